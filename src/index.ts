@@ -1,12 +1,12 @@
 // The library calls. Each copies its callback, with all that the callback can reach, before it returns.
-import { mapList, reduceList } from './master/call/lists.js';
-import { prepareCalls } from './master/call/prepare.js';
-import { badArgument, requestFor, type CallName } from './master/call/request.js';
-import { streamResults } from './master/call/stream.js';
-import type { Callback, Options, Reducer } from './master/call/types.js';
-import { waysIn } from './snapshot/wrappers.js';
+import { mapList, reduceList } from './api/call/lists.js';
+import { prepareCalls } from './api/call/prepare.js';
+import { badArgument, requestFor, type CallName } from './api/call/request.js';
+import { streamResults } from './api/call/stream.js';
+import type { Callback, Options, Reducer } from './api/call/types.js';
+import { waysIn } from './heap/wrappers.js';
 
-export type { Options } from './master/call/types.js';
+export type { Options } from './api/call/types.js';
 
 /** The callback's result for each item, in order. */
 export async function map<Item, Result>(

@@ -1,9 +1,9 @@
 // The real scheduler on a simulated clock: uneven nodes, message delays, a master that does one thing at a time,
 // and nodes that die. Nothing here is a measurement of a real cluster.
 import TinyQueue from 'tinyqueue';
-import { parseSchedule } from '../../src/scheduler/schedule.js';
-import { Scheduler } from '../../src/scheduler/scheduler.js';
-import type { Attempt } from '../../src/scheduler/types.js';
+import { parseSchedule } from '../../src/settings/schedule.js';
+import { Scheduler } from '../../src/runtime/scheduler/scheduler.js';
+import type { Attempt } from '../../src/runtime/scheduler/types.js';
 
 const FASTEST_TO_SLOWEST = 4;
 /** One way, for the nearest and the farthest node. */

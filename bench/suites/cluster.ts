@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import type { LoopReport, Report } from '../../src/trace/report.js';
+import type { LoopReport, Report } from '../../src/report/report.js';
 import { THIS_HOST, withCluster, type Cluster } from '../harness/cluster.js';
 import {
   median,

@@ -24,24 +24,24 @@ const baselines = once(() => {
   return path;
 });
 
-/** The programs print their result's hash. The C twin's bytes must have the same, or it did other work. */
-function requireSameBits(twin: CommandLine, printed: string): void {
+/** The programs print their result's hash. The C program's bytes must have the same, or it did other work. */
+function requireSameBits(baseline: CommandLine, printed: string): void {
   const result = join(scratch, 'result');
-  timeProcess(twin, { RESULT: result });
+  timeProcess(baseline, { RESULT: result });
   const hash = createHash('sha256').update(readFileSync(result)).digest('hex');
-  if (/^\w{64}$/m.test(printed) && hash !== printed.trim()) throw new Error('The C twin has another result.');
+  if (/^\w{64}$/m.test(printed) && hash !== printed.trim()) throw new Error('The C program has another result.');
 }
 
 /** The contenders take turns. A cold run starts with an empty cache, which the warm run after it finds filled. */
 function contest(rivals: readonly Rival[], file: string, ...args: string[]): (options: BenchOptions) => Times {
   return once((options) => {
     const compiled = parforRun('--quiet', program(file), ...args);
-    const twin = [baselines(options), basename(file, '.mjs'), ...args];
+    const baseline = [baselines(options), basename(file, '.mjs'), ...args];
     const lines = {
       cold: compiled,
       warm: compiled,
       'plain Node': node(program(file), ...args),
-      C: twin,
+      C: baseline,
       '--no-compile': parforRun('--quiet', '--no-compile', program(file), ...args),
     };
     const lanes = (['cold', 'warm', ...rivals] as const).map((name) => ({ name, times: [] as number[] }));
@@ -55,7 +55,7 @@ function contest(rivals: readonly Rival[], file: string, ...args: string[]): (op
       }
     }
     if (printed.size > 1) throw new Error('The runs printed different results.');
-    requireSameBits(twin, [...printed][0]!);
+    requireSameBits(baseline, [...printed][0]!);
     return Object.fromEntries(lanes.map(({ name, times }) => [name, median(times)])) as Times;
   });
 }

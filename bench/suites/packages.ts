@@ -3,7 +3,7 @@ import { execSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Report } from '../../src/trace/report.js';
+import type { Report } from '../../src/report/report.js';
 import { node, parforRun, race, ROOT, speedUp, timeProcess } from '../harness/processes.js';
 import type { BenchOptions, Measurement, Row } from '../harness/suite.js';
 

@@ -1,14 +1,14 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, extname, normalize } from 'node:path';
 import type { Command } from 'commander';
-import { GENERATED_HEADER, Generator } from '../declarations/generate.js';
-import { findWorkerFile, workerStem } from '../declarations/worker-file.js';
+import { GENERATED_HEADER, Generator } from '../tasks/generate.js';
+import { findWorkerFile, workerStem } from '../tasks/worker-file.js';
 import { fail, ParforError } from '../diagnostics/index.js';
 import { addExamples } from './examples.js';
 
 const EXIT_STALE = 1;
 
-interface Plan {
+interface GeneratedFiles {
   readonly source: string;
   readonly workerFiles: readonly string[];
   /** The files that are missing or out of date, with what they should hold. */
@@ -30,9 +30,8 @@ export function define(program: Command): void {
   addExamples(command, ['parfor gen count.par', 'parfor gen --check tasks/*.par']);
 }
 
-function planFor(source: string): Plan {
-  const { parseDeclarations } =
-    require('../declarations/language/parse.js') as typeof import('../declarations/language/parse.js');
+function planFor(source: string): GeneratedFiles {
+  const { parseDeclarations } = require('../tasks/language/parse.js') as typeof import('../tasks/language/parse.js');
   const declarations = parseDeclarations(readText(source), source);
   const generator = new Generator(declarations, basename(source));
   const stem = source.slice(0, source.length - extname(source).length);
@@ -56,7 +55,7 @@ function planFor(source: string): Plan {
   return { source, workerFiles, writes };
 }
 
-function refuseSharedWorkers(plans: readonly Plan[]): void {
+function refuseSharedWorkers(plans: readonly GeneratedFiles[]): void {
   const owners = new Map<string, string>();
   for (const { source, workerFiles } of plans) {
     for (const file of workerFiles) {
@@ -74,7 +73,7 @@ function refuseSharedWorkers(plans: readonly Plan[]): void {
   }
 }
 
-function requireUpToDate({ source, writes }: Plan): void {
+function requireUpToDate({ source, writes }: GeneratedFiles): void {
   const faults = [...writes.keys()].map((file) => `${file} is ${existsSync(file) ? 'out of date' : 'missing'}.`);
   if (faults.length === 0) return;
   fail(
@@ -83,7 +82,7 @@ function requireUpToDate({ source, writes }: Plan): void {
   );
 }
 
-function carryOut({ source, writes }: Plan): void {
+function carryOut({ source, writes }: GeneratedFiles): void {
   if (writes.size === 0) console.log(`${source}: up to date`);
   for (const [file, text] of writes) {
     try {

@@ -3,11 +3,11 @@ import { basename, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { ParforError } from '../diagnostics/error.js';
 import { paintFor } from '../diagnostics/terminal.js';
-import { analyse } from '../trace/explain/analyse.js';
-import { explainAsPage } from '../trace/explain/page.js';
-import { readTrace } from '../trace/explain/read.js';
-import { explainAsText } from '../trace/explain/text.js';
-import { checkWritable } from '../trace/output.js';
+import { analyse } from '../report/explain/analyse.js';
+import { explainAsPage } from '../report/explain/page.js';
+import { readTrace } from '../report/explain/read.js';
+import { explainAsText } from '../report/explain/text.js';
+import { checkWritable } from '../report/output.js';
 import { addExamples } from './examples.js';
 
 export function define(program: Command): void {

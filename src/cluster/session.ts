@@ -9,7 +9,7 @@ import type { BroadcastMessage } from '../protocol/messages.js';
 import type { WorkKind } from '../protocol/work.js';
 import { admitKind, placeTask, type AgentConfig } from './config.js';
 import type { PieceCache } from './piece-cache.js';
-import { Seat } from './seat.js';
+import { Seat } from './worker-slot.js';
 import type { Turns } from './turns.js';
 import type { WorkerProcesses } from './worker-processes.js';
 

@@ -3,7 +3,7 @@ import { Edits } from './load/edits.js';
 import { addThisHandles, Handles, markReassignedFunctions } from './load/handles.js';
 import { findMarked, type ModuleToRewrite } from './load/marked.js';
 import { exposePrivateFields } from './load/private-fields.js';
-import { writeTwin } from './load/twin.js';
+import { writeSerialLoop } from './load/serial-loop.js';
 import { analyseScopes, type Scopes } from './scopes.js';
 import { parseTree, type Tree } from './syntax.js';
 
@@ -24,7 +24,7 @@ export function rewriteModule(module: ModuleToRewrite): { code: string; loopLine
   const edits = new Edits(module.code);
   const handles = new Handles(tree, scopes);
   for (const [index, each] of marked.entries()) {
-    writeTwin({ tree, scopes, handles, edits, file: module.file }, each, index);
+    writeSerialLoop({ tree, scopes, handles, edits, file: module.file }, each, index);
   }
   exposePrivateFields(tree, edits);
   addThisHandles(tree, edits);

@@ -23,12 +23,12 @@ const MAX_DATA_BYTES = 3.75 * 2 ** 30;
 /** Past this size, reading an array again for each marked iteration costs more than the cost model knows. */
 const CACHE_BYTES = 512 * 1024;
 
-export interface Plan extends Omit<Kernel, 'wasm'> {
+export interface KernelPlan extends Omit<Kernel, 'wasm'> {
   /** The module, as WebAssembly text. */
   readonly text: string;
 }
 
-export function plan(program: Program, facts: Facts): Plan {
+export function plan(program: Program, facts: Facts): KernelPlan {
   const written = storedIn(program.body);
   const { split, code: whole, replay, ordered } = separate(program, facts);
   const reshaped = reshape(split, whole);

@@ -1,11 +1,11 @@
 // What the compiler tells the master and the workers. All of it is plain data, so that it can be cached and sent.
 import type { Element, Source } from './ir.js';
-import type { Place } from './program.js';
+import type { Operand } from './program.js';
 import type { Range } from './range.js';
 
 /** What a lowered loop needs of the program's data. */
 export interface Signature {
-  readonly places: readonly Place[];
+  readonly places: readonly Operand[];
   /** The numbers given at entry. A kernel is compiled anew for each value of a `stride`, which multiplies an index. */
   readonly inputs: readonly { readonly source: Source; readonly stride: boolean; readonly indexes: boolean }[];
   readonly arrays: readonly DataArray[];

@@ -22,7 +22,7 @@ export type Shape =
   /** There is no running program to ask: the value is taken to suit each use. */
   | { readonly kind: 'unknown' };
 
-export interface Place {
+export interface Operand {
   readonly path: Path;
   /** As the source would write it. */
   readonly name: string;
@@ -36,7 +36,7 @@ export interface Environment {
 
 /** A loop, lowered. It holds for any entry at which the places have the same shapes. */
 export interface Program {
-  readonly places: readonly Place[];
+  readonly places: readonly Operand[];
   readonly variables: readonly Variable[];
   readonly arrays: readonly FlatArray[];
   /** The places of the plain arrays that grow. */

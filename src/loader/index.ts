@@ -7,7 +7,7 @@ import { hookCommonJs } from './commonjs.js';
 import { canReadEntry, endReadingEntry, readEntry } from './esm-entry.js';
 import { declaredFormat, isTypeScript } from './files.js';
 import { Preparer, type LoadedModule, type LoadPlan } from './prepare.js';
-import { Session } from './session.js';
+import { ProgramRun } from './program-run.js';
 import { followWorkers } from './workers.js';
 
 export interface Loader {
@@ -33,11 +33,11 @@ export function runProgram(file: string): void {
 function install(program: string): Loader {
   checkSchedule(settings());
   const plan = planFor(settings(), program);
-  const session = new Session(plan);
-  if (isMainThread) session.begin();
+  const run = new ProgramRun(plan);
+  if (isMainThread) run.begin();
   const onLoaded = (loaded: LoadedModule): void => {
     if (isTypeScript(loaded.file)) process.setSourceMapsEnabled(true);
-    session.noteLoaded(loaded);
+    run.noteLoaded(loaded);
   };
   const preparer = new Preparer(plan, onLoaded);
   let hasEsmHooks = false;
@@ -55,8 +55,7 @@ function install(program: string): Loader {
   if (isTypeScript(program)) process.setSourceMapsEnabled(true);
   hookCommonJs(preparer, { beforeEntry, beforeAnyImport });
   followWorkers(plan);
-  if (plan.rewrite)
-    (require('../master/loop/runtime.js') as typeof import('../master/loop/runtime.js')).installRuntime();
+  if (plan.rewrite) (require('../api/loop/runtime.js') as typeof import('../api/loop/runtime.js')).installRuntime();
   return { beforeEntry };
 }
 
@@ -70,7 +69,7 @@ function planFor({ off, marks }: Settings, program: string): LoadPlan {
 
 function checkSchedule({ schedule }: Settings): void {
   if (schedule === undefined) return;
-  const { parseSchedule } = require('../scheduler/schedule.js') as typeof import('../scheduler/schedule.js');
+  const { parseSchedule } = require('../settings/schedule.js') as typeof import('../settings/schedule.js');
   try {
     parseSchedule(schedule);
   } catch (cause) {

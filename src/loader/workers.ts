@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import threads from 'node:worker_threads';
 import { settings, type Settings } from '../settings/index.js';
-import { addWorkerFigures, ownFigures, type Figures } from '../trace/report.js';
+import { addWorkerFigures, ownFigures, type Figures } from '../report/report.js';
 import { isFile, isOwn } from './files.js';
 import type { LoadPlan } from './prepare.js';
 

@@ -3,9 +3,9 @@ import { workerCode } from './code.js';
 
 /** Each kind's module is loaded when a worker first needs it. Only the kind knows its payload's type. */
 export const KINDS: Partial<Record<WorkKind, () => OpenRunner<never>>> = {
-  transaction: lazily(require.resolve('../transaction/worker/runner.js')),
+  transaction: lazily(require.resolve('../tracking/worker/runner.js')),
   kernel: lazily(require.resolve('../kernels/run/runner.js')),
-  task: lazily(require.resolve('../declarations/runner/index.js')),
+  task: lazily(require.resolve('../tasks/runner/index.js')),
 };
 
 function lazily(file: string): () => OpenRunner<never> {

@@ -2,7 +2,7 @@
 import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
-import type { Report } from '../../src/trace/report.js';
+import type { Report } from '../../src/report/report.js';
 import { blocksOf } from '../docs/pages.js';
 import { PARFOR, ROOT, runNode, type RunOptions } from '../support/programs.js';
 import { clusterTest, until, type Site } from './support.js';

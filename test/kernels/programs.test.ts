@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import type { Report } from '../../src/trace/report.js';
+import type { Report } from '../../src/report/report.js';
 import { expectSerialResult, ROOT } from '../support/programs.js';
 
 async function loopsOf(name: string, ...flags: string[]): Promise<Report['loops']> {

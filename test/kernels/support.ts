@@ -4,8 +4,8 @@ import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
-import type * as Kernels from '../../src/master/kernel/index.js';
-import type * as Pools from '../../src/master/pool/index.js';
+import type * as Kernels from '../../src/api/kernel/index.js';
+import type * as Pools from '../../src/runtime/pool/index.js';
 
 /** Hundreds of kernels that will never be used again should not end up in the user's cache. */
 export function ownCache(): () => void {
@@ -13,7 +13,7 @@ export function ownCache(): () => void {
   return () => rmSync(folder, { recursive: true, force: true });
 }
 
-const built = createRequire(join(__dirname, '../../dist/master/'));
+const built = createRequire(join(__dirname, '../../dist/api/'));
 export const { runKernel, explainKernel } = built('./kernel/index.js') as typeof Kernels;
 export const { poolFor } = built('./pool/index.js') as typeof Pools;
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Pace } from '../../src/master/loop/pace.js';
+import { Pace } from '../../src/api/loop/pace.js';
 
 const iterations = 1000;
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import type { TraceFile } from '../../src/trace/events.js';
+import type { TraceFile } from '../../src/report/events.js';
 import { BACKENDS, SIX, usePool } from './support.js';
 
 const { run, printedBy } = usePool();

@@ -1,8 +1,8 @@
 // Random histories: jobs start and are cancelled while workers join, answer, throw, stall and die in any order.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Scheduler } from '../../src/scheduler/scheduler.js';
-import type { Attempt, Failure, JobSpec } from '../../src/scheduler/types.js';
+import { Scheduler } from '../../src/runtime/scheduler/scheduler.js';
+import type { Attempt, Failure, JobSpec } from '../../src/runtime/scheduler/types.js';
 import { jobSpec } from './support.js';
 
 const RUNS = Number(process.env.PROPERTY_RUNS ?? 1500);

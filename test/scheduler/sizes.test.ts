@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { formatSchedule, parseSchedule, ScheduleError } from '../../src/scheduler/schedule.js';
-import { boundsFor } from '../../src/scheduler/sizes.js';
+import { formatSchedule, parseSchedule, ScheduleError } from '../../src/settings/schedule.js';
+import { boundsFor } from '../../src/runtime/scheduler/sizes.js';
 import { Rig } from './support.js';
 
 function sizesOf(schedule: string, iterations: number, workers: number) {

@@ -1,6 +1,6 @@
-import { parseSchedule } from '../../src/scheduler/schedule.js';
-import { Scheduler } from '../../src/scheduler/scheduler.js';
-import type { Attempt, Delivery, Instruction, JobSpec, Limits } from '../../src/scheduler/types.js';
+import { parseSchedule } from '../../src/settings/schedule.js';
+import { Scheduler } from '../../src/runtime/scheduler/scheduler.js';
+import type { Attempt, Delivery, Instruction, JobSpec, Limits } from '../../src/runtime/scheduler/types.js';
 
 export type JobDraft = Partial<Omit<JobSpec, 'schedule'>> & { schedule?: string; iterations?: number };
 

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bundleWorker } from '../../src/declarations/runner/bundle.js';
+import { bundleWorker } from '../../src/tasks/runner/bundle.js';
 import { folderWith, runNode } from '../support/programs.js';
 
 test('a bundle for a cluster runs in an empty folder, with its packages', async () => {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { parseDeclarations } from '../../src/declarations/language/parse.js';
+import { parseDeclarations } from '../../src/tasks/language/parse.js';
 import { ParforError } from '../../src/diagnostics/error.js';
 
 const WORD_COUNT = `parallel example.pwc

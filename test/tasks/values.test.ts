@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseDeclarations } from '../../src/declarations/language/parse.js';
-import { decode } from '../../src/declarations/values/decode.js';
-import { encode } from '../../src/declarations/values/encode.js';
-import { PRIMITIVE_RULES } from '../../src/declarations/values/primitives.js';
-import { shapesOf, type Shape } from '../../src/declarations/values/shapes.js';
-import { sliceTable } from '../../src/declarations/values/table.js';
+import { parseDeclarations } from '../../src/tasks/language/parse.js';
+import { decode } from '../../src/tasks/values/decode.js';
+import { encode } from '../../src/tasks/values/encode.js';
+import { PRIMITIVE_RULES } from '../../src/tasks/values/primitives.js';
+import { shapesOf, type Shape } from '../../src/tasks/values/shapes.js';
+import { sliceTable } from '../../src/tasks/values/table.js';
 
 const STRUCTS = `struct point { int x; double y; };
   struct tree { string name; tree children[]; };

@@ -8,7 +8,7 @@ import { PIPES } from '../../protocol/launch.js';
 import type { MasterReply } from '../../protocol/master-call.js';
 import { isAnswer, type FromLocalWorker, type FromWorker, type ToWorkerProcess } from '../../protocol/messages.js';
 import type { Report } from '../backend.js';
-import type { Fate, Member } from '../local/crew.js';
+import type { Fate, Member } from '../local/workers.js';
 
 /** How long a dead worker's pipes may stay open, held by processes that it started. */
 const LAST_WORDS_MS = 200;

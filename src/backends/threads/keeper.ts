@@ -8,7 +8,7 @@ import { ChunkFlags, type Bell } from '../../protocol/signals.js';
 import type { WorkKind } from '../../protocol/work.js';
 import type { Backend, BackendEvent, BackendOptions, WorkerInfo } from '../backend.js';
 import { heapLimitMb } from '../capacity.js';
-import { Crew, type Fate, type Member } from '../local/crew.js';
+import { LocalWorkers, type Fate, type Member } from '../local/workers.js';
 import { inheritFrom } from '../local/inherit.js';
 
 /** Node keeps this much of a thread's stack from JavaScript. */
@@ -61,7 +61,7 @@ export function keepThreads(
     };
   }
 
-  const crew: Crew<Member> = new Crew(options.workers, launch, report);
+  const crew: LocalWorkers<Member> = new LocalWorkers(options.workers, launch, report);
   return {
     cancel: (worker, chunk) => crew.demandAnswer(worker, chunk),
     preload: (kind) => void kinds.push(kind),

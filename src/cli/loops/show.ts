@@ -3,7 +3,7 @@ import { rewriteModule, type ModuleToRewrite } from '../../compiler/rewrite-modu
 import type { SurveyedLoop } from '../../compiler/survey/index.js';
 import { printable, type Paint } from '../../diagnostics/terminal.js';
 import { placeFinder } from '../../compiler/load/marked.js';
-import { explainKernel } from '../../master/kernel/index.js';
+import { explainKernel } from '../../api/kernel/index.js';
 
 const LONGEST_HEAD = 70;
 const VERDICTS = {
@@ -62,11 +62,13 @@ export function codeText(loop: SurveyedLoop, module: ModuleToRewrite): string {
   const rewritten = rewriteModule({ ...module, marks: [{ line: loop.line, clauses: '' }] });
   // The rewrite keeps every line where it is.
   const lineAt = (offset: number): number => placeFinder({ ...module, originalPosition: undefined })(offset).line;
-  const twin = rewritten.code.split(/\r\n?|\n/).slice(lineAt(loop.start) - 1, lineAt(loop.start + loop.source.length));
+  const serialLoop = rewritten.code
+    .split(/\r\n?|\n/)
+    .slice(lineAt(loop.start) - 1, lineAt(loop.start + loop.source.length));
   const parts = [
     [
       'In the program, where it runs until the workers take over',
-      twin.join('\n').replace(/\/\*pf<\w*\*\/|\/\*>pf\*\//g, ''),
+      serialLoop.join('\n').replace(/\/\*pf<\w*\*\/|\/\*>pf\*\//g, ''),
     ],
     ['On a worker', worker],
     ['On the master, for each ordered statement that the workers logged', master],

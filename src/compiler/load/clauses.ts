@@ -1,6 +1,6 @@
 // The clauses after a marker: `schedule(tss) private(cache, package:terser) workers(2) unchecked`.
 import { closest, distance } from 'fastest-levenshtein';
-import { parseSchedule } from '../../scheduler/schedule.js';
+import { parseSchedule } from '../../settings/schedule.js';
 import type { Clauses } from '../site.js';
 
 const NAMES = ['schedule', 'workers', 'private', 'unchecked'];

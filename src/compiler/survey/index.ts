@@ -3,7 +3,7 @@ import { ParforError } from '../../diagnostics/index.js';
 import { callbackBody, loopBody, type Body } from '../body.js';
 import { Handles } from '../load/handles.js';
 import { findMarked, placeFinder, type Marked, type ModuleToRewrite } from '../load/marked.js';
-import { describeSite } from '../load/twin.js';
+import { describeSite } from '../load/serial-loop.js';
 import { findMarkables, type Markable } from '../markers.js';
 import { analyseScopes } from '../scopes.js';
 import { contains, isFunction, parseTree, textOf, walk, type Node, type Tree } from '../syntax.js';

@@ -2,13 +2,13 @@
 import type { Node } from 'acorn';
 import { Declined } from '../declined.js';
 import { assign, END, read, type Expression, type FlatArray, type Statement, type Variable } from '../ir.js';
-import type { Environment, Path, Place } from '../program.js';
+import type { Environment, Path, Operand } from '../program.js';
 
 /** Inlining can multiply a loop's size, and past this the engine's optimiser takes longer than the loop is likely to. */
 const MAX_NODES = 6000;
 
 export class Builder {
-  readonly places: Place[] = [];
+  readonly places: Operand[] = [];
   readonly variables: Variable[] = [];
   readonly arrays: FlatArray[] = [];
   readonly sinks: number[] = [];

@@ -59,7 +59,7 @@ class Representer {
   private statement(statement: Statement): Statement[] {
     switch (statement.kind) {
       case 'assign':
-        return [this.assign(statement), ...this.wrappedTwin(statement)];
+        return [this.assign(statement), ...this.wrappedCopy(statement)];
       case 'store':
         return [{ ...statement, position: this.bits(statement.position), value: this.stored(statement) }];
       case 'allocate':
@@ -99,13 +99,13 @@ class Representer {
     return assign(variable, operation(rangeOf(value).high > INT32.high ? 'from uint32' : 'from int32', 'f64', result));
   }
 
-  private wrappedTwin({ variable, value }: Assign): Assign[] {
+  private wrappedCopy({ variable, value }: Assign): Assign[] {
     if (value.kind !== 'operation' || !(value.name in ARITHMETIC) || this.variables[variable]!.type !== 'f64')
       return [];
     if (![value, ...value.args].every((part) => isWhole(rangeOf(part)))) return [];
-    const twin = this.variables.push({ name: 'a temporary', type: 'i32' }) - 1;
-    this.wrapped.set(variable, twin);
-    return [assign(twin, this.operation(value, 'i32'))];
+    const copy = this.variables.push({ name: 'a temporary', type: 'i32' }) - 1;
+    this.wrapped.set(variable, copy);
+    return [assign(copy, this.operation(value, 'i32'))];
   }
 
   private load({ array, args }: Load): Expression {

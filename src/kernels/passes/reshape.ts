@@ -24,9 +24,9 @@ export function reshape(program: Program, specialised: Code): Program | undefine
     rewrite(body, (statement) => [statement.kind === 'loop' ? { ...statement, id: ++lastId } : statement]);
 
   const reshaped = (loop: Loop): Statement[] | undefined => {
-    const twin = known.get(loop.id);
-    const ends = twin && fixedEndsOf(twin, definitions);
-    if (!twin || !ends) return undefined;
+    const original = known.get(loop.id);
+    const ends = original && fixedEndsOf(original, definitions);
+    if (!original || !ends) return undefined;
     const { first, end, stride } = ends;
     const counter = loop.step!.variable;
     const [trips, size] = [(end - first) / stride, expressionsIn(loop.body).length];
@@ -37,7 +37,7 @@ export function reshape(program: Program, specialised: Code): Program | undefine
       ]);
       return passes.flat();
     }
-    const middle = size <= MAX_SPLIT ? middleOf(twin, definitions) : undefined;
+    const middle = size <= MAX_SPLIT ? middleOf(original, definitions) : undefined;
     if (!middle) return undefined;
     const part = (from: number, to: number): Statement[] => {
       const test = operation('<', 'bool', read(counter), constant(to));

@@ -84,7 +84,7 @@ class Packer {
   readonly arrays: FlatArray[];
   /** What runs once for all the marked iterations, on variables of its own. */
   readonly copying: Statement[] = [];
-  private readonly twins = new Map<number, number>();
+  private readonly duplicates = new Map<number, number>();
 
   constructor(
     code: Code,
@@ -95,21 +95,21 @@ class Packer {
   }
 
   packed(statement: Statement): Statement[] {
-    if (statement.kind === 'assign' && this.share(statement)) this.copying.push(this.twinOf(statement));
+    if (statement.kind === 'assign' && this.share(statement)) this.copying.push(this.duplicate(statement));
     if (statement.kind !== 'loop' || exitsFrom(statement.body)) return [statement];
     const counting = this.definitions.countingOf(statement);
     if (!counting || counting.stride < 0 || rangeOf(counting.first).low < 0) return [statement];
     const capacity = rangeOf(counting.bound).high + 1;
     if (capacity < 1 || capacity > MAX_PANEL || !this.shared.admitCounter(statement, this.definitions))
       return [statement];
-    this.copying.push(this.twinOf(assign(counting.counter, counting.first)));
+    this.copying.push(this.duplicate(assign(counting.counter, counting.first)));
 
     const range = { ...rangeOf(counting.first), high: capacity };
     const counter = { ...read(counting.counter), range };
     const copies: Statement[] = [];
     const body = statement.body.map((inner) => {
       if (inner.kind !== 'assign' || !this.share(inner)) return inner;
-      copies.push(this.twinOf(inner));
+      copies.push(this.duplicate(inner));
       if (inner.value.kind !== 'load' || readsIn([inner]).length === 0) return inner;
       const { name, element } = this.arrays[inner.value.array]!;
       const panel = this.arrays.push({ name, element, capacity }) - 1;
@@ -120,7 +120,7 @@ class Packer {
     });
     const step = {
       ...statement.step!,
-      variable: this.twins.get(counting.counter)!,
+      variable: this.duplicates.get(counting.counter)!,
       value: this.renamed(statement.step!.value),
     };
     this.copying.push({ ...statement, test: this.renamed(statement.test), step, body: copies });
@@ -131,14 +131,14 @@ class Packer {
     return 'args' in statement.value && this.shared.admit(statement);
   }
 
-  private twinOf({ variable, value }: Assign): Assign {
+  private duplicate({ variable, value }: Assign): Assign {
     const renamed = this.renamed(value);
-    this.twins.set(variable, this.variables.push(this.variables[variable]!) - 1);
-    return assign(this.twins.get(variable)!, renamed);
+    this.duplicates.set(variable, this.variables.push(this.variables[variable]!) - 1);
+    return assign(this.duplicates.get(variable)!, renamed);
   }
 
   private renamed(value: Expression): Expression {
-    if (value.kind === 'read') return { ...value, variable: this.twins.get(value.variable) ?? value.variable };
+    if (value.kind === 'read') return { ...value, variable: this.duplicates.get(value.variable) ?? value.variable };
     return 'args' in value ? { ...value, args: value.args.map((arg) => this.renamed(arg)) } : value;
   }
 }

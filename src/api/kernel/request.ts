@@ -1,0 +1,71 @@
+// What the loop's driver gives to the kernel engine, and gets back.
+import type { Yields } from '../../kernels/forms.js';
+import type { Schedule } from '../../settings/schedule.js';
+import type { Pool } from '../../runtime/pool/index.js';
+
+/** One variable. Equal `identity` means the same variable; `set` is missing where it cannot be assigned. */
+export interface Binding {
+  readonly value: unknown;
+  readonly identity: object;
+  set?(value: unknown): void;
+}
+
+export interface Scope {
+  /** Globals resolve too. Undefined if the variable cannot be read. */
+  lookup(name: string): Binding | undefined;
+}
+
+export interface Counter {
+  readonly name: string;
+  /** The value at the first iteration to run. */
+  readonly start: number;
+  readonly step: number;
+}
+
+export interface Closure {
+  readonly source: string;
+  readonly scope: Scope;
+}
+
+export interface KernelRequest {
+  /** Stable per marked loop: the key for what is remembered between entries. */
+  readonly site: object;
+  /** `file:line`. */
+  readonly name: string;
+  /** JavaScript text of the whole `for` or `for…of` statement, labels included. */
+  readonly source: string;
+  /** What a `for…of` loop takes from its list. */
+  readonly yields?: Yields;
+  readonly counters: readonly Counter[];
+  /** Iterations left, by the loop's test on the present state. */
+  readonly count: number;
+  /** Iterations of this entry that have run already. With it, one kernel serves wherever the entry is taken over. */
+  readonly done?: number | undefined;
+  /** The loop's free variables, the variables declared in its head, and `this`. */
+  readonly scope: Scope;
+  scopeOf(fn: object): Closure | undefined;
+  readonly pool: Pool;
+  readonly schedule: Schedule;
+  readonly maxWorkers?: number | undefined;
+  readonly force: boolean;
+  /** Of the serial loop, if it has been measured. */
+  readonly msPerIteration?: number | undefined;
+}
+
+export interface KernelRun {
+  /** Iterations whose effects are now in the program's state. The driver advances the counters and goes on. */
+  readonly committed: number;
+  /** How many of those came from workers; the rest ran compiled on the master's thread. */
+  readonly workerIterations: number;
+  readonly workers: number;
+  readonly chunks: number;
+  readonly retries: number;
+  readonly schedulingMs: number;
+  readonly networkMs: Readonly<Record<string, number>>;
+  /** Why fewer than `count` iterations were committed. Not a diagnostic: JavaScript takes over silently. */
+  readonly stopped?: string;
+  /** If not 0, the kernel may go on once JavaScript has run so many of the next iterations. */
+  readonly suspects?: number;
+  /** True when asking again for this site is pointless, whatever the data. */
+  readonly never?: boolean;
+}

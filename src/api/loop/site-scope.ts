@@ -1,0 +1,58 @@
+// A marked loop's own code and variables.
+import { loopBody, type Body } from '../../compiler/body.js';
+import type { ScopeHandle, SiteDescriptor, SiteVariable } from '../../compiler/site.js';
+import { orUnreadable, Variable, Variables, type Scope } from '../../heap/variables.js';
+import type { Subject } from '../../speculation/speculation.js';
+
+/** What the serial loop hands over at a pause. */
+export interface Frame {
+  readonly values: unknown[];
+  readonly getter: (slot: number) => unknown;
+}
+
+const bodies = new WeakMap<SiteDescriptor, Body>();
+
+function bodyOf(descriptor: SiteDescriptor): Body {
+  if (!bodies.has(descriptor)) bodies.set(descriptor, loopBody(descriptor));
+  return bodies.get(descriptor)!;
+}
+
+export interface LoopCode extends Pick<Subject, 'variables'> {
+  readonly code: Extract<Subject['code'], { body: Body }>;
+}
+
+/** Valid until the program's state changes. */
+export function codeOfLoop(descriptor: SiteDescriptor, frame: Frame): LoopCode {
+  const variables = new Variables();
+  const known = new Map<string, Variable>();
+  const scope: Scope = {
+    facts: { file: descriptor.file, strict: descriptor.strict, imports: [], exports: [] },
+    variable(name) {
+      if (!known.has(name))
+        known.set(
+          name,
+          variableOf(
+            descriptor.variables.find((each) => each.name === name),
+            name,
+            frame,
+            variables,
+          ),
+        );
+      return known.get(name)!;
+    },
+  };
+  return { variables, code: { body: bodyOf(descriptor), scope, strict: descriptor.strict } };
+}
+
+function variableOf(
+  variable: SiteVariable | undefined,
+  name: string,
+  { values, getter }: Frame,
+  variables: Variables,
+): Variable {
+  if (!variable || variable.by === 'global') return variables.global(name);
+  const { by, slot, constant } = variable;
+  if (by === 'handle') return variables.throughHandle(getter(slot) as ScopeHandle, name);
+  if (by === 'getter') return new Variable(name, () => orUnreadable(() => getter(slot)));
+  return new Variable(name, () => values[slot], constant ? undefined : (value) => void (values[slot] = value));
+}

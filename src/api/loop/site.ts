@@ -1,0 +1,69 @@
+// What the rewritten code of one marked loop calls. See `serial-loop.ts` for that code.
+import type { ArrayMethod } from '../../compiler/site.js';
+import { Entry } from './entry.js';
+import { facadeFor } from './method-facade.js';
+import { IteratedEntry } from './iterated-entry.js';
+import { KeyList } from './sources/keys.js';
+import { sizeOf, sourceOf, type Making } from './sources/index.js';
+import { LoopState } from './state.js';
+import type { Frame } from './site-scope.js';
+
+class CountedEntry extends Entry {
+  pause(values: unknown[], getter: Frame['getter']): void {
+    this.turn(
+      () =>
+        new (require('./counted.js') as typeof import('./counted.js')).CountedIterations(this.state, {
+          values,
+          getter,
+        }),
+    );
+  }
+}
+
+export class Site extends LoopState {
+  /** The call whose result the loop is about to iterate. */
+  #making: Making | undefined;
+
+  refuse(): void {
+    if (this.entries++ === 0) this.fallBack({ code: 'unsupported-loop', message: this.descriptor.refusal! });
+  }
+
+  enter(): CountedEntry {
+    return new CountedEntry(this, this.entries < this.due ? this.window : 0);
+  }
+
+  /** Undefined where the serial loop is to iterate it directly. */
+  enterOver(iterable: unknown): IteratedEntry | undefined {
+    if (++this.entries < this.due && sizeOf(iterable) <= this.window) return undefined;
+    const making = this.#making?.result === iterable ? this.#making : undefined;
+    this.#making = undefined;
+    const source = sourceOf(iterable, making, this.descriptor);
+    return new IteratedEntry(this, source);
+  }
+
+  keysOf(object: unknown): KeyList {
+    return new KeyList(object);
+  }
+
+  calling(fn: unknown, receiver?: unknown): unknown {
+    if (typeof fn !== 'function') return fn;
+    return (...values: unknown[]): unknown => {
+      const result: unknown = Reflect.apply(fn, receiver, values);
+      this.#making = Array.isArray(result) ? undefined : { fn, receiver, values, result };
+      return result;
+    };
+  }
+
+  callingOn(receiver: unknown, name: string): unknown {
+    if (receiver === null || receiver === undefined) return receiver;
+    return { [name]: this.calling((receiver as Record<string, unknown>)[name], receiver) };
+  }
+
+  over(receiver: unknown): unknown {
+    const method = this.descriptor.kind as ArrayMethod;
+    if (++this.entries >= this.due || method === 'from' || !(sizeOf(receiver) <= this.window))
+      return facadeFor(this, method, receiver);
+    this.iterations += sizeOf(receiver);
+    return receiver;
+  }
+}

@@ -1,0 +1,45 @@
+// What is known of one marked loop, over all its entries.
+import type { SiteDescriptor } from '../../compiler/site.js';
+import { displayPath, EXIT_STRICT, fail, warn, type Code, type Diagnostic } from '../../diagnostics/index.js';
+import { settings } from '../../settings/index.js';
+import { tracer } from '../../report/index.js';
+import { addLoopRecord, type LoopRecord } from '../../report/report.js';
+import { LoopFigures } from './figures.js';
+import { Pace } from './pace.js';
+
+/** The serial loop counts its window down in 32 bits. */
+export const ENDLESS = 2 ** 30 - 1;
+
+export class LoopState {
+  // The serial loop reads and writes these four itself.
+  entries = 0;
+  /** Entries before this one may run a window of iterations without calling the runtime. */
+  due = 0;
+  window = 0;
+  iterations = 0;
+
+  readonly figures = new LoopFigures();
+  readonly pace = new Pace();
+  readonly name: string;
+  /** Entries before this one run serially. */
+  serialUntil = 0;
+  #fallbacks = 0;
+
+  constructor(readonly descriptor: SiteDescriptor) {
+    const { file, line, source } = descriptor;
+    this.name = `${displayPath(file)}:${line}`;
+    const counts = { entries: { get: () => this.entries }, iterations: { get: () => this.iterations } };
+    addLoopRecord(Object.assign(Object.create(this.figures, counts), { file, line }) as LoopRecord);
+    tracer()?.source({ name: this.name, file, line, text: source });
+  }
+
+  /** The data of a later entry may be different, so the loop is tried again, ever more rarely. */
+  fallBack(diagnostic: Diagnostic<Code>): void {
+    const { code, message, variable } = diagnostic;
+    const placed = { ...diagnostic, place: { file: this.descriptor.file, line: this.descriptor.line } };
+    this.figures.reason ??= { code, message, variable };
+    this.serialUntil = this.entries + 8 ** this.#fallbacks++;
+    if (settings().strict && code !== 'not-worth-it') fail(placed, EXIT_STRICT);
+    warn(placed, 'ran serially');
+  }
+}

@@ -1,0 +1,35 @@
+import { fileURLToPath } from 'node:url';
+import { MODEL_VERSION, type TaskModel } from '../../tasks/model.js';
+import { ParforError } from '../../diagnostics/error.js';
+import { waysIn } from '../../heap/wrappers.js';
+import type { DeclaredTask } from './task.js';
+
+/** Makes a task's master function. Only generated code calls it, and gives the function its type. */
+export function declareTask<Master>(model: TaskModel): Master {
+  if (model.version > MODEL_VERSION) {
+    const message = `${model.name} was generated in format ${model.version}; this parfor reads up to ${MODEL_VERSION}.`;
+    throw new ParforError({ code: 'newer-generated-code', message });
+  }
+  const generatedFile = callerOf(declareTask);
+  let task: DeclaredTask | undefined;
+  const master = async (input: unknown, options?: object): Promise<unknown> => {
+    task ??= new (require('./task.js') as typeof import('./task.js')).DeclaredTask(model, generatedFile);
+    return task.call(input, options);
+  };
+  waysIn.add(master);
+  return master as Master;
+}
+
+/** Generated code cannot say where it is: `import.meta` and `__filename` each compile in only one kind of module. */
+function callerOf(callee: (...args: never[]) => unknown): string {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  try {
+    Object.assign(Error, { stackTraceLimit: 1, prepareStackTrace: (_: Error, sites: unknown) => sites });
+    const holder: { stack?: NodeJS.CallSite[] } = {};
+    Error.captureStackTrace(holder, callee);
+    const file = holder.stack?.[0]?.getFileName() ?? '';
+    return file.startsWith('file:') ? fileURLToPath(file) : file;
+  } finally {
+    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  }
+}

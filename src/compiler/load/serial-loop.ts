@@ -1,0 +1,185 @@
+// A marked loop stays in place in its serial form. It runs for a window of iterations, then pauses and lets the
+// runtime run any number of them elsewhere, and resumes from the state that those leave. The runtime is called
+// outside the loop, since a call inside would keep the engine from optimising a tiny one.
+import type { MarkableLoop } from '../markers.js';
+import type { SiteDescriptor } from '../site.js';
+import { identifierOf } from '../scopes.js';
+import { ancestorsOf, contains, findNode, isFunction, memberName, textOf, type Node, type NodeOf } from '../syntax.js';
+import { literal, type Edits } from './edits.js';
+import { mayTakeLong } from './length.js';
+import type { Marked } from './marked.js';
+import { siteAccess, type FileContext, type SiteAccess } from './site-variables.js';
+
+export interface LoopContext extends FileContext {
+  readonly file: string;
+  readonly edits: Edits;
+}
+
+export function writeSerialLoop(context: LoopContext, marked: Marked, index: number): void {
+  const { tree, edits } = context;
+  const site = `(__pf_site${index}??=__parfor.site(__pf_describe${index}()))`;
+  const { descriptor, access } = describeSite(context, marked);
+  const describe = `function __pf_describe${index}(){return${literal(descriptor)}}`;
+  edits.insert(tree.text.length, `\n;var __pf_site${index};${describe}`);
+
+  if ('call' in marked) {
+    const callee = marked.call.callee as NodeOf<'MemberExpression'>;
+    // The semicolon keeps the bracket from continuing a previous line that has none.
+    const isFirst = marked.statement.start === callee.start;
+    if (isFirst) edits.wrap(marked.statement, '{', '}');
+    edits.wrap({ start: callee.start, end: endOfObject(context, callee) }, `${site}.over(`, ')');
+  } else if (descriptor.refusal) {
+    edits.wrap(marked.statement, `{${site}.refuse();`, '}');
+    edits.wrap(marked.loop.body, `{__pf_site${index}.iterations++;`, '}');
+  } else if (marked.loop.type === 'ForStatement')
+    countedSerialLoop(context, marked.statement, marked.loop, site, access!);
+  else iteratedSerialLoop(context, marked.statement, marked.loop, site, access!);
+}
+
+export function describeSite(
+  context: FileContext & { file: string },
+  marked: Marked,
+): { descriptor: SiteDescriptor; access?: SiteAccess } {
+  const { tree, scopes, file } = context;
+  const around = [...ancestorsOf(tree, marked.statement)];
+  const scope = around.map((node) => scopes.scopeOpenedBy(node)).find(Boolean);
+  const common = { file, line: marked.line, clauses: marked.clauses, strict: scope?.isStrict ?? false };
+  if ('call' in marked) {
+    const source = textOf(tree, (marked.call.callee as NodeOf<'MemberExpression'>).object);
+    return {
+      descriptor: {
+        ...common,
+        kind: marked.method,
+        source,
+        outerLabels: [],
+        awaits: false,
+        variables: [],
+        mayBeLong: marked.call.arguments.some((part) => mayTakeLong(scopes, part, true)),
+      },
+    };
+  }
+  const { loop } = marked;
+  const named = (marked.clauses.private ?? []).map((path) => path.split('.')[0]!);
+  const access = siteAccess(context, loop, named);
+  const inFunction = around.some(isFunction) ? around.slice(0, around.findIndex(isFunction)) : around;
+  const repeated = loop.type === 'ForStatement' ? [loop.test, loop.update, loop.body] : [loop.left, loop.body];
+  const descriptor: SiteDescriptor = {
+    ...common,
+    kind: ({ ForStatement: 'for', ForOfStatement: 'for-of', ForInStatement: 'for-in' } as const)[loop.type],
+    source: textOf(tree, marked.statement),
+    outerLabels: inFunction.flatMap((node) => (node.type === 'LabeledStatement' ? [node.label.name] : [])),
+    awaits: repeated.some((part) => part && findNode(part, isAwait, true)),
+    mayBeLong: mayTakeLong(scopes, loop.body, false),
+    variables: access.variables,
+    iterable: loop.type === 'ForOfStatement' ? textOf(tree, loop.right) : undefined,
+    refusal: refusalOf(loop, around) ?? (common.strict ? undefined : hoistingRefusalOf(context, loop)),
+  };
+  return { descriptor, access };
+}
+
+function isAwait(node: Node): boolean {
+  return node.type === 'AwaitExpression' || (node.type === 'ForOfStatement' && node.await);
+}
+
+function refusalOf(loop: MarkableLoop, around: readonly Node[]): string | undefined {
+  if (around.some((node) => node.type === 'WithStatement')) return 'It stands inside a with statement.';
+  if (findNode(loop, (node) => node.type === 'YieldExpression', true)) return 'Its body yields to other code.';
+  if (loop.type === 'ForOfStatement' && loop.await) return 'An asynchronous iterator cannot be drawn ahead.';
+  const head = loop.type === 'ForStatement' ? loop.init : loop.left;
+  if (head?.type !== 'VariableDeclaration') return undefined;
+  if (/using/.test(head.kind)) return 'Its head declares a resource with using.';
+  const isOdd = ({ id, init }: NodeOf<'VariableDeclarator'>): boolean =>
+    loop.type === 'ForStatement' ? id.type !== 'Identifier' : !!init;
+  return head.declarations.some(isOdd) ? 'Its head declares something other than plain counters.' : undefined;
+}
+
+/** In sloppy code, a function that a block declares is also assigned to a variable around the block. */
+function hoistingRefusalOf({ scopes }: FileContext, loop: MarkableLoop): string | undefined {
+  const isUsedOutside = (name: string): boolean =>
+    scopes.all.some(({ references }) =>
+      references.some((use) => !use.resolved && use.identifier.name === name && !contains(loop, identifierOf(use))),
+    );
+  const leaks = findNode(loop, (node) => node.type === 'FunctionDeclaration' && isUsedOutside(node.id!.name), true);
+  return leaks && 'Its body declares a function that is used outside the loop.';
+}
+
+/** Statements that call the runtime and assign back what was passed by value. */
+function pauseCode({ values, getters, assigned }: SiteAccess, call: string): string {
+  const cases = getters.map((expression, slot) => `case ${slot}:return ${expression};`).join('');
+  const back = assigned.map((slot) => `${values[slot]}=__pf_v[${slot}];`).join('');
+  return `const __pf_v=[${values}];try{${call}.pause(__pf_v,__pf_k=>{switch(__pf_k){${cases}}})}finally{${back}}`;
+}
+
+function countedSerialLoop(
+  context: LoopContext,
+  statement: Node,
+  loop: NodeOf<'ForStatement'>,
+  site: string,
+  access: SiteAccess,
+): void {
+  const { edits, scopes } = context;
+  const { init, test } = loop;
+  const head = scopes.scopeOpenedBy(loop)?.variables.map(({ name }) => name) ?? [];
+  const enter = `__pf_n=++__pf_s.entries<__pf_s.due?__pf_s.window:0`;
+  const resume = `__pf_h=__pf_v;__pf_s.iterations+=__pf_g;__pf_g=__pf_n=__pf_e.window`;
+  edits.wrap(
+    statement,
+    `{const __pf_s=${site};let ${enter},__pf_g=__pf_n,__pf_e,__pf_h,__pf_p;try{for(;;){__pf_p=false;`,
+    `;if(!__pf_p)break;${pauseCode(access, '(__pf_e??=__pf_s.enter())')}${resume}}}` +
+      `finally{__pf_s.iterations+=__pf_g-__pf_n;__pf_e?.leave()}}`,
+  );
+  if (init?.type === 'VariableDeclaration') {
+    for (const declarator of init.declarations) {
+      const { name } = declarator.id as NodeOf<'Identifier'>;
+      const saved = init.kind === 'var' ? name : `__pf_h[${head.indexOf(name)}]`;
+      if (declarator.init) edits.wrap(declarator.init, `__pf_e?${saved}:(`, ')');
+      else if (init.kind !== 'var') edits.wrap(declarator, '', `=__pf_e&&${saved}`);
+    }
+  } else if (init) edits.wrap(init, '__pf_e||(', ')');
+
+  const guard = `(__pf_n>0||(__pf_h=[${head}],__pf_p=true,false))`;
+  const count = '(__pf_n=__pf_n-1|0,true)';
+  if (test) edits.wrap(test, `${guard}&&(`, `)&&${count}`);
+  else edits.insert(indexOfCode(context, ';', init?.end ?? loop.start) + 1, `${guard}&&${count}`);
+}
+
+function iteratedSerialLoop(
+  context: LoopContext,
+  statement: Node,
+  loop: NodeOf<'ForOfStatement' | 'ForInStatement'>,
+  site: string,
+  access: SiteAccess,
+): void {
+  const { edits } = context;
+  const { right } = loop;
+  edits.wrap(
+    statement,
+    `{const __pf_s=${site};let __pf_c=0,__pf_e,__pf_x;try{for(;;){`,
+    `;if(!__pf_e?.paused)break;${pauseCode(access, '__pf_e')}}}finally{__pf_s.iterations+=__pf_c;__pf_e?.leave()}}`,
+  );
+  if (loop.type === 'ForInStatement') edits.replaceWord(indexOfCode(context, 'in', loop.left.end), 'in', 'of');
+  const items = loop.type === 'ForInStatement' ? '__pf_s.keysOf' : '';
+  edits.wrap(right, `(__pf_e??(__pf_x=${items}((`, ')),__pf_e=__pf_s.enterOver(__pf_x))??__pf_x)');
+  edits.wrap(loop.body, '{__pf_c++;', '}');
+
+  // The runtime is shown the call that makes an iterator, to judge whether it can be drawn ahead.
+  if (loop.type !== 'ForOfStatement' || right.type !== 'CallExpression') return;
+  const { callee } = right;
+  if (callee.type === 'Identifier' && callee.name !== 'eval') edits.wrap(callee, '__pf_s.calling(', ')');
+  if (callee.type !== 'MemberExpression' || callee.computed || callee.object.type === 'Super') return;
+  const name = memberName(callee)!;
+  const receiver = { start: callee.start, end: endOfObject(context, callee) };
+  if (!name.startsWith('#')) edits.wrap(receiver, '__pf_s.callingOn(', `,${literal(name)})`);
+}
+
+/** Past the brackets around a member's object. */
+function endOfObject(context: LoopContext, member: NodeOf<'MemberExpression'>): number {
+  const plainAccess = member.computed ? '[' : '.';
+  return indexOfCode(context, member.optional ? '?.' : plainAccess, member.object.end);
+}
+
+function indexOfCode({ tree }: LoopContext, token: string, from: number): number {
+  let at = tree.text.indexOf(token, from);
+  while (tree.comments.some(({ start, end }) => start <= at && at < end)) at = tree.text.indexOf(token, at + 1);
+  return at;
+}

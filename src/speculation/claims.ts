@@ -1,0 +1,87 @@
+// What ordered statements use, where they are plain: given such data they can neither throw nor run other code.
+import { types } from 'node:util';
+import { UNKNOWN } from '../compiler/header.js';
+import { onlyStores } from '../compiler/ordered/holes.js';
+import type { Mention } from '../compiler/ordered/mentions.js';
+import { isObject, viewFacts } from '../heap/graph.js';
+import { isNative } from '../heap/hosts.js';
+import type { Scope } from '../heap/variables.js';
+import type { Reservation } from '../tracking/commit/validator.js';
+import { peekMember, peekVariable } from './peek.js';
+
+/** A reservation of one of the master's objects or variables. */
+export interface Claim extends Reservation {
+  readonly node: object;
+}
+
+/** Undefined if the data is not plain. */
+export function plainClaims(mentions: readonly Mention[], scope: Scope): Claim[] | undefined {
+  const claims: Claim[] = [];
+  const scanned = new Set<unknown>();
+  for (const mention of mentions) {
+    const { root, rest, method, assignment } = mention;
+    const value = followRoot(mention, scope, claims);
+    if (value === UNKNOWN) return undefined;
+    if (root === 'Math' && value === Math && (!method || isBuiltIn(Reflect.get(Math, method)))) continue;
+    if (!method && rest.length === 0) {
+      if (!onlyStores(mention) && !isInert(value)) return undefined;
+      continue;
+    }
+    if (!isObject(value) || !isPlainContainer(value, method)) return undefined;
+    const looksInside = !onlyStores(mention) || Object.getPrototypeOf(value) === Object.prototype;
+    if (looksInside && !scanned.has(value) && !holdsInertValues(value, onlyStores(mention))) return undefined;
+    if (!onlyStores(mention)) scanned.add(value);
+    const node = ArrayBuffer.isView(value) ? viewFacts(value).buffer : value;
+    claims.push({ node, part: 'whole', isWritten: !!assignment || !/^(get|has|)$/.test(method ?? ''), root });
+  }
+  return claims;
+}
+
+/** Claims each step of a root's path. Returns what it leads to, or UNKNOWN if a step is no ordinary property. */
+export function followRoot({ root, rest, assignment }: Mention, scope: Scope, claims: Claim[]): unknown {
+  const [name = '', ...steps] = root.split('.');
+  const assignsLast = !!assignment && rest.length === 0;
+  const variable = scope.variable(name);
+  claims.push({ node: variable, part: 'whole', isWritten: assignsLast && steps.length === 0, root });
+  let value = peekVariable(scope, name);
+  if (assignsLast && steps.length === 0 && !variable.write) return UNKNOWN;
+  for (const [index, step] of steps.entries()) {
+    if (!isObject(value) || types.isProxy(value)) return UNKNOWN;
+    const isWritten = assignsLast && index === steps.length - 1;
+    if (isWritten && value === process.env) return UNKNOWN;
+    claims.push({ node: value, part: new Set([step]), isWritten, root });
+    const own = Object.getOwnPropertyDescriptor(value, step);
+    const isAssignable = step.startsWith('#') || (own ? own.writable : Object.isExtensible(value) && !(step in value));
+    value = isWritten && !isAssignable ? UNKNOWN : peekMember(value, step);
+  }
+  return value;
+}
+
+function isBuiltIn(method: unknown): boolean {
+  return typeof method === 'function' && isNative(method);
+}
+
+function isInert(value: unknown): boolean {
+  return !isObject(value) && typeof value !== 'bigint' && typeof value !== 'symbol';
+}
+
+function isPlainContainer(value: object, method: string | undefined): boolean {
+  if (types.isProxy(value) || !Object.isExtensible(value)) return false;
+  const prototype = Object.getPrototypeOf(value);
+  if (method === undefined) {
+    const isNumbers = types.isTypedArray(value) && !types.isBigInt64Array(value) && !types.isBigUint64Array(value);
+    return isNumbers || prototype === Array.prototype || prototype === Object.prototype || prototype === null;
+  }
+  const isCollection = prototype === Array.prototype || prototype === Map.prototype || prototype === Set.prototype;
+  return isCollection && !Object.hasOwn(value, method) && isBuiltIn(prototype[method]);
+}
+
+function holdsInertValues(container: object, isOnlyStoredInto: boolean): boolean {
+  if (ArrayBuffer.isView(container) || container instanceof Set) return true;
+  if (container instanceof Map || Array.isArray(container)) {
+    for (const value of container.values()) if (!isInert(value)) return false;
+    return true;
+  }
+  const properties = Object.values(Object.getOwnPropertyDescriptors(container));
+  return properties.every(({ writable, value }) => writable && (isOnlyStoredInto || isInert(value)));
+}

@@ -1,0 +1,80 @@
+// Takes the outcomes of one job, in order, into the program's state.
+import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { applyLog, type LogTarget } from '../tracking/commit/apply.js';
+import { CannotReturn, OutcomeReader } from '../tracking/commit/outcome-reader.js';
+import { Validator, type Conflict } from '../tracking/commit/validator.js';
+import type { FileWrite } from '../tracking/effects/surroundings.js';
+import { NO_SITE, Outlet, type Outcome, type Stop } from '../tracking/messages.js';
+import type { Variable } from '../heap/variables.js';
+import type { Speculation } from './speculation.js';
+import { privateFieldOf } from './plan.js';
+
+export type NodeAt = (id: number) => unknown;
+
+export class Committer {
+  readonly validator: Validator;
+  /** Whether it has printed, or written a file. */
+  hasEffects = false;
+  readonly #replay: LogTarget['replay'];
+
+  constructor(private readonly speculation: Speculation) {
+    const { subject, plan, use, terms } = speculation;
+    this.validator = new Validator(speculation.reservations);
+    const isAlone = use.isPlain && !speculation.payload.tracking.interleaved;
+    if ('body' in subject.code)
+      this.#replay = plan!.replay(subject.code.scope, subject.code.strict !== false, isAlone, terms.origin);
+  }
+
+  readonly nodeAt: NodeAt = (id) => this.speculation.capture.nodes[id];
+
+  readonly #effects: Pick<LogTarget, 'print' | 'writeFile'> = {
+    print: (outlet, data) => {
+      this.hasEffects = true;
+      print(outlet, data);
+    },
+    writeFile: (write) => {
+      this.hasEffects = true;
+      writeFile(write);
+    },
+  };
+
+  conflictOf(outcome: Outcome, nodeAt = this.nodeAt): Conflict | undefined {
+    return this.validator.check(outcome, nodeAt);
+  }
+
+  /** Makes the outcome's new objects, and changes nothing. */
+  read(outcome: Outcome, nodeAt = this.nodeAt): OutcomeReader | Stop {
+    const reader = new OutcomeReader(outcome.graph, nodeAt);
+    try {
+      reader.readAll();
+      return reader;
+    } catch (error) {
+      if (!(error instanceof CannotReturn)) throw error;
+      return { kind: 'refused', code: 'cannot-return', what: error.message, site: NO_SITE };
+    }
+  }
+
+  /** It throws what an ordered statement throws, with all before that statement done. */
+  apply(outcome: Outcome, reader: OutcomeReader, own: Partial<LogTarget>, ownerAt?: NodeAt): void {
+    const nodeAt: NodeAt = (id) => reader.nodeAt(id);
+    this.validator.add(outcome, ownerAt ?? nodeAt);
+    applyLog(outcome, { ...WRITES, nodeAt, replay: this.#replay, ...this.#effects, ...own });
+  }
+}
+
+export const WRITES: Pick<LogTarget, 'setVariable' | 'setPrivate'> = {
+  setVariable: (variable, value) => (variable as Variable).write?.(value),
+  setPrivate: (owner, name, value) => void (privateFieldOf(owner, name).v = value),
+};
+
+function print(outlet: Outlet, data: string | Uint8Array): void {
+  // Through the console, lines are indented by its open groups, and a closed pipe is no error.
+  if (outlet === Outlet.ConsoleLog) console.log(data.slice(0, -1));
+  else if (outlet === Outlet.ConsoleError) console.error(data.slice(0, -1));
+  else (outlet === Outlet.Stdout ? process.stdout : process.stderr).write(data);
+}
+
+function writeFile({ call, path, data, options }: FileWrite): void {
+  if (call === 'mkdirSync') mkdirSync(path, options as undefined);
+  else (call === 'appendFileSync' ? appendFileSync : writeFileSync)(path, data!, options as undefined);
+}

@@ -1,0 +1,126 @@
+// Puts a conflict, or a worker's refusal, into the user's words.
+import { ACCUMULATOR } from '../compiler/body.js';
+import type { Code, Diagnostic } from '../diagnostics/index.js';
+import { Kind, viewFacts } from '../heap/graph.js';
+import { stepText, VariableEdge } from '../heap/origins.js';
+import { packageIn, packagesOf } from '../heap/privacy.js';
+import { SITES_PER_CODE, type Closure } from '../heap/units.js';
+import { Variable } from '../heap/variables.js';
+import type { Access, Conflict } from '../tracking/commit/validator.js';
+import { FILES, AccessKind, type Stop } from '../tracking/messages.js';
+import { count } from '../report/figures.js';
+import type { Speculation } from './speculation.js';
+import { labelAtSite, labelOfRoot, labelsOfVariable } from './labels.js';
+
+/** `iteration` is the first of the chunk at fault. */
+export function explainConflict(speculation: Speculation, conflict: Conflict, iteration: number): Diagnostic<Code> {
+  const { access, reservation, writeSite } = conflict;
+  const variable = nameOf(speculation, conflict);
+  const place = access.id === FILES ? 'a file' : variable + indexText(speculation, conflict);
+  const node = speculation.capture.nodes[access.id];
+  const uses =
+    node instanceof Variable
+      ? labelsOfVariable(speculation, node)
+      : labelAtSite(speculation, access.site, reservation ? 'used here' : 'read here');
+  if (reservation?.root !== undefined) {
+    const labels = [...uses, ...labelOfRoot(speculation, reservation.root, 'ordered here')];
+    return {
+      code: 'ordered-flows-back',
+      variable,
+      labels,
+      message: `The body uses ${place}, and so does an ordered statement.`,
+    };
+  }
+  if (reservation)
+    return {
+      code: 'carried-dependence',
+      variable,
+      labels: uses,
+      message: `The body changes ${place}, from which the loop draws its items.`,
+      advice: 'Loop over a copy.',
+    };
+  const labels = [...uses, ...labelAtSite(speculation, writeSite, 'written here')];
+  const message = `Iteration ${count(iteration)}, or one soon after it, reads ${place}, which an earlier iteration wrote.`;
+  const clause =
+    access.id === FILES || access.place === AccessKind.Range
+      ? packageClauseFor(speculation, access.id)
+      : privateClauseFor(speculation, access, variable);
+  const advice =
+    clause &&
+    `If that is only a cache or an id counter, add \`${clause}\`. Otherwise put \`// @ordered\` above the statements that use it.`;
+  return { code: 'carried-dependence', variable, message, labels, ...(advice && { advice }) };
+}
+
+export function explainStop(
+  speculation: Speculation,
+  stop: Extract<Stop, { kind: 'refused' }>,
+  subject = 'An iteration',
+): Diagnostic<Code> {
+  const variable = stop.id !== undefined && stop.id >= 0 ? pathOf(speculation, stop.id) : undefined;
+  const message = `${subject} ${stop.what}${variable === undefined ? '' : ` ${variable}`}.`;
+  const isOfWrite = stop.code === 'cannot-return' || stop.what.startsWith('assigns');
+  const clause = isOfWrite && variable !== undefined && packageClauseFor(speculation, stop.id!);
+  return {
+    code: stop.code,
+    message,
+    ...(clause && { advice: `If that is only the package's scratch state, add \`${clause}\`.` }),
+    labels: labelAtSite(speculation, stop.site, 'here'),
+    ...(variable !== undefined && { variable }),
+  };
+}
+
+export function pathOf({ capture }: Speculation, id: number): string {
+  return id < capture.nodes.length
+    ? capture.origins.pathOf(id).replace(ACCUMULATOR, 'accumulator')
+    : 'an object made or passed in earlier';
+}
+
+function nameOf(speculation: Speculation, { access }: Conflict): string {
+  if (access.id === FILES) return 'fs';
+  const isProperty =
+    access.place === AccessKind.Key &&
+    access.key !== 'length' &&
+    speculation.capture.kinds[access.id] !== Kind.Map &&
+    speculation.capture.kinds[access.id] !== Kind.Set;
+  const step = isProperty ? stepText(access.key) : '';
+  return pathOf(speculation, access.id) + (step.startsWith('.') ? step : '');
+}
+
+function indexText({ capture, payload }: Speculation, { access, index }: Conflict): string {
+  const kind = capture.kinds[access.id];
+  if (access.place === AccessKind.Key) {
+    if (access.key === 'length') return '.length';
+    const isEntry = kind === Kind.Map || kind === Kind.Set;
+    return isEntry ? `'s entry ${stepText(access.key).replace(/^\.|^\[|\]$/g, '')}` : '';
+  }
+  if (index === undefined) return '';
+  if (kind !== Kind.Buffer) return `[${index}]`;
+  const views = capture.nodes.filter(
+    (node, id) => capture.kinds[id] === Kind.View && viewFacts(node as Uint8Array).buffer === capture.nodes[access.id],
+  );
+  const isExact = views.length === 1 && viewFacts(views[0] as Uint8Array).byteOffset === 0 && !payload.tracking.byBytes;
+  return isExact ? `[${index}]` : '[…]';
+}
+
+/** The clause that would let each worker keep its own copy of what is at fault. */
+export function privateClauseFor(speculation: Speculation, { id, site }: Access, variable: string): string | undefined {
+  const { capture, codes } = speculation;
+  if (id >= capture.nodes.length) return undefined;
+  const ofPackage = packageClauseFor(speculation, id);
+  if (ofPackage) return ofPackage;
+  // A package's fields belong together, such as the last query and its result, so the whole object is named.
+  const user = codes[Math.floor(site / SITES_PER_CODE)]?.closure;
+  const isForeign = packageOf(user) !== undefined && packageOf(user) !== packageOf(capture.functions[0]?.closure);
+  const path = /^[\w$]+(\.#?[\w$]+)*/.exec(isForeign ? pathOf(speculation, id) : variable)?.[0];
+  const isReduce = capture.origins.edges.some((edge) => edge instanceof VariableEdge && edge.name === ACCUMULATOR);
+  return path && !isReduce ? `private(${path})` : undefined;
+}
+
+function packageClauseFor({ capture }: Speculation, id: number): string | undefined {
+  const name = packagesOf(capture)[id];
+  return name && `private(package:${name})`;
+}
+
+function packageOf(closure: Closure | undefined): string | undefined {
+  return packageIn(closure?.scope.facts?.file ?? '');
+}

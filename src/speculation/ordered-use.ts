@@ -1,0 +1,114 @@
+// What a plan's ordered statements will use when they are replayed, so that the chunks can be kept away from it.
+import { UNKNOWN } from '../compiler/header.js';
+import { variableOf } from '../compiler/ordered/mentions.js';
+import { usesOf } from '../compiler/unit.js';
+import { addWrites, type Writes } from '../compiler/writes.js';
+import { AS_ELEMENT, UNDER_SYMBOL, type Capture, type CaptureOptions } from '../heap/capture.js';
+import { isObject } from '../heap/graph.js';
+import type { Scope, Variable } from '../heap/variables.js';
+import { followRoot, plainClaims, type Claim } from './claims.js';
+import type { Knowledge } from './knowledge.js';
+import type { OrderingPlan } from './plan.js';
+import { Reach } from './reach.js';
+import { refuse } from '../runtime/refusal.js';
+
+export interface OrderedUse {
+  readonly claims: readonly Claim[];
+  readonly isPlain: boolean;
+  readonly escapedWrites?: Writes | undefined;
+  readonly writesFiles: boolean;
+}
+
+export interface Circumstances {
+  readonly scope: Scope;
+  readonly knowledge: Knowledge;
+  readonly budget: CaptureOptions['budget'];
+  readonly awaits: boolean;
+  readonly isSeeded: boolean;
+}
+
+const PRINTS_OR_COMPUTES = /^(global:(console|process|performance)|node:(path|util|crypto|zlib|assert|url|os)\b)/;
+
+export function orderedUseOf(plan: OrderingPlan, body: Capture, circumstances: Circumstances): OrderedUse {
+  const { scope, knowledge, budget } = circumstances;
+  const plain = plan.isPlain && !knowledge.hasEscapes ? plainClaims(plan.mentions, scope) : undefined;
+  if (plain) return { claims: plain, isPlain: true, writesFiles: false };
+
+  const claims: Claim[] = [];
+  const reach = new Reach(body.variables, budget);
+  const nodes = plan.statements.flatMap(({ span }) => span.nodes);
+  const holes = new Set(plan.statements.flatMap((statement) => statement.holes.map(({ node }) => node)));
+  addWrites(reach.writes, plan.body.unit, nodes, holes);
+  for (const name of usesOf(plan.body.unit, nodes, (node) => (holes.has(node) ? [] : undefined)).names)
+    reach.names.add(name);
+  for (const mention of plan.mentions) {
+    const { root, assignment } = mention;
+    const value = followRoot(mention, scope, claims);
+    const variable = scope.variable(variableOf(root));
+    if (assignment && root === variable.name && mention.rest.length === 0) reach.assigned.add(variable);
+    if (value === UNKNOWN) reach.add(variable, root);
+    else if (isObject(value)) reach.add(value, root);
+  }
+  reach.complete();
+  if (knowledge.hasEscapes) addMethodsOfEscaped(reach, body);
+  checkOtherNames(reach, body);
+  checkAmbient(reach, body, circumstances);
+  return {
+    // Writes reach the master in their turn, so only what the statements change needs to be kept from the chunks.
+    claims: [...claims.filter(({ isWritten }) => isWritten), ...reach.writtenClaims()],
+    isPlain: false,
+    escapedWrites: knowledge.hasEscapes ? reach.writes : undefined,
+    writesFiles: reach.hosts.some((path) => !PRINTS_OR_COMPUTES.test(path)),
+  };
+}
+
+/** The statements may call methods of the objects that they are handed. */
+function addMethodsOfEscaped(reach: Reach, body: Capture): void {
+  const { writes, names } = reach;
+  const mayCall = (name: string): boolean => {
+    if (name === 'constructor' || name === '__proto__') return false;
+    return writes.callsByKey || names.has(name) || name === UNDER_SYMBOL || (name === AS_ELEMENT && writes.callsLocal);
+  };
+  const waiting = new Map(body.methods);
+  for (let before = Infinity; waiting.size < before;) {
+    before = waiting.size;
+    for (const [name, ids] of waiting) {
+      if (!mayCall(name)) continue;
+      waiting.delete(name);
+      for (const id of ids) reach.add(body.nodes[id] as object, name);
+    }
+    reach.complete();
+  }
+}
+
+/** A claim on a variable covers neither its imports, nor other closures' copies of one that has no handle. */
+function checkOtherNames(reach: Reach, body: Capture): void {
+  const { variables } = body;
+  const imported = variables.importedValues();
+  for (const variable of reach.assigned) {
+    const isCopy = (other: Variable | undefined): boolean =>
+      !!other && other !== variable && !other.write && Object.is(other.read(), variable.read());
+    const hasCopies = !variable.write && body.functions.some((each) => isCopy(each.variables.get(variable.name)));
+    if (!hasCopies && !(variable.isExported && imported.has(variable.read()))) continue;
+    const message = `An ordered statement assigns ${variable.name}, which the body may see through ${hasCopies ? 'a closure' : 'an import'}.`;
+    refuse('ordered-flows-back', message, variable.name);
+  }
+}
+
+function checkAmbient(reach: Reach, body: Capture, { awaits, isSeeded }: Circumstances): void {
+  const decline = (what: string): never => refuse('ordered-flows-back', `An ordered statement ${what}.`);
+  const { hosts, names, unseenCode } = reach;
+  if (unseenCode) decline(`uses ${unseenCode}, whose effects cannot be seen`);
+  const usesEnv = (code: Capture): boolean => code.names.has('env') || code.find(process.env) !== undefined;
+  const usesProcess = hosts.some((path) => /^global:(process|globalThis)/.test(path));
+  if (usesProcess && (names.has('chdir') || (usesEnv(reach) && usesEnv(body))))
+    decline('may change the process, which the body sees');
+  const patched = [...reach.writes.ofBuiltIns].find((name) => body.names.has(name));
+  if (patched) decline(`may set the property ${patched} of a built-in, which the body sees`);
+  if (hosts.includes('global:globalThis')) decline('may change global variables through globalThis');
+  if (isSeeded && names.has('random')) decline('draws from Math.random, whose seeded stream belongs to the iteration');
+  const startsWork =
+    hosts.some((path) => /^global:(set|queue)|promises/.test(path)) ||
+    reach.functions.some(({ closure }) => 'async' in closure.unit.node && closure.unit.node.async);
+  if (awaits && startsWork) decline('starts asynchronous work, which could see the iterations one by one');
+}

@@ -1,0 +1,226 @@
+// What passes between the master and a worker, for marked loops and library calls.
+import type { CounterValues } from '../compiler/header.js';
+import type { ArrayMethod } from '../compiler/site.js';
+import type { Writes } from '../compiler/writes.js';
+import type { Kind, Graph, Part } from '../heap/graph.js';
+import type { Snapshot } from '../heap/snapshot.js';
+import type { Tape } from '../heap/tape.js';
+
+/** Objects are given by their nodes. */
+export type Work =
+  | { readonly kind: 'counted'; readonly body: number; readonly counters: readonly CounterRecord[] }
+  | ({ readonly kind: 'items'; readonly body: number } & ItemsRecord)
+  /** `values` is a list of the array and the callback's `this`. Iteration n takes element `offset + n`. */
+  | {
+      readonly kind: 'method';
+      readonly body: number;
+      readonly method: ArrayMethod;
+      readonly values: number;
+      readonly offset: number;
+    }
+  /** A library call. Without `items`, they come with each chunk. With `spreads`, each is a list of arguments. */
+  | {
+      readonly kind: 'call';
+      readonly body: number;
+      readonly method: CallMethod;
+      readonly spreads: boolean;
+      readonly items: number | undefined;
+    };
+
+export type CallMethod = 'map' | 'filter' | 'forEach' | 'reduce';
+
+/** Iteration n takes item `offset + n`. With `keysOf`, an item is a key that this object, Map or Set must still have. */
+export interface ItemsRecord {
+  readonly items: number;
+  readonly offset: number;
+  readonly keysOf?: number | undefined;
+  readonly yields: Yields;
+}
+
+export type Yields = 'property' | 'keys' | 'values' | 'entries';
+
+export type CounterRecord = Exclude<CounterValues, { table: unknown }> | { readonly table: number };
+
+/** What the master's process looks like to a body. */
+export interface Ambient {
+  readonly env: Readonly<Record<string, string | undefined>>;
+  readonly cwd: string;
+  readonly argv: readonly string[];
+  /** Only for code that uses dates. Workers are in the same zone if they show the sample alike. */
+  readonly timeZone?: { readonly name: string; readonly sample: string } | undefined;
+  readonly globalNames: readonly string[];
+  /** The nodes of those that the snapshot has. */
+  readonly globals: ReadonlyMap<string, number>;
+  readonly inspectDefaults: object;
+  readonly stackTraceLimit: number;
+  /** Missing where the program has replaced a stream's `write`. */
+  readonly streams?:
+    Readonly<Record<1 | 2, { isTTY: boolean | undefined; columns: number | undefined; colors: boolean }>> | undefined;
+}
+
+export interface Tracking {
+  /** The nodes whose reads and writes are tracked. A write to any other stops the chunk, and asks for it to be. */
+  readonly watched: Uint32Array;
+  /** The kinds of the watched nodes that can be read. */
+  readonly readKinds: readonly Kind[];
+  /** Watched nodes of which the master must hear every write, even one that changes nothing. */
+  readonly pinned: Uint32Array;
+  /** Property names that the code reads without a guard. */
+  readonly unguardedNames: readonly string[];
+  /** Whether the code uses `call` or `apply`. */
+  readonly borrowsMethods: boolean;
+  /** Properties that the `private` clause names. */
+  readonly privateNames: readonly string[];
+  /** Track buffers byte by byte, for code that makes narrower views of them. */
+  readonly byBytes: boolean;
+  /** Writes go into the log before each ordered statement, rather than once at the chunk's end. */
+  readonly interleaved: boolean;
+  /** The ordered statements do no more with an object than store it. */
+  readonly onlyStores: boolean;
+  /** What they may write in the objects that they are handed. Missing until they have been handed one. */
+  readonly escapedWrites?: Writes | undefined;
+}
+
+export interface Payload {
+  readonly snapshot: Snapshot;
+  readonly work: Work;
+  readonly tracking: Tracking;
+  readonly ambient: Ambient;
+  readonly awaits: boolean;
+  readonly unchecked: boolean;
+  /** With `--seed`: the seed of this entry's streams, and the number of its iterations that came before this job's. */
+  readonly random?: { readonly seed: number; readonly offset: number } | undefined;
+  /** For a library call, whose writes never reach the master: the outcomes that a worker starts from. */
+  readonly history?: readonly PastOutcome[] | undefined;
+  /** For a library call that runs in order on one worker: nothing is tracked, and each chunk starts where the last ended. */
+  readonly keepsWrites?: boolean;
+  /** For a loop on a cluster: the arrays and buffers whose contents come in slices, with the chunks that use them. */
+  readonly emptied?: readonly { readonly id: number; readonly length: number }[] | undefined;
+}
+
+export interface PastOutcome {
+  readonly outcome: Outcome;
+  /** The nodes from here up to its own were its chunk's items. */
+  readonly sharedNodes: number;
+  /** How many values follow each ordered statement in its log. */
+  readonly holes: readonly number[];
+}
+
+/** Bytes of a buffer; or elements of an array, which are first on the part's tape. */
+export type Slice = { readonly id: number; readonly start: number } & (
+  { readonly bytes: Uint8Array } | { readonly end: number; readonly part: Part }
+);
+
+/** The items of one chunk of a library call. */
+export interface ChunkItems {
+  /** Where writes are kept: how many items the worker must have run before these. */
+  readonly before: number;
+  readonly values: ArrayLike<unknown> | undefined;
+  /** Its nodes are numbered after the job's. `first` is the index of the list's first item. */
+  readonly objects:
+    | { readonly snapshot: Snapshot; readonly list: number; readonly first: number; readonly areWatched: boolean }
+    | undefined;
+}
+
+/** In a log, a number from 0 up is an ordered statement, followed by its holes. */
+export const enum Log {
+  End = -1,
+  /** A node, a private field's name and a value. */
+  PrivateField = -2,
+  /** An `Outlet`, and text or bytes. */
+  Output = -3,
+  /** The call's name, then the path, the data and the options as JSON. */
+  File = -4,
+  /** An iteration and a value. */
+  Result = -5,
+  // The rest start with a node.
+  Variable = -6,
+  Property = -7,
+  NoProperty = -8,
+  Entry = -9,
+  NoEntry = -10,
+  NoEntries = -11,
+  /** A start, a count and so many values. */
+  Elements = -12,
+  Length = -13,
+  /** A start and a count. The bytes are the next in the outcome's `bytes`. */
+  Bytes = -14,
+}
+
+export const enum Outlet {
+  Stdout,
+  Stderr,
+  ConsoleLog,
+  ConsoleError,
+}
+
+/** Each is followed by a node and a site; a key by its value, and a range by its start and end. */
+export const enum AccessKind {
+  Key,
+  Range,
+  /** Which keys there are, and their order. */
+  Keys,
+  Whole,
+}
+
+/** The node whose keys are the places of files. */
+export const FILES = -1;
+/** The site of what a built-in function did. */
+export const NO_SITE = -1;
+
+export interface Outcome {
+  /** The objects that the chunk made and kept. */
+  readonly graph: Graph;
+  readonly log: Tape;
+  readonly bytes: Uint8Array;
+  /** The places that it read before it wrote them. */
+  readonly reads: Tape;
+  /** The places that it left different from the snapshot. */
+  readonly changes: Tape;
+}
+
+/** What the next attempt must do differently. */
+export interface TrackingNeeds {
+  readonly watch: number[];
+  readonly guard: string[];
+  /** Methods that were left behind. */
+  readonly fetch: number[];
+  byBytes?: boolean;
+  interleave?: boolean;
+  escapes?: boolean;
+}
+
+export type RefusalCode =
+  | 'untracked-effect'
+  | 'cannot-capture'
+  | 'cannot-return'
+  | 'unsupported-loop'
+  | 'ordered-flows-back'
+  | 'changed-counter'
+  | 'carried-dependence';
+
+/** Why the iteration after a chunk's last could not run on a worker. */
+export type Stop =
+  /** It leaves the loop, or throws. A library call is sent what its own code threw, as a last result. */
+  | {
+      readonly kind: 'exit';
+      readonly name?: string;
+      readonly message?: string | undefined;
+      readonly isResult?: boolean;
+    }
+  | { readonly kind: 'needs'; readonly needs: TrackingNeeds }
+  /** `what` completes "An iteration …". */
+  | {
+      readonly kind: 'refused';
+      readonly code: RefusalCode;
+      readonly what: string;
+      readonly site: number;
+      readonly id?: number | undefined;
+    };
+
+export interface ChunkValue {
+  readonly outcome?: Outcome | undefined;
+  /** The results of a library call, where they are all numbers. Otherwise they are in the log. */
+  readonly numbers?: Float64Array | undefined;
+  readonly stop?: Stop | undefined;
+}

@@ -1,0 +1,223 @@
+// The trackers of a watched object, and of a watched Map or Set.
+import { isObject } from '../../heap/graph.js';
+import type { TapeWriter } from '../../heap/tape.js';
+import { chunk, Guard, READ, type Guarded, type LogWriter, type Tracked } from '../guard.js';
+import { NO_SITE } from '../messages.js';
+import { PROPERTIES } from '../stores.js';
+import { Keys, type Store } from './keys.js';
+
+/** The language reads these by itself, where no guard sees it. */
+const IMPLICIT_KEY = /^(__proto__|prototype|constructor|valueOf|toString|toJSON|then)$/;
+
+const { getOwnPropertyDescriptor, getPrototypeOf } = Object;
+
+export class ObjectTracker extends Guard implements Tracked {
+  isPinned = false;
+  protected isTouched = false;
+  protected isDirty = false;
+  #properties: Keys | undefined;
+  /** The last keys read and written, which a hot loop is likely to use again. */
+  #lastRead: unknown = NO_KEY;
+  #lastWritten: unknown = NO_KEY;
+  /** For an object in constant use, such as a parser: the last key that each site read, and wrote. */
+  #readAt: unknown[] | undefined;
+  #writtenAt: unknown[] | undefined;
+  #slowUses = 0;
+
+  override read(_owner: object, key: unknown, site: number): void {
+    if (key === this.#lastRead || (this.#readAt !== undefined && this.#readAt[site & LAST_SLOT] === key)) return;
+    if (isObject(key) || key === Symbol.iterator) return this.readAll(site);
+    this.#lastRead = key;
+    if (++this.#slowUses > USES_BEFORE_SLOTS) (this.#readAt ??= emptySlots())[site & LAST_SLOT] = key;
+    const name = typeof key === 'symbol' ? key : String(key);
+    if (this.#keys().read(name, site)) this.#inherited()?.read(this.target, name, site);
+  }
+
+  override readAll(site: number): void {
+    if (this.#keys().readAll(site)) this.#inherited()?.readAll(site);
+  }
+
+  override readRange(_start: number, _end: number): void {
+    this.readAll(NO_SITE);
+  }
+
+  override write(owner: object, key: unknown, site: number): void {
+    if (owner !== this.target || key === this.#lastWritten) return;
+    if (this.#writtenAt !== undefined && this.#writtenAt[site & LAST_SLOT] === key) return;
+    const name = this.#nameOf(key, site);
+    const state = this.#keys().stateOf(name);
+    if (!state?.isWritten && !this.#storesValue(name, site)) return;
+    this.#lastWritten = key;
+    if (++this.#slowUses > USES_BEFORE_SLOTS) (this.#writtenAt ??= emptySlots())[site & LAST_SLOT] = key;
+    this.#keys().write(name, site, false);
+    this.markDirty();
+  }
+
+  override remove(owner: object, key: unknown, site: number): void {
+    if (owner !== this.target) return;
+    const name = this.#nameOf(key, site);
+    const descriptor = getOwnPropertyDescriptor(owner, name);
+    const isPlain = !descriptor || (descriptor.writable && descriptor.enumerable && descriptor.configurable);
+    if (!isPlain || typeof name === 'symbol' || typeof owner === 'function' || !Object.isExtensible(owner))
+      this.refuse('deletes a special property of', site);
+    if (!this.#storesValue(name, site)) return;
+    this.#forgetWrites();
+    this.#keys().write(name, site, true);
+    this.markDirty();
+  }
+
+  protected override unexpectedWrite(_key: unknown, site: number): void {
+    this.refuse('has a built-in function change', site);
+  }
+
+  override writeRange(owner: object, _start: number, _end: number): void {
+    this.rewrite(owner);
+  }
+
+  override rewrite(owner: object): void {
+    if (owner === this.target) this.unexpectedWrite(undefined, NO_SITE);
+  }
+
+  flush(log: LogWriter): void {
+    this.isDirty = false;
+    this.#forgetWrites();
+    this.#properties?.flush(log);
+  }
+
+  report(reads: TapeWriter, changes: TapeWriter): void {
+    // An `await` looks for this method by itself.
+    if (this.#properties?.stateOf('then')?.isWritten && typeof PROPERTIES.get(this.target, 'then') === 'function')
+      this.refuse('assigns then of', NO_SITE);
+    this.#properties?.report(reads, changes, this.isPinned);
+  }
+
+  rollBack(): void {
+    this.#properties?.rollBack();
+    this.#properties = undefined;
+    this.#lastRead = NO_KEY;
+    this.#readAt = undefined;
+    this.#forgetWrites();
+    this.isTouched = this.isDirty = false;
+  }
+
+  protected touch(): void {
+    if (!this.isTouched) chunk().touch(this);
+    this.isTouched = true;
+  }
+
+  protected markDirty(): void {
+    if (!this.isDirty) chunk().markDirty(this);
+    this.isDirty = true;
+  }
+
+  protected refuse(what: string, site: number): never {
+    return chunk().refuse('untracked-effect', what, site, this.id);
+  }
+
+  #forgetWrites(): void {
+    this.#lastWritten = NO_KEY;
+    this.#writtenAt = undefined;
+    this.#slowUses = 0;
+  }
+
+  #keys(): Keys {
+    if (this.#properties) return this.#properties;
+    this.touch();
+    return (this.#properties = new Keys(this.target, this.id, PROPERTIES));
+  }
+
+  #inherited(): Guard | undefined {
+    return (getPrototypeOf(this.target) as Guarded | null)?.[READ];
+  }
+
+  #nameOf(key: unknown, site: number): string | symbol {
+    if (isObject(key)) this.refuse('uses an object as a key of', site);
+    return typeof key === 'symbol' ? key : String(key);
+  }
+
+  /** False where a setter is called instead, or the assignment fails. */
+  #storesValue(name: string | symbol, site: number): boolean {
+    if (chunk().isPrivate(name)) return false;
+    const isImplicit =
+      typeof name === 'string'
+        ? IMPLICIT_KEY.test(name) && name in this.target
+        : name.description?.startsWith('Symbol.');
+    const wordsError = (name === 'message' || name === 'name') && this.target instanceof Error;
+    if (isImplicit || wordsError) this.refuse(`assigns ${String(name)} of`, site);
+    chunk().requireGuard(name);
+    if (!(name in this.target)) return Object.isExtensible(this.target);
+    for (let holder: object = this.target; ; holder = getPrototypeOf(holder)) {
+      const descriptor = getOwnPropertyDescriptor(holder, name);
+      if (descriptor) return !!descriptor.writable;
+    }
+  }
+}
+
+const NO_KEY = Symbol('no key');
+const USES_BEFORE_SLOTS = 256;
+const LAST_SLOT = 63;
+
+function emptySlots(): unknown[] {
+  const slots: unknown[] = [];
+  for (let slot = 0; slot <= LAST_SLOT; slot++) slots[slot] = NO_KEY;
+  return slots;
+}
+
+export class CollectionTracker extends ObjectTracker {
+  #entries: Keys | undefined;
+
+  constructor(
+    target: object,
+    id: number,
+    private readonly store: Store,
+  ) {
+    super(target, id);
+  }
+
+  override read(owner: object, key: unknown, site: number): void {
+    if (key === 'size') this.#keys().count(site);
+    super.read(owner, key, site);
+  }
+
+  override readEntry(key: unknown): void {
+    this.#keys().read(key, NO_SITE);
+  }
+
+  override readAll(site: number): void {
+    this.#keys().readAll(site);
+    super.readAll(site);
+  }
+
+  override writeEntry(_owner: object, key: unknown, removes: boolean): void {
+    // Deleting says whether the key was there.
+    if (removes) this.readEntry(key);
+    this.#keys().write(key, NO_SITE, removes);
+    this.markDirty();
+  }
+
+  override clear(): void {
+    this.#keys().clear();
+    this.markDirty();
+  }
+
+  override flush(log: LogWriter): void {
+    super.flush(log);
+    this.#entries?.flush(log);
+  }
+
+  override report(reads: TapeWriter, changes: TapeWriter): void {
+    super.report(reads, changes);
+    this.#entries?.report(reads, changes, this.isPinned);
+  }
+
+  override rollBack(): void {
+    super.rollBack();
+    this.#entries?.rollBack();
+    this.#entries = undefined;
+  }
+
+  #keys(): Keys {
+    this.touch();
+    return (this.#entries ??= new Keys(this.target, this.id, this.store));
+  }
+}

@@ -1,0 +1,96 @@
+// A RegExp's `lastIndex` is read and written by native code, and a guard on the object would cost it the engine's
+// fast path. So each chunk finds a stand-in there: whatever reads it calls its `valueOf`, and whatever writes replaces it.
+import type { TapeWriter } from '../../heap/tape.js';
+import { chunk, type LogWriter } from '../guard.js';
+import { Log, NO_SITE } from '../messages.js';
+import { writeKeyAccess } from './keys.js';
+
+interface Position {
+  readonly id: number;
+  original: unknown;
+  readonly standIn: { valueOf(): unknown };
+  /** Its other properties, which must stay as they are. */
+  readonly others: readonly unknown[];
+  wasRead: boolean;
+}
+
+export class RegExps {
+  readonly #positions = new Map<RegExp, Position>();
+
+  add(pattern: RegExp, id: number): void {
+    if (!Object.getOwnPropertyDescriptor(pattern, 'lastIndex')!.writable) return;
+    const valueOf = (): unknown => {
+      position.wasRead = true;
+      return position.original;
+    };
+    const position: Position = {
+      id,
+      original: pattern.lastIndex,
+      standIn: { valueOf },
+      others: othersOf(pattern),
+      wasRead: false,
+    };
+    this.#positions.set(pattern, position);
+  }
+
+  remove(pattern: unknown): void {
+    this.#positions.delete(pattern as RegExp);
+  }
+
+  /** Takes the present positions as those that chunks start from. */
+  start(): void {
+    for (const [pattern, position] of this.#positions) {
+      if ((pattern.lastIndex as unknown) !== position.standIn) position.original = pattern.lastIndex;
+    }
+    this.rollBack();
+  }
+
+  /** The program is about to read the property itself. */
+  reveal(owner: unknown): void {
+    const position = this.#positions.get(owner as RegExp);
+    const pattern = owner as { lastIndex: unknown };
+    if (position && pattern.lastIndex === position.standIn) pattern.lastIndex = position.standIn.valueOf();
+  }
+
+  flush({ tape }: LogWriter): void {
+    for (const [pattern, { id, standIn, original }] of this.#positions) {
+      const index: unknown = pattern.lastIndex;
+      if (index === standIn || (!movesByItself(pattern) && index === original)) continue;
+      tape.word(Log.Property);
+      tape.word(id);
+      tape.value('lastIndex');
+      tape.value(index);
+    }
+  }
+
+  report(reads: TapeWriter, changes: TapeWriter): void {
+    for (const [pattern, { id, standIn, original, wasRead, others }] of this.#positions) {
+      const index: unknown = pattern.lastIndex;
+      const hasMoved = index !== standIn && index !== original;
+      const now = othersOf(pattern);
+      const hasOthers = now.length !== others.length || now.some((value, at) => !Object.is(value, others[at]));
+      if (hasOthers || (hasMoved && !movesByItself(pattern))) {
+        chunk().refuse('untracked-effect', 'sets a property of the RegExp', NO_SITE, id);
+      }
+      for (const tape of [wasRead && reads, hasMoved && changes]) {
+        if (tape) writeKeyAccess(tape, id, NO_SITE, 'lastIndex');
+      }
+    }
+  }
+
+  rollBack(): void {
+    for (const [pattern, position] of this.#positions) {
+      (pattern as { lastIndex: unknown }).lastIndex = movesByItself(pattern) ? position.standIn : position.original;
+      position.wasRead = false;
+    }
+  }
+}
+
+function othersOf(pattern: RegExp): unknown[] {
+  const keys = Reflect.ownKeys(pattern).filter((key) => key !== 'lastIndex');
+  return keys.map((key) => Reflect.getOwnPropertyDescriptor(pattern, key)!.value);
+}
+
+function movesByItself(pattern: RegExp): boolean {
+  return pattern.global || pattern.sticky;
+}

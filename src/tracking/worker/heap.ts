@@ -1,0 +1,73 @@
+// A worker's copy of the program's objects, by node, each with its guard.
+import { types } from 'node:util';
+import { Kind } from '../../heap/graph.js';
+import { wrapBuiltIns, type Family } from '../builtins/index.js';
+import { Guard, ownGuardOf, stopTracking } from '../guard.js';
+import { entriesOf } from '../stores.js';
+import { ArrayTracker } from '../trackers/array.js';
+import { CollectionTracker, ObjectTracker } from '../trackers/object.js';
+import { RegExps } from '../trackers/regexps.js';
+
+export class Heap {
+  readonly nodes: unknown[] = [];
+  readonly regexps = new RegExps();
+  /** The nodes that cannot carry a guard. */
+  readonly #unguarded = new Map<unknown, number>();
+
+  addUnguarded(value: unknown, id: number): void {
+    if (!this.#unguarded.has(value)) this.#unguarded.set(value, id);
+  }
+
+  /** Undefined for what a chunk has made. */
+  find(value: unknown): number | undefined {
+    const id = this.#unguarded.get(value) ?? ownGuardOf(value)?.id;
+    return id !== undefined && id >= 0 && this.nodes[id] === value ? id : undefined;
+  }
+
+  /** Code may still hold the nodes from `count` on. It can read them, but a write could not reach the master. */
+  retire(count: number): void {
+    for (const node of this.nodes.slice(count)) if ((ownGuardOf(node)?.id ?? -1) >= count) stopTracking(node as object);
+  }
+
+  /** Forgets the nodes from `count` on. */
+  truncate(count: number): void {
+    for (const node of this.nodes.splice(count)) {
+      if ((this.#unguarded.get(node) ?? -1) < count) continue;
+      this.#unguarded.delete(node);
+      this.regexps.remove(node);
+    }
+  }
+}
+
+/** For anything but typed data. */
+export function trackerFor(target: object, id: number): ObjectTracker {
+  if (Array.isArray(target)) return new ArrayTracker(target, id);
+  const entries = Object.getPrototypeOf(target) === Object.prototype ? undefined : entriesOf(target);
+  return entries ? new CollectionTracker(target, id, entries) : new ObjectTracker(target, id);
+}
+
+export function isTypedData(target: object): boolean {
+  return ArrayBuffer.isView(target) || types.isAnyArrayBuffer(target);
+}
+
+export function isTracker(guard: Guard | undefined): boolean {
+  return guard !== undefined && 'flush' in guard;
+}
+
+const FAMILIES: Partial<Record<Kind, Family>> = {
+  [Kind.Array]: 'arrays',
+  [Kind.Numbers]: 'arrays',
+  [Kind.Buffer]: 'binary',
+  [Kind.Date]: 'collections',
+  [Kind.Map]: 'collections',
+  [Kind.Set]: 'collections',
+  [Kind.WeakMap]: 'collections',
+  [Kind.WeakSet]: 'collections',
+};
+
+/** Array's methods are generic, so code that borrows them can read a watched object of any kind. */
+export function wrapReadersFor(kind: Kind, borrowsMethods: boolean): void {
+  wrapBuiltIns('objects');
+  wrapBuiltIns(FAMILIES[kind] ?? 'objects');
+  if (borrowsMethods) wrapBuiltIns('arrays');
+}

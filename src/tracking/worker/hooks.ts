@@ -1,0 +1,105 @@
+// What instrumented code calls. It is one object for all jobs, since their code is kept.
+import { types } from 'node:util';
+import { getHeapStatistics } from 'node:v8';
+import type { Hooks } from '../../compiler/instrument/names.js';
+import { noteConstruction, programErrors } from '../builtins/constructors.js';
+import { guardOf, readWhole } from '../builtins/wrap.js';
+import { ownGuardOf, privateKeyOf, running } from '../guard.js';
+import type { Transaction } from './transaction.js';
+
+const now = performance.now.bind(performance);
+/** How often a loop that allocates looks up, and the most turns that it may take between two looks. */
+const POLL_MS = 2;
+const MOST_FUEL = 1 << 16;
+/** A thread that fills its heap can take the whole process down. */
+const FULL_HEAP = 0.85;
+
+let tank = 64;
+let polledAtMs = 0;
+
+function transaction(): Transaction {
+  return running.chunk as Transaction;
+}
+
+/** Its message quotes code, or its cause is a limit, and both differ on a worker. */
+export function isEngineError(error: unknown): boolean {
+  if (!types.isNativeError(error) || programErrors.has(error) || ownGuardOf(error)) return false;
+  const { code, message } = error as NodeJS.ErrnoException;
+  if (code === 'ERR_INVALID_URL') return false;
+  if (code === 'ERR_ASSERTION') return /falsy value|== true$/.test(message);
+  return error instanceof TypeError || error instanceof ReferenceError || error instanceof RangeError;
+}
+
+class PatternTarget {
+  constructor(
+    private readonly owner: object,
+    private readonly key: PropertyKey,
+    private readonly site: number,
+  ) {}
+
+  set value(value: unknown) {
+    const { owner, key, site } = this;
+    guardOf(owner)?.write(owner, key, site);
+    (owner as Record<PropertyKey, unknown>)[key] = value;
+  }
+}
+
+export const hooks: Hooks = {
+  fuel: 0,
+  poll() {
+    const atMs = now();
+    tank = atMs - polledAtMs < POLL_MS ? Math.min(2 * tank, MOST_FUEL) : Math.ceil(tank / 2);
+    polledAtMs = atMs;
+    hooks.fuel = tank;
+    transaction().poll();
+    const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
+    if (used > FULL_HEAP * limit) transaction().refuse('unsupported-loop', 'needs more memory than a worker has');
+  },
+  refuse: (what, site) => transaction().refuse('unsupported-loop', what, site),
+  caught(error) {
+    transaction().throwIfStopped();
+    if (isEngineError(error))
+      transaction().refuse(
+        'unsupported-loop',
+        `catches the engine's ${(error as Error).name}, which only the program's own thread can word exactly`,
+      );
+  },
+  stackOf(owner, site) {
+    if (owner instanceof Error && !ownGuardOf(owner))
+      transaction().refuse('unsupported-loop', "uses an error's stack", site);
+  },
+  lastIndexOf: (owner) => transaction().heap.regexps.reveal(owner),
+  privateKey: privateKeyOf,
+  branded(owner, key) {
+    if (!(key in owner)) transaction().leave();
+  },
+  bind: (method, receiver) =>
+    typeof method === 'function' ? (...values: unknown[]) => Reflect.apply(method, receiver, values) : method,
+  made(instance, argument) {
+    const isBuiltIn =
+      ArrayBuffer.isView(instance) ||
+      instance instanceof Date ||
+      instance instanceof Map ||
+      instance instanceof Set ||
+      instance instanceof WeakMap ||
+      instance instanceof WeakSet;
+    if (isBuiltIn) noteConstruction(instance.constructor, instance, argument);
+    return instance;
+  },
+  pairs(source) {
+    const isListed = typeof source !== 'object' || source === null || Array.isArray(source) || types.isMap(source);
+    if (isListed) return source;
+    readWhole(source);
+    return [...(source as Iterable<unknown>)];
+  },
+  place: (owner, key, site) => new PatternTarget(owner, key, site),
+  ignored: undefined,
+  global: globalThis,
+  Base: class {},
+  entry: (statement) => transaction().entry(statement),
+  number(value) {
+    if (typeof value === 'number') transaction().log.word(value);
+    else transaction().hole(value, false);
+  },
+  value: (value) => transaction().hole(value, true),
+};

@@ -1,0 +1,27 @@
+// What stands on a worker for a value that was not copied. Any use of it stops the chunk.
+import { LEFT_BEHIND, WAY_IN } from '../../heap/snapshot.js';
+import { running } from '../guard.js';
+import { NO_SITE } from '../messages.js';
+
+const TRAPS = Object.getOwnPropertyNames(Reflect) as (keyof ProxyHandler<object>)[];
+
+export function opaque(what: string, type: string, id: number | undefined): object {
+  const stop = (): void => {
+    const { chunk } = running;
+    if (!chunk) return;
+    if (what === WAY_IN) chunk.refuse('untracked-effect', `starts ${what}`);
+    if (what !== LEFT_BEHIND) chunk.refuse('cannot-capture', `uses ${what}${id === undefined ? '' : ':'}`, NO_SITE, id);
+    chunk.need().fetch.push(id!);
+    chunk.abandon();
+  };
+  const handler: Record<string, unknown> = {};
+  for (const trap of TRAPS) {
+    // Outside a chunk the heap is being built, and must find an ordinary object here.
+    handler[trap] = (...values: unknown[]): unknown => {
+      stop();
+      return (Reflect[trap] as (...values: unknown[]) => unknown)(...values);
+    };
+  }
+  if (type === 'function') return new Proxy(function () {}.bind(undefined), handler);
+  return new Proxy(type === 'array' ? [] : {}, handler);
+}

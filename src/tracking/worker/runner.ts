@@ -1,0 +1,149 @@
+// Runs the chunks of a marked loop or a library call. Each is a transaction, which leaves the heap as it found it.
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { ChunkContext, ChunkResult, Range, Runner } from '../../protocol/work.js';
+import type { Patch } from '../../heap/snapshot.js';
+import { applyPatches, PrototypeWatch } from '../builtins/holders.js';
+import { wrapBuiltIns, wrappedFamilies } from '../builtins/index.js';
+import { enterTimeZone } from '../effects/process.js';
+import { StandIns } from '../effects/stand-ins.js';
+import { running } from '../guard.js';
+import { NO_SITE, type ChunkItems, type ChunkValue, type Payload, type Slice, type Stop } from '../messages.js';
+import { Cursor } from './cursor.js';
+import { driveCall, driveLoop, driveMethod, type CallEnd } from './drivers.js';
+import type { GuardingReader } from './guarding-reader.js';
+import type { Heap } from './heap.js';
+import { addItems, addSlice, openHeap } from './open-heap.js';
+import { PromiseWatch } from './promises.js';
+import { Transaction } from './transaction.js';
+
+/** A library call's chunk brings items, and a loop's may bring slices. */
+type Input = ChunkItems | Slice[] | undefined;
+
+export function open(payload: Payload): Runner<Input, ChunkValue> {
+  wrapBuiltIns('writers');
+  return new TransactionRunner(payload);
+}
+
+interface ChunkEnd {
+  readonly end: number;
+  readonly value: ChunkValue;
+}
+
+let unpatchedWatch: { families: number; watch: PrototypeWatch } | undefined;
+
+function watchPrototypes(isPatched: boolean): PrototypeWatch {
+  if (isPatched) return new PrototypeWatch();
+  if (unpatchedWatch?.families !== wrappedFamilies())
+    unpatchedWatch = { families: wrappedFamilies(), watch: new PrototypeWatch() };
+  return unpatchedWatch.watch;
+}
+
+class TransactionRunner implements Runner<Input, ChunkValue> {
+  readonly #heap: Heap;
+  readonly #reader: GuardingReader;
+  readonly #standIns: StandIns;
+  readonly #unguardedNames: ReadonlySet<string>;
+  /** Set once the heap has had a write that cannot be undone. No later chunk may use it. */
+  #spoiled: Stop | undefined;
+  /** Where writes are kept: how many items have run. */
+  #itemsRun: number | undefined;
+
+  constructor(private readonly payload: Payload) {
+    this.#standIns = new StandIns(payload, () => running.chunk as Transaction);
+    this.#unguardedNames = new Set(payload.tracking.unguardedNames);
+    ({ heap: this.#heap, reader: this.#reader } = openHeap(payload, this.#standIns));
+    this.#itemsRun = payload.keepsWrites ? 0 : undefined;
+  }
+
+  async run(range: Range, brought: Input, context: ChunkContext): Promise<ChunkResult<ChunkValue>> {
+    const [input, slices] = Array.isArray(brought) ? [undefined, brought] : [brought, []];
+    const stopped = (stop: Stop): ChunkResult<ChunkValue> => ({
+      end: range.start,
+      final: true,
+      value: { stop },
+    });
+    if (this.#spoiled) return stopped(this.#spoiled);
+    if (!enterTimeZone(this.payload.ambient))
+      return stopped(refusal("uses dates, and the workers cannot follow the program's change of time zone"));
+    if (this.#itemsRun !== undefined && this.#itemsRun !== input?.before)
+      return stopped(refusal('depends on the state of a worker that was lost'));
+
+    for (const slice of slices) addSlice(this.#reader, slice);
+    let { end, value } = await this.#attempt(range, input, context);
+    const { stop } = value;
+    if (stop && !value.outcome) {
+      // The iteration that stopped has left half its writes among those of the others, so those run again.
+      const canRepeat = end > range.start && !this.#spoiled && !this.payload.keepsWrites && !context.cancelled();
+      const again = canRepeat ? await this.#attempt({ start: range.start, end }, input, context) : undefined;
+      if (!again?.value.outcome) return stopped(again?.value.stop ?? stop);
+      value = again.end === end ? { ...again.value, stop } : again.value;
+      end = again.end;
+    }
+    if (this.#itemsRun !== undefined) this.#itemsRun += end - range.start;
+    // Nothing is transferred: once a thread has detached a buffer, the engine checks for that at each typed access.
+    return {
+      end,
+      final: !!value.stop,
+      value,
+    };
+  }
+
+  async #attempt(range: Range, input: ChunkItems | undefined, context: ChunkContext): Promise<ChunkEnd> {
+    const { payload } = this;
+    const { work, tracking } = payload;
+    // The promises by which the callers wait for this are made first, or they would be taken for the body's.
+    if (payload.awaits) await nextTurn();
+    const heap = this.#heap;
+    const ownNodes = heap.nodes.length;
+    const items = input && addItems(heap, range, input, payload, this.#standIns);
+    const transaction = new Transaction(heap, payload, this.#unguardedNames, context);
+    const patches = [...(heap.nodes[payload.snapshot.patches] as Patch[])];
+    if (payload.random) patches.push([Math, 'random', false, () => cursor.random!.next(), undefined, undefined]);
+    // Small Buffers share a pool, whose bytes would seem to change after one of them has been handed on.
+    if (tracking.interleaved) patches.push([Buffer, 'poolSize', true, 0, undefined, undefined]);
+    const { stackTraceLimit } = payload.ambient;
+    patches.push([Error, 'stackTraceLimit', true, stackTraceLimit, undefined, undefined]);
+    const unpatch = applyPatches(patches);
+    const prototypes = watchPrototypes((heap.nodes[payload.snapshot.patches] as Patch[]).length > 0);
+    const promises = work.kind === 'call' ? undefined : new PromiseWatch(transaction, payload.awaits);
+    const cursor: Cursor = new Cursor(range, transaction, promises, payload.random);
+    let value: ChunkValue = {};
+    running.chunk = transaction;
+    try {
+      let called: CallEnd | undefined;
+      if (work.kind === 'call') called = await driveCall(work, cursor, items!);
+      else if (work.kind === 'method') driveMethod(work, cursor);
+      else if (payload.awaits) await promises!.exempt(driveLoop(work, cursor));
+      else driveLoop(work, cursor);
+      if (!cursor.hasEnded) transaction.leave();
+      if (Error.stackTraceLimit !== stackTraceLimit)
+        transaction.refuse('untracked-effect', 'changes Error.stackTraceLimit');
+      transaction.throwIfStopped();
+      cursor.at = called?.threw ? cursor.at + 1 : cursor.at;
+      value = { outcome: transaction.finish(), numbers: called && Float64Array.from(called.numbers) };
+      if (called?.threw) value = { ...value, stop: { kind: 'exit', isResult: true } };
+    } catch (thrown) {
+      transaction.stop ??= {
+        kind: 'exit',
+        ...(thrown instanceof Error && { name: thrown.name, message: thrown.message }),
+      };
+      if (cursor.hasEnded) cursor.at = range.start;
+    }
+    promises?.stop();
+    // What the chunk has left behind runs now, while its writes can still be undone.
+    if (promises?.hasWaiting || payload.awaits) await nextTurn();
+    if (prototypes.restore()) this.#spoiled = refusal('changes a prototype of the language');
+    if (transaction.needs) this.#spoiled = { kind: 'needs', needs: transaction.needs };
+    transaction.rollBack();
+    running.chunk = undefined;
+    unpatch();
+    if (payload.keepsWrites) heap.retire(ownNodes);
+    heap.truncate(ownNodes);
+    const stop = this.#spoiled ?? transaction.stop;
+    return { end: Math.max(range.start, cursor.at), value: stop ? { stop } : value };
+  }
+}
+
+function refusal(what: string): Stop {
+  return { kind: 'refused', code: 'untracked-effect', what, site: NO_SITE };
+}
