@@ -38,6 +38,8 @@ export const RUN_OPTIONS = [
   { name: 'force', variable: 'PARFOR_FORCE', help: 'use the workers even where serial would be faster' },
   { name: 'strict', variable: 'PARFOR_STRICT', help: 'exit with 70 where a marked loop cannot run in parallel' },
   { name: 'no-compile', variable: 'PARFOR_NO_COMPILE', help: 'never use compiled kernels' },
+  { name: 'engine', variable: 'PARFOR_ENGINE', value: '<E>', help: 'for kernels: auto (default), native or wasm' },
+  { name: 'auto', variable: 'PARFOR_AUTO', help: 'also speed up hot loops that have no marker' },
   { name: 'seed', variable: 'PARFOR_SEED', value: '<n>', help: 'make Math.random repeat exactly' },
   { name: 'quiet', variable: 'PARFOR_QUIET', help: 'no warnings, progress or summary' },
   { name: 'report', variable: 'PARFOR_REPORT', value: '<file.json>', help: "write each loop's figures at exit" },

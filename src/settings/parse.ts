@@ -3,6 +3,7 @@ import { ParforError } from '../diagnostics/error.js';
 import { RUN_OPTIONS, type Flags, type OptionName } from './options.js';
 
 export type BackendName = 'threads' | 'processes';
+export type EngineName = 'auto' | 'native' | 'wasm';
 
 /** A loop marked from outside its file. */
 export interface Mark {
@@ -22,6 +23,9 @@ export interface Settings {
   readonly force: boolean;
   readonly strict: boolean;
   readonly compile: boolean;
+  readonly engine: EngineName;
+  /** Hot loops that have no marker are sped up too. */
+  readonly auto: boolean;
   readonly seed: number | undefined;
   readonly quiet: boolean;
   /** Absolute, as is `trace`, since the program may change its folder. */
@@ -59,6 +63,8 @@ export function parseSettings(flags: Flags, env: NodeJS.ProcessEnv): Settings {
     force: read('force', parseSwitch) ?? false,
     strict: read('strict', parseSwitch) ?? false,
     compile: !read('no-compile', parseSwitch),
+    engine: read('engine', parseEngine) ?? 'auto',
+    auto: read('auto', parseSwitch) ?? false,
     seed: read('seed', parseSeed),
     quiet: read('quiet', parseSwitch) ?? false,
     report: read('report', parsePath),
@@ -102,6 +108,11 @@ function parseSeed(given: Given): number {
 function parseBackend(given: Given): BackendName {
   const name = given.text.trim().toLowerCase();
   return name === 'threads' || name === 'processes' ? name : refuse(given, 'threads or processes');
+}
+
+function parseEngine(given: Given): EngineName {
+  const name = given.text.trim().toLowerCase();
+  return name === 'auto' || name === 'native' || name === 'wasm' ? name : refuse(given, 'auto, native or wasm');
 }
 
 function parseNames(given: Given): string[] {
