@@ -9,6 +9,28 @@ export interface FallbackReason {
   readonly message: string;
 }
 
+/** Where a loop's time went, over all its entries. */
+export interface LoopCosts {
+  /** What the loop would have taken alone, at the main thread's own rate. Missing where that was never measured. */
+  readonly serialEstimateMs?: number | undefined;
+  /** The main thread running iterations itself, in the original code. */
+  readonly serialMs: number;
+  /** The main thread walking the heap for a snapshot. */
+  readonly captureMs: number;
+  /** The main thread comparing the live heap with the snapshot, and sending the changes. */
+  readonly compareMs: number;
+  /** The main thread validating outcomes, applying their writes and running their ordered statements. */
+  readonly commitMs: number;
+  /** The main thread idle, waiting for a worker. */
+  readonly waitMs: number;
+  /** The workers' time in chunks that were committed. */
+  readonly workerMs: number;
+  /** The workers' time in chunks that were dropped. */
+  readonly droppedMs: number;
+  /** The workers' time starting, instrumenting code and opening snapshots. */
+  readonly warmUpMs: number;
+}
+
 /** One marked loop's figures over all its entries. They are read only at exit, so any of them may be a getter. */
 export interface LoopRecord {
   /** Absolute. */
@@ -21,7 +43,9 @@ export interface LoopRecord {
   readonly chunks: number;
   readonly retries: number;
   readonly engine: 'javascript' | 'compiled';
+  readonly tier?: 'wasm' | 'native' | undefined;
   readonly reason: FallbackReason | null;
+  readonly costs?: LoopCosts | undefined;
   /** Without the time spent parsing, which the report adds. */
   readonly schedulingMs: number;
   readonly networkMs: Readonly<Record<string, number>>;
@@ -107,7 +131,36 @@ function merged(first: LoopReport, second: LoopReport): LoopReport {
   const networkMs = { ...first.networkMs };
   for (const [node, ms] of Object.entries(second.networkMs)) networkMs[node] = rounded((networkMs[node] ?? 0) + ms);
   const added = Object.fromEntries(ADDED_FIELDS.map((field) => [field, rounded(first[field] + second[field])]));
-  return { ...first, ...added, networkMs, reason: first.reason ?? second.reason };
+  const costs = first.costs && second.costs ? addedCosts(first.costs, second.costs) : undefined;
+  return { ...first, ...added, networkMs, costs, reason: first.reason ?? second.reason };
+}
+
+const COST_FIELDS = [
+  'serialEstimateMs',
+  'serialMs',
+  'captureMs',
+  'compareMs',
+  'commitMs',
+  'waitMs',
+  'workerMs',
+  'droppedMs',
+  'warmUpMs',
+] as const;
+
+function mapCosts(valueOf: (field: keyof LoopCosts) => number | undefined): LoopCosts {
+  const costs: Partial<Record<keyof LoopCosts, number>> = {};
+  for (const field of COST_FIELDS) {
+    const ms = valueOf(field);
+    if (ms !== undefined) costs[field] = rounded(ms);
+  }
+  return costs as LoopCosts;
+}
+
+function addedCosts(first: LoopCosts, second: LoopCosts): LoopCosts {
+  return mapCosts((field) => {
+    const [one, other] = [first[field], second[field]];
+    return one === undefined || other === undefined ? undefined : one + other;
+  });
 }
 
 function reportOf(record: LoopRecord): LoopReport {
@@ -123,6 +176,8 @@ function reportOf(record: LoopRecord): LoopReport {
     chunks,
     retries,
     engine,
+    tier: record.tier,
+    costs: record.costs && mapCosts((field) => record.costs![field]),
     reason: reason && { code: reason.code, variable: reason.variable ?? null, message: reason.message },
     parsingMs: rounded(parsingMs),
     schedulingMs: rounded(record.schedulingMs + parsingMs),
