@@ -46,9 +46,10 @@ export interface Scope {
 
 /** Copies of scopes that look alike, and the functions that they were seen from. */
 interface Lookalikes {
-  readonly copy: ScopeCopy;
+  copy: ScopeCopy;
   readonly variables: Map<string, Variable>;
-  readonly functions: Set<object>;
+  /** With the scope's depth in each one's chain. */
+  readonly functions: Map<object, number>;
   readonly isOutermost: boolean;
 }
 
@@ -89,11 +90,33 @@ function originOf(fn: object, chain: Chain): Origin {
   return { facts, isOfNode: !facts && isOfNode(fn, chain), homes: new Map() };
 }
 
-/** Valid while the program does not run. */
+/** After the program has run, call `reread` before anything else. */
 export class Variables {
   readonly #byHandle = new Map<ScopeHandle | typeof globalThis, Map<string, Variable>>();
   readonly #lookalikes = new Map<string, Lookalikes[]>();
   readonly #scopes = new WeakMap<object, Scope>();
+  /** The copies that have been taken since the program last ran. */
+  #chains = new WeakMap<object, Chain>();
+
+  /**
+   * Makes every variable read its current value. False if two variables that were taken for one have turned out to
+   * differ: whatever was captured with them must then be dropped, with this object.
+   */
+  reread(): boolean {
+    this.#chains = new WeakMap();
+    for (const same of [...this.#lookalikes.values()].flat()) {
+      const copies = [...same.functions].map(([fn, depth]) => this.#chainOf(fn).copies[depth]!);
+      same.copy = copies[0]!;
+      for (const name of same.variables.keys())
+        if (copies.some((copy) => !Object.is(valueIn(copy, name), valueIn(same.copy, name)))) return false;
+    }
+    return true;
+  }
+
+  #chainOf(fn: object): Chain {
+    if (!this.#chains.has(fn)) this.#chains.set(fn, chainOf(fn));
+    return this.#chains.get(fn)!;
+  }
 
   /** The modules' namespace objects that have been captured. */
   readonly namespaces = new Set<object>();
@@ -148,9 +171,8 @@ export class Variables {
   }
 
   #inspect(fn: object): Scope {
-    let chain: Chain | undefined;
     const origin = (): Origin => {
-      if (!origins.has(fn)) origins.set(fn, originOf(fn, (chain ??= chainOf(fn))));
+      if (!origins.has(fn)) origins.set(fn, originOf(fn, this.#chainOf(fn)));
       return origins.get(fn)!;
     };
     const variable = (name: string): Variable => {
@@ -159,7 +181,7 @@ export class Variables {
       if (typeof home === 'object') return new Variable(name, () => home.value);
       if (home) return home === 'global' ? this.global(name) : this.throughHandle(home, name);
       const isSteady = facts?.unsteady?.includes(name) === false;
-      const { copies, handles } = (chain ??= chainOf(fn));
+      const { copies, handles } = this.#chainOf(fn);
       const sought = name === 'this' ? THIS_HANDLE : name;
       for (const [depth, copy] of copies.entries()) {
         const handle = handles[depth]!.find((each) => orUnreadable(() => each(name)) !== each);
@@ -171,16 +193,18 @@ export class Variables {
         // A CommonJS file's parameters have no declaration, so nothing is known of them.
         if (isSteady && value !== undefined && value !== UNREADABLE && depth < copies.length - 1)
           homes.set(name, { value });
-        return facts ? new Variable(name, () => value) : this.#ofLookalike(fn, copy, name, depth === copies.length - 1);
+        if (!facts) return this.#ofLookalike(fn, depth, name);
+        return new Variable(name, () => (homes.has(name) ? value : valueIn(this.#chainOf(fn).copies[depth]!, name)));
       }
       if (name === 'this') return new Variable(name, () => UNREADABLE);
       // A copy may lack a variable that is yet to be declared.
       if (isSteady && name in globalThis) homes.set(name, 'global');
       return this.global(name);
     };
+    const known = new Map<string, Variable>();
     // Many functions use no outer variable, and the inspector need never be asked about them.
     return {
-      variable,
+      variable: (name) => known.get(name) ?? known.set(name, variable(name)).get(name)!,
       get facts() {
         return origin().facts;
       },
@@ -191,7 +215,9 @@ export class Variables {
   }
 
   /** Without a handle, a scope has no identity. Copies with equal contents are taken for one, and that is judged later. */
-  #ofLookalike(fn: object, copy: ScopeCopy, name: string, isOutermost: boolean): Variable {
+  #ofLookalike(fn: object, depth: number, name: string): Variable {
+    const { copies } = this.#chainOf(fn);
+    const [copy, isOutermost] = [copies[depth]!, depth === copies.length - 1];
     const names = Object.keys(copy.object);
     const key = `${copy.description} ${names.length} ${names[0]} ${names.at(-1)}`;
     const candidates = this.#lookalikes.get(key) ?? [];
@@ -199,9 +225,9 @@ export class Variables {
     const isEqual = (other: Lookalikes): boolean =>
       names.every((each) => Object.is(valueIn(other.copy, each), valueIn(copy, each)));
     let same = candidates.findLast(isEqual);
-    if (!same) candidates.push((same = { copy, variables: new Map(), functions: new Set(), isOutermost }));
-    same.functions.add(fn);
-    if (!same.variables.has(name)) same.variables.set(name, new Variable(name, () => valueIn(copy, name)));
+    if (!same) candidates.push((same = { copy, variables: new Map(), functions: new Map(), isOutermost }));
+    same.functions.set(fn, depth);
+    if (!same.variables.has(name)) same.variables.set(name, new Variable(name, () => valueIn(same.copy, name)));
     return same.variables.get(name)!;
   }
 
