@@ -168,6 +168,9 @@ export const MARKED_LOOP = 0;
 /** The most iterations in a pass: four vectors of doubles hide an addition's latency, and more would spill. */
 export const MAX_LANES = 8;
 
+/** A loop that makes a longer local array is not vectorised, as each lane would need its own. */
+export const MAX_LANE_ARRAY_LENGTH = 2 ** 16;
+
 export function constant(value: number, type: Type = 'f64'): Constant {
   return { kind: 'constant', type, value };
 }

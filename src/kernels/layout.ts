@@ -1,6 +1,6 @@
 // Gives every array its place: the program's arrays in the shared part of the memory, local ones in a workspace.
 import { rangeOf } from './analysis/intervals.js';
-import { ELEMENT_BYTES, MAX_LANES } from './ir.js';
+import { ELEMENT_BYTES, MAX_LANE_ARRAY_LENGTH, MAX_LANES } from './ir.js';
 import { INPUTS_OFFSET, LOG_BYTES, type Facts } from './kernel.js';
 import type { Code } from './program.js';
 import { statementsIn } from './walk.js';
@@ -35,7 +35,7 @@ export function layOut({ arrays, body }: Code, facts: Facts): Layout {
     offsets.push(source ? dataBytes : workspaceBytes);
     const bytes = capacities[array]! * ELEMENT_BYTES[element];
     if (source) dataBytes += padded(bytes);
-    else workspaceBytes += padded(bytes * MAX_LANES);
+    else workspaceBytes += padded(capacities[array]! > MAX_LANE_ARRAY_LENGTH ? bytes : bytes * MAX_LANES);
   });
   return { offsets, capacities, dataBytes, workspaceBytes };
 }

@@ -1,6 +1,6 @@
 // The program's side of each of a kernel's flat arrays: how its numbers get into the memory, and back.
 import { decline } from '../../kernels/declined.js';
-import type { DataArray } from '../../kernels/kernel.js';
+import type { DataArray, Signature } from '../../kernels/kernel.js';
 import type { Numbers } from '../../kernels/run/memory.js';
 import type { Survey } from './survey.js';
 
@@ -11,6 +11,16 @@ export interface Column {
   /** Both copy the positions from `from` up to `to`. */
   copyIn(target: Numbers, from: number, to: number): void;
   copyOut(source: Numbers, from: number, to: number): void;
+}
+
+/** In the order of the signature's arrays, for the iterations before `end`. */
+export function columnsOf(
+  { arrays, places }: Signature,
+  survey: Survey,
+  _inputs: readonly number[],
+  _end: number,
+): Column[] {
+  return arrays.map((array) => columnOf(array, places[array.place]!.name, survey));
 }
 
 export function columnOf({ from, place }: DataArray, name: string, survey: Survey): Column {

@@ -5,14 +5,13 @@ import { arraysIn, inputsIn, type Numbers } from '../../kernels/run/memory.js';
 import type { Range } from '../../protocol/work.js';
 import type { Entry } from './entry.js';
 import type { KernelMemory } from './memory.js';
+import { OrderedState } from './ordered-state.js';
 
 export class Transfer {
   readonly arrays: readonly Numbers[];
   /** The first iteration that is not committed. */
   next: number;
-  /** The program's variables that ordered statements assign. They get their values when the kernel has finished. */
-  private readonly state: unknown[];
-  private readonly sinks: readonly unknown[];
+  private readonly ordered: OrderedState;
 
   /** Declines if the data is not all numbers. It has changed nothing then. */
   constructor(
@@ -26,10 +25,7 @@ export class Transfer {
       columns.map(({ length }) => length),
     );
     this.next = range.start;
-    this.state = signature.assigned.map((place, at) =>
-      signature.picks[at] === undefined ? survey.found[place]!.values[0] : undefined,
-    );
-    this.sinks = signature.sinks.map((place) => survey.found[place]!.values);
+    this.ordered = new OrderedState(signature, survey);
     inputsIn(session.memory, inputs.length).set(inputs);
     for (const use of ['read', 'ordered', 'sliced']) this.copy('copyIn', use, range);
   }
@@ -44,22 +40,15 @@ export class Transfer {
     const { next: start } = this;
     if (end === start) return;
     this.copy('copyOut', 'sliced', { start, end });
-    for (const log of logs) this.session.replay!(log, this.state, this.arrays, this.sinks);
+    for (const log of logs) this.session.replay!(log, this.ordered.state, this.arrays, this.ordered.sinks);
     this.next = end;
   }
 
   finish(): void {
-    const { signature, survey, range } = this.entry;
+    const { range } = this.entry;
     if (this.next === range.start) return;
     this.copy('copyOut', 'ordered', range);
-    signature.assigned.forEach((place, at) => {
-      const { path, binding, owners } = survey.found[place]!;
-      const [picks, last] = [signature.picks[at], this.state[at]];
-      if (picks !== undefined && last === undefined) return;
-      const value = picks === undefined ? last : survey.found[picks]!.values[last as number];
-      if (path.step === 'field') (owners![0] as Record<string, unknown>)[path.name] = value;
-      else binding!.set!(value);
-    });
+    this.ordered.finish();
   }
 
   private copy(direction: 'copyIn' | 'copyOut', use: string, range: Range): void {

@@ -1,5 +1,5 @@
 // Says why neighbouring iterations of a loop cannot run side by side. It reads code that is not yet represented.
-import { MAX_LANES, type Loop } from '../ir.js';
+import { MAX_LANE_ARRAY_LENGTH, MAX_LANES, type Loop } from '../ir.js';
 import type { Code } from '../program.js';
 import { allocatedIn, contains, exitsFrom, loopsIn, storedIn } from '../walk.js';
 import type { Definitions } from './definitions.js';
@@ -15,6 +15,7 @@ export function obstacleOf(loop: Loop, { variables, arrays }: Code, definitions:
     return `${variables[carried]!.name} carries over from one pass to the next, or out of the loop`;
   if (contains(loopsIn(loop.body), 'log')) return 'a loop inside it has an ordered statement';
   const own = allocatedIn(loop.body);
+  if ([...own].some((array) => (arrays[array]!.capacity ?? 0) > MAX_LANE_ARRAY_LENGTH)) return 'it makes a large array';
   for (const array of storedIn(loop.body)) {
     if (own.has(array)) continue;
     const footprint = footprintOf(loop, positionsIn(loop.body, array), definitions);
