@@ -1,10 +1,12 @@
-// Usage: npm run bench -- [--runs <n>] [--out <file without extension>] [--list] [filter…]
-// A filter is a suite's name, or text that "suite: row" contains.
+// Usage: npm run bench -- [--runs <n>] [--scale <x>] [--folder <programs>] [--out <file without extension>] [--list] [filter…]
+// A filter is a suite's name, or text that "suite: row" contains. --folder adds a suite: the programs in that folder.
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import { againstNode } from './harness/against-node.js';
 import type { BenchOptions, Row, Target } from './harness/suite.js';
+import { workloadsIn } from './harness/workloads.js';
 
 interface Result {
   readonly suite: string;
@@ -32,11 +34,19 @@ function selectRows(filters: readonly string[]): { suite: string; row: Row }[] {
   });
 }
 
+function folderRows(folder: string): { suite: string; row: Row }[] {
+  return workloadsIn(resolve(folder)).map((workload) => ({
+    suite: `${basename(folder)}/`,
+    row: againstNode(workload),
+  }));
+}
+
 async function measure(suite: string, row: Row, options: BenchOptions): Promise<Result> {
   const { name, unit, target } = row;
   try {
-    const { value, detail = '' } = await row.measure(options);
-    return { suite, name, unit, target, value, detail, verdict: judge(value, target) };
+    const { value, detail = '', broken = [] } = await row.measure(options);
+    const verdict = broken.length > 0 ? 'MISSED' : judge(value, target);
+    return { suite, name, unit, target, value, detail: [detail, ...broken].join('; '), verdict };
   } catch (error) {
     return { suite, name, unit, target, value: null, detail: String(error), verdict: 'FAILED' };
   }
@@ -55,27 +65,31 @@ function cellsOf({ suite, name, value, unit, target, verdict, detail }: Result):
   return [`${suite}: ${name}`, value === null ? '' : withUnit(value), bounds.join(', '), verdict, detail];
 }
 
-function save(out: string, results: readonly Result[], { runs }: BenchOptions): void {
+function save(out: string, results: readonly Result[], { runs, scale }: BenchOptions): void {
   const header = ['Row', 'Measured', 'Target', 'Verdict', 'Detail'];
   const table = [header, header.map(() => '---'), ...results.map(cellsOf)];
   const lines = table.map((cells) => `| ${cells.join(' | ').replaceAll('\n', ' ')} |\n`);
   mkdirSync(dirname(out), { recursive: true });
-  writeFileSync(`${out}.md`, `${MACHINE}; ${runs} runs.\n\n${lines.join('')}`);
-  writeFileSync(`${out}.json`, `${JSON.stringify({ version: 1, machine: MACHINE, runs, results }, null, 2)}\n`);
+  writeFileSync(`${out}.md`, `${MACHINE}; ${runs} runs at scale ${scale}.\n\n${lines.join('')}`);
+  writeFileSync(`${out}.json`, `${JSON.stringify({ version: 1, machine: MACHINE, runs, scale, results }, null, 2)}\n`);
 }
 
 async function main(): Promise<void> {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
     options: {
-      runs: { type: 'string', default: '5' },
+      runs: { type: 'string', default: '3' },
+      scale: { type: 'string', default: '1' },
+      folder: { type: 'string', multiple: true, default: [] },
       out: { type: 'string', default: join(__dirname, 'results/latest') },
       list: { type: 'boolean' },
     },
   });
-  const options = { runs: Number(values.runs) };
+  const options = { runs: Number(values.runs), scale: Number(values.scale) };
+  if (!(options.scale > 0)) throw new Error('--scale must be a number above 0.');
   if (!Number.isInteger(options.runs) || options.runs < 1) throw new Error('--runs must be a whole number from 1.');
-  const selected = selectRows(positionals);
+  const onlyFolders = positionals.length === 0 && values.folder.length > 0;
+  const selected = [...(onlyFolders ? [] : selectRows(positionals)), ...values.folder.flatMap(folderRows)];
   if (selected.length === 0) throw new Error(`No row matches ${positionals.join(' or ')}. --list shows them.`);
   const titles = selected.map(({ suite, row }) => `${suite}: ${row.name}`);
   if (values.list) return console.log(titles.join('\n'));

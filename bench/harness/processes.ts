@@ -1,14 +1,20 @@
 // Whole-process timing: contenders take turns, so that a noisy moment falls on all of them alike.
 import { spawnSync } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import type { Report } from '../../src/report/report.js';
 import type { BenchOptions, Measurement } from './suite.js';
 
 export const ROOT = resolve(__dirname, '../..');
 
+export const SCRATCH = mkdtempSync(join(tmpdir(), 'parfor-bench-'));
+process.on('exit', () => rmSync(SCRATCH, { recursive: true }));
+
 /** A program and its arguments. */
 export type CommandLine = readonly string[];
 
-export interface RaceOptions extends BenchOptions {
+export interface RaceOptions extends Pick<BenchOptions, 'runs'> {
   readonly env?: NodeJS.ProcessEnv;
   /** Pass false where contenders print different things, such as their own timings. */
   readonly sameOutput?: boolean;
@@ -23,8 +29,12 @@ export function node(...args: string[]): CommandLine {
   return [process.execPath, ...args];
 }
 
+export function parfor(...args: string[]): CommandLine {
+  return node(join(ROOT, 'dist/cli/main.js'), ...args);
+}
+
 export function parforRun(...args: string[]): CommandLine {
-  return node(join(ROOT, 'dist/cli/main.js'), 'run', ...args);
+  return parfor('run', ...args);
 }
 
 export function median(values: readonly number[]): number {
@@ -60,6 +70,15 @@ export function race<Name extends string>(
     }
   }
   return Object.fromEntries(lanes.map(({ name, times }) => [name, median(times)])) as Record<Name, number>;
+}
+
+/** Throws if the loop stayed serial, as its memory and capture time would then say nothing. */
+export function runOnWorkers(...args: string[]): { stdout: string; share: number } {
+  const report = join(SCRATCH, 'report.json');
+  const { stdout } = timeProcess(parforRun('--no-compile', '--quiet', '--force', '--report', report, ...args));
+  const { iterations, workerIterations, reason } = (JSON.parse(readFileSync(report, 'utf8')) as Report).loops[0]!;
+  if (workerIterations < iterations / 2) throw new Error(`The loop ran serially: ${reason?.message}`);
+  return { stdout, share: workerIterations / iterations };
 }
 
 /** How many times faster the second time is than the first. */

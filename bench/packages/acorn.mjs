@@ -2,7 +2,7 @@
 import { parse } from 'acorn';
 import { digest, many, scaled, script } from './inputs.mjs';
 
-const modules = many(scaled(700), () => script(100));
+const modules = many(scaled(1200), () => script(100));
 const exported = [];
 // @parallel
 for (const source of modules) {

@@ -15,7 +15,7 @@ const validate = new Ajv({ allErrors: true }).compile(
 
 const batches = times(20, () => JSON.stringify(times(100, order)));
 const faults = [];
-const count = scaled(500);
+const count = scaled(950);
 // @parallel
 for (let batch = 0; batch < count; batch++) {
   for (const entry of JSON.parse(batches[batch % batches.length])) {

@@ -7,7 +7,7 @@ const rule = () => `.${word()} > .${word()}:hover, #${word()} {
   margin: 0px ${below(4)}px 0px ${below(4)}px;
   font: bold ${10 + below(8)}.0px "${word()}", serif;
 }`;
-const sheets = many(scaled(400), () => times(150, rule).join('\n'));
+const sheets = many(scaled(1000), () => times(150, rule).join('\n'));
 // @parallel
 const minified = sheets.map((sheet) => minify(sheet).css);
 console.log(digest(minified));

@@ -3,7 +3,7 @@ import Graph from 'graphology';
 import { dijkstra } from 'graphology-shortest-path';
 import { below, digest, scaled } from './inputs.mjs';
 
-const NODES = scaled(1200);
+const NODES = scaled(1600, 2);
 const graph = new Graph({ type: 'undirected' });
 for (let node = 0; node < NODES; node++) {
   for (let link = 0; link < 4; link++) graph.mergeEdge(`n${node}`, `n${below(NODES)}`, { weight: 1 + below(9) });

@@ -12,9 +12,9 @@ export function below(limit) {
   return Math.floor(random() * limit);
 }
 
-/** The program's argument, if it has one, multiplies the amount of work. */
-export function scaled(count) {
-  return Math.ceil(count * Number(process.argv[2] ?? 1));
+/** The program's argument, if it has one, multiplies the work, which grows as `count` to this `power`. */
+export function scaled(count, power = 1) {
+  return Math.ceil(count * Number(process.argv[2] ?? 1) ** (1 / power));
 }
 
 export function times(count, make) {

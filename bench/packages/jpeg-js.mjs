@@ -3,7 +3,7 @@ import jpeg from 'jpeg-js';
 import { digest, picture, scaled, times } from './inputs.mjs';
 
 const pictures = times(4, () => picture(400, 300));
-const count = scaled(192);
+const count = scaled(200);
 // @parallel
 for (let trial = 0; trial < count; trial++) {
   const original = pictures[trial % pictures.length];

@@ -13,7 +13,7 @@ ${words(12)} **${words(2)}** and [${word()}](./${word()}.md), \`${word()}\` _${w
 | --- | --: |
 | ${word()} | *${word()}* |
 `;
-const pages = many(scaled(1400), () => times(40, section).join('\n'));
+const pages = many(scaled(3400), () => times(40, section).join('\n'));
 // @parallel
 const html = pages.map((page) => marked.parse(page));
 console.log(digest(html));

@@ -12,7 +12,7 @@ const Order = z.object({ id: z.number().int(), email: z.email(), lines: z.array(
 
 const batches = times(20, () => JSON.stringify(times(100, order)));
 const faults = [];
-const count = scaled(700);
+const count = scaled(1600);
 // @parallel
 for (let batch = 0; batch < count; batch++) {
   for (const entry of JSON.parse(batches[batch % batches.length])) {

@@ -44,6 +44,8 @@ export interface LoopRecord {
   readonly retries: number;
   readonly engine: 'javascript' | 'compiled';
   readonly tier?: 'wasm' | 'native' | undefined;
+  /** Why the loop did not run as a compiled kernel, where that was tried. */
+  readonly notCompiled?: string | null | undefined;
   readonly reason: FallbackReason | null;
   readonly costs?: LoopCosts | undefined;
   /** Without the time spent parsing, which the report adds. */
@@ -177,6 +179,7 @@ function reportOf(record: LoopRecord): LoopReport {
     retries,
     engine,
     tier: record.tier,
+    notCompiled: record.notCompiled ?? null,
     costs: record.costs && mapCosts((field) => record.costs![field]),
     reason: reason && { code: reason.code, variable: reason.variable ?? null, message: reason.message },
     parsingMs: rounded(parsingMs),

@@ -1,4 +1,7 @@
-// A loop that reaches many small objects. Usage: heap.mjs <objects>
+// A loop that reaches many small objects. Usage: heap.mjs <count> [objects | instances] [clone]
+// With "clone", it prints only how many milliseconds structuredClone takes over them.
+const [count, kind = 'instances', clone] = process.argv.slice(2);
+
 class Customer {
   constructor(id) {
     this.id = id;
@@ -7,12 +10,20 @@ class Customer {
   }
 }
 
-const customers = Array.from({ length: Number(process.argv[2]) }, (_, id) => new Customer(id));
+const make = (id) => (kind === 'instances' ? new Customer(id) : { id, name: `customer ${id}`, balance: (id % 1013) / 7 });
+const customers = Array.from({ length: Number(count) }, (_, id) => make(id));
+if (clone) {
+  const startMs = performance.now();
+  structuredClone(customers);
+  console.log(performance.now() - startMs);
+  process.exit();
+}
+
 const counts = new Int32Array(16);
 // @parallel
 for (let band = 0; band < counts.length; band++) {
-  let count = 0;
-  for (const customer of customers) if (customer.balance > band * 10) count++;
-  counts[band] = count;
+  let above = 0;
+  for (const customer of customers) if (customer.balance > band * 10) above++;
+  counts[band] = above;
 }
 console.log(counts.join());

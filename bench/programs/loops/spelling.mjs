@@ -1,5 +1,5 @@
 // Suggests a known word for each word that a generated text uses once: strings, a Map, a scratch buffer that the
-// innermost loop writes, and results in order.
+// innermost loop writes, and results in order. Usage: spelling.mjs [share of the words, up to 1]
 const SYLLABLES = 'a an ar be ca de el en er fi go he in is ka le ma ne on or pa re ri se sh st ta th un ve'.split(' ');
 
 let seed = 1;
@@ -20,7 +20,8 @@ const text = Array.from({ length: 200_000 }, () => vocabulary[Math.floor(vocabul
 const uses = new Map();
 for (const word of text.split(' ')) uses.set(word, (uses.get(word) ?? 0) + 1);
 const known = [...uses.keys()].filter((word) => uses.get(word) >= 10);
-const doubtful = [...uses.keys()].filter((word) => uses.get(word) === 1);
+const usedOnce = [...uses.keys()].filter((word) => uses.get(word) === 1);
+const doubtful = usedOnce.slice(0, usedOnce.length * Number(process.argv[2] ?? 1));
 
 const costs = new Int32Array(32);
 function editsBetween(from, to) {
