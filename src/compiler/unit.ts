@@ -1,4 +1,5 @@
 // A unit is one function or class, parsed from its own text: the piece in which code travels to a worker.
+import { HOOKS } from './instrument/names.js';
 import { analyseScopes, blockOf, type Scopes } from './scopes.js';
 import { contains, memberName, parseTree, thisOwnerOf, walk } from './syntax.js';
 import type { FunctionNode, Node, NodeOf, Tree } from './syntax.js';
@@ -58,7 +59,7 @@ type Code = Pick<Unit, 'tree' | 'scopes' | 'node'>;
 /** The name of the outer variable that this node is, if it is one. */
 export function outerNameOf({ tree, scopes }: Code, node: Node): string | undefined {
   if (node.type === 'ThisExpression') return thisOwnerOf(tree, node).type === 'Program' ? 'this' : undefined;
-  if (node.type !== 'Identifier') return undefined;
+  if (node.type !== 'Identifier' || node.name === HOOKS) return undefined;
   const reference = scopes.referenceAt(node);
   if (!reference) return undefined;
   const isInner = reference.resolved && blockOf(reference.resolved.scope).type !== 'Program';
