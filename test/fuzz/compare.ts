@@ -1,10 +1,10 @@
 // Runs many programs in one process under plain Node, and in another under parfor, and compares each one's output.
 import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { folderWith, runNode, runParfor, type Run } from '../support/programs.js';
+import { folderWith, PARFOR, runNode, type Run } from '../support/programs.js';
 import { simplerThan, sourceOf, type Program } from './program.js';
 
-const WATCH = join(__dirname, 'watch.cjs');
+const SUPPORT = ['watch.cjs', 'library.cjs'];
 const FAILURES = join(__dirname, 'failures');
 const DIVIDER = '=== next program ===';
 
@@ -22,6 +22,13 @@ interface LoopReport {
   readonly reason: { readonly code: string; readonly message: string } | null;
 }
 
+/** How the programs are run under parfor. */
+export interface Mode {
+  /** Those of `parfor run`. Without any, the programs run under plain Node and reach parfor as a library. */
+  readonly flags?: readonly string[];
+  readonly env?: Readonly<Record<string, string>> | undefined;
+}
+
 export interface Verdict {
   readonly program: Program;
   /** Undefined where the two runs agree. */
@@ -30,16 +37,18 @@ export interface Verdict {
 }
 
 /** A verdict for each program, in order. */
-export async function compare(programs: readonly Program[], flags: readonly string[]): Promise<Verdict[]> {
+export async function compare(programs: readonly Program[], mode: Mode): Promise<Verdict[]> {
   if (programs.length === 0) return [];
   const files = programs.map(({ format }, index) => `p${index}.${format}`);
   const sources = Object.fromEntries(programs.map((program, index) => [files[index], sourceOf(program)]));
-  const cwd = folderWith({ ...sources, 'main.mjs': MAIN, 'watch.cjs': readFileSync(WATCH) });
+  const support = Object.fromEntries(SUPPORT.map((name) => [name, readFileSync(join(__dirname, name))]));
+  const cwd = folderWith({ ...sources, ...support, 'main.mjs': MAIN });
   // The cache would fill up with programs that never run again.
-  const options = { cwd, env: { PARFOR_CACHE: join(cwd, 'cache'), NO_COLOR: '1' } };
+  const env = { PARFOR_CACHE: join(cwd, 'cache'), PARFOR_QUIET: '1', PARFOR_REPORT: 'report.json', NO_COLOR: '1' };
+  const start = mode.flags ? [PARFOR, 'run', ...mode.flags] : [];
   const [serial, parallel] = await Promise.all([
-    runNode(['main.mjs', ...files], options),
-    runParfor(['run', '--force', '--quiet', '--report', 'report.json', ...flags, 'main.mjs', ...files], options),
+    runNode(['main.mjs', ...files], { cwd, env }),
+    runNode([...start, 'main.mjs', ...files], { cwd, env: { ...env, ...mode.env } }),
   ]);
   if (typeof serial.status === 'string' || serial.stderr.includes('\nNode.js v')) {
     const culprit = programs[outputsOf(serial).length - 1]!;
@@ -57,7 +66,7 @@ export async function compare(programs: readonly Program[], flags: readonly stri
     report: reports.find(({ file }) => basename(file) === files[index]),
   }));
   // An exit, a crash or a hang has kept the rest from running.
-  return [...verdicts, ...(await compare(programs.slice(reached), flags))];
+  return [...verdicts, ...(await compare(programs.slice(reached), mode))];
 }
 
 /** What each program printed. The last one to start also answers for the exit code. */
@@ -80,17 +89,32 @@ function differenceOf(expected: string, actual: string): string | undefined {
 }
 
 /** Takes away what it can while the runs still differ, and saves the rest. Returns a description. */
-export async function saveSmall(failure: Verdict, flags: readonly string[]): Promise<string> {
+export async function saveSmall(failure: Verdict, mode: Mode): Promise<string> {
   let smallest = failure;
   for (let next: Verdict | undefined = failure; next;) {
     smallest = next;
-    next = (await compare(simplerThan(smallest.program), flags)).find((verdict) => verdict.difference);
+    const simpler = simplerThan(smallest.program);
+    // Each copy gets hand-over points of its own, and only some of those show the fault.
+    const tries = mode.env?.PARFOR_HANDOVER ? simpler.flatMap((program) => [program, program, program]) : simpler;
+    next = (await compare(tries, mode)).find((verdict) => verdict.difference);
   }
   const { program, difference } = smallest;
   const file = join(FAILURES, `${program.seed.replace(/\W/g, '-')}.${program.format}`);
-  const command = ['parfor run --force', ...flags, basename(file)].join(' ');
+  const command = await commandThatShows(program, mode, basename(file));
   mkdirSync(FAILURES, { recursive: true });
-  copyFileSync(WATCH, join(FAILURES, 'watch.cjs'));
+  for (const name of SUPPORT) copyFileSync(join(__dirname, name), join(FAILURES, name));
   writeFileSync(file, `${sourceOf(program)}\n${`${command}\n${difference}`.replace(/^/gm, '// ')}\n`);
   return `${file}\n${difference}`;
+}
+
+/** Alone in its process, a program may need another seed for its hand-over points. */
+async function commandThatShows(program: Program, mode: Mode, file: string): Promise<string> {
+  const otherSeeds = mode.env?.PARFOR_HANDOVER ? Array.from({ length: 8 }, (_, seed) => String(seed + 1)) : [];
+  for (const env of [mode.env, ...otherSeeds.map((seed) => ({ ...mode.env, PARFOR_HANDOVER: seed }))]) {
+    const [verdict] = await compare([program], { ...mode, env });
+    if (!verdict!.difference) continue;
+    const variables = Object.entries(env ?? {}).map(([name, value]) => `${name}=${value}`);
+    return [...variables, ...(mode.flags ? ['parfor run', ...mode.flags] : ['node']), file].join(' ');
+  }
+  return 'It differs only after other programs have run in the same process.';
 }

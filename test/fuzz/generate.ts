@@ -2,6 +2,7 @@
 import { ARRAY_STORES } from './array-stores.js';
 import { Dice } from './dice.js';
 import { OBJECT_STORES } from './object-stores.js';
+import { PATCHES } from './patches.js';
 import { isConstant, type Program, type Site, type Statement } from './program.js';
 import { lines, type Store } from './store.js';
 import * as words from './vocabulary.js';
@@ -9,6 +10,7 @@ import * as words from './vocabulary.js';
 const STORES = [...ARRAY_STORES, ...ARRAY_STORES, ...OBJECT_STORES];
 const SITES: readonly Site[] = ['top level', 'function', 'closure', 'method'];
 const MAX_ITERATIONS = 48;
+const MAX_ROUNDS = 6;
 const MAX_EXPRESSION_DEPTH = 2;
 
 const ALIASES = lines(`
@@ -23,9 +25,15 @@ interface Named extends Store {
   readonly paths: readonly string[];
 }
 
+export interface Kind {
+  /** A marked loop with a named schedule, one with no clause, or a library call. */
+  readonly form: 'scheduled loop' | 'loop' | 'call';
+  readonly patchesBuiltIns?: boolean;
+}
+
 /** With `exits`, the loop ends its process. */
-export function generate(seed: string, exits = false): Program {
-  return new Generator(seed).program(exits);
+export function generate(seed: string, kind: Kind, exits = false): Program {
+  return new Generator(seed, kind).program(exits);
 }
 
 class Generator {
@@ -34,14 +42,19 @@ class Generator {
   readonly #form: words.LoopForm;
   readonly #end: number;
   readonly #state: string[] = [];
+  readonly #patches: string[] = [];
+  readonly #between: Statement[] = [];
   readonly #stores: Named[] = [];
   /** Stores that the loop only reads, unless a hazard picks one. */
   readonly #inputs: Named[] = [];
 
-  constructor(private readonly seed: string) {
+  constructor(
+    private readonly seed: string,
+    private readonly kind: Kind,
+  ) {
     const dice = (this.#dice = new Dice(seed));
     this.#site = dice.pick(SITES);
-    this.#form = dice.pick(words.LOOP_FORMS);
+    this.#form = dice.pick(kind.form === 'call' ? words.LIBRARY_FORMS : words.LOOP_FORMS);
     this.#end = dice.chance(4) ? dice.between(0, 3) : dice.between(12, MAX_ITERATIONS);
   }
 
@@ -56,19 +69,51 @@ class Generator {
     const independent = !exits && dice.chance(35);
     const strands = this.#some(independent ? 1 : 0, 3, () => dice.pick(plain).call(this));
     if (!independent) strands.push(...this.#some(1, dice.chance(70) ? 1 : 3, () => dice.pick(hazards).call(this)));
+    if (this.kind.patchesBuiltIns && !independent) strands.push(this.#patched());
     if (exits) strands.push([this.#when(['i === <at>'], `process.exit(${dice.between(0, 3)});`)]);
 
-    const format = dice.pick(['mjs', 'cjs'] as const);
-    const awaits = format === 'mjs' && !tail && dice.chance(12);
-    if (awaits) strands.push([dice.pick(['await null;', this.#keep(this.#fill('await Promise.resolve(<n>)'))])]);
+    const isCall = this.kind.form === 'call';
+    const format = isCall ? 'mjs' : dice.pick(['mjs', 'cjs'] as const);
+    const awaits = isCall || (format === 'mjs' && !tail && dice.chance(12));
+    if (awaits && !isCall)
+      strands.push([dice.pick(['await null;', this.#keep(this.#fill('await Promise.resolve(<n>)'))])]);
     if (!independent && !tail && dice.chance(12)) strands.push(this.#guardedFold());
     const body = dice.interleave(strands);
     const label = JSON.stringify(body).includes(' outer;') ? 'outer: ' : '';
     const loop = { head: label + this.#fill(head), body, tail: this.#fill(tail ?? '}') };
-    const between = dice.chance(20) ? this.#some(0, 2, () => this.#change()) : undefined;
-    const marker = `// @parallel schedule(${dice.pick(words.SCHEDULES)})`;
-    const [prelude, state, site] = [words.PRELUDE, this.#state, this.#site];
-    return { seed: this.seed, independent, format, site, awaits, prelude, state, marker, loop, between };
+    const rounds = this.#between.length > 0 || dice.chance(35) ? dice.between(2, MAX_ROUNDS) : 1;
+    const between = [...this.#between, ...this.#some(0, 3, () => this.#change(independent))];
+    const [prelude, state, site, patches] = [words.PRELUDE, this.#state, this.#site, this.#patches];
+    const marker = this.#marker();
+    return {
+      seed: this.seed,
+      independent,
+      format,
+      site,
+      awaits,
+      prelude,
+      state,
+      marker,
+      loop,
+      patches,
+      rounds,
+      between,
+    };
+  }
+
+  #marker(): string {
+    if (this.kind.form === 'call') return '';
+    return this.kind.form === 'loop' ? '// @parallel' : `// @parallel schedule(${this.#dice.pick(words.SCHEDULES)})`;
+  }
+
+  /** Uses a built-in that the program changes: before the loop, between two entries, or in one iteration. */
+  #patched(): Statement[] {
+    const { statement, expression } = this.#dice.pick(PATCHES);
+    const use = this.#keep(this.#fill(expression));
+    if (this.#dice.chance(15)) return [this.#when(['i === <at>'], statement), use];
+    if (this.#dice.chance(30)) this.#between.push(this.#when(['round === 0', 'round === 1'], statement));
+    else this.#patches.push(statement);
+    return [use];
   }
 
   /** Each iteration has a slot of its own. */
@@ -126,7 +171,9 @@ class Generator {
   #oddity(): Statement[] {
     const { meddling } = this.#form;
     const choices = meddling && this.#dice.chance(30) ? meddling : words.ODDITIES;
-    return [this.#perhapsRarely(this.#fill(this.#dice.pick(choices)))];
+    // When a microtask runs, between the items of an asynchronous call, is not fixed.
+    const allowed = choices.filter((choice) => this.kind.form !== 'call' || !choice.includes('queueMicrotask'));
+    return [this.#perhapsRarely(this.#fill(this.#dice.pick(allowed)))];
   }
 
   #exit(): Statement[] {
@@ -137,9 +184,14 @@ class Generator {
   }
 
   /** For between two entries of the loop, which must not see a stale snapshot. */
-  #change(): string {
-    const store = this.#anyStore();
-    return this.#use(store, store.writes, '<at>');
+  #change(isMild: boolean): Statement {
+    const dice = this.#dice;
+    const store = this.#stores.length > 0 ? dice.pick(this.#stores) : this.#newStore();
+    const changes = isMild ? store.writes : dice.pick([store.writes, store.folds, store.upheavals]);
+    const change = dice.chance(25)
+      ? this.#fill(dice.pick(words.CHANGES))
+      : this.#use(store, changes, dice.pick(['i', '<at>']));
+    return dice.chance(40) ? this.#when(['round === 1', 'round % 2', 'round > 2'], change) : change;
   }
 
   /** Reads a store so that the output depends on what was there. */

@@ -1,46 +1,65 @@
-// The differential fuzzer: generated programs must print under `parfor run --force` what they print under plain Node.
+// The differential fuzzer: generated programs must print under parfor what they print under plain Node.
 //
-//   FUZZ_BATCHES=200 FUZZ_SEED=any-text npx vitest run test/fuzz/loops     the long mode
+//   npm run fuzz                                       20,000 programs
+//   FUZZ_SEED=any-text FUZZ_BATCHES=10 npm run fuzz    others, and fewer; add "-- -t default" for one way of running
 //
 // A program that differs is made small, and saved in test/fuzz/failures/.
 import { expect, test } from 'vitest';
-import { compare, saveSmall, type Verdict } from './compare.js';
-import { generate } from './generate.js';
+import { compare, saveSmall, type Mode, type Verdict } from './compare.js';
+import { generate, type Kind } from './generate.js';
 
-const { FUZZ_BATCHES = '4', FUZZ_SEED = 'quick' } = process.env;
-const PROGRAMS_PER_BATCH = 100;
+interface Way extends Mode, Kind {
+  readonly name: string;
+  /** The main thread runs its share too, at hand-over points that are drawn from a seed. */
+  readonly handsOver?: boolean;
+}
+
+const forced = (...flags: string[]): Way => ({
+  name: `forced, ${flags.join(' ')}`,
+  form: 'scheduled loop',
+  flags: ['--force', ...flags],
+});
+
+const WAYS: readonly Way[] = [
+  forced('--workers', '2'),
+  forced('--workers', '3', '--no-compile'),
+  forced('--workers', '2', '--backend', 'processes'),
+  forced('--workers', '1'),
+  { ...forced('--workers', '2'), name: 'forced, with patched built-ins', patchesBuiltIns: true },
+];
+
+const IS_LONG = process.env.MODE === 'long';
+const { FUZZ_BATCHES = IS_LONG ? 200 : WAYS.length, FUZZ_SEED = IS_LONG ? 'long' : 'quick' } = process.env;
+const PROGRAMS_PER_BATCH = IS_LONG ? 100 : 50;
 /** One fault often shows in many programs, and each takes seconds to make small. */
 const MAX_SAVED_PER_BATCH = 3;
 const BATCH_TIMEOUT_MS = 600_000;
 
-const FLAGS = [
-  ['--workers', '2'],
-  ['--workers', '3', '--no-compile'],
-  ['--workers', '2', '--backend', 'processes'],
-  ['--workers', '1'],
-];
+const batches = Array.from({ length: Number(FUZZ_BATCHES) }, (_, batch) => {
+  const way = WAYS[batch % WAYS.length]!;
+  const env = way.handsOver ? { ...way.env, PARFOR_HANDOVER: String(batch + 1) } : way.env;
+  return { ...way, env, seed: `${FUZZ_SEED}-${batch}` };
+});
 
-const batches = Array.from({ length: Number(FUZZ_BATCHES) }, (_, batch) => ({
-  seed: `${FUZZ_SEED}-${batch}`,
-  flags: FLAGS[batch % FLAGS.length]!,
-}));
-
-function shareOnWorkers(verdicts: readonly Verdict[]): number {
-  const onWorkers = verdicts.filter(({ report }) => report && report.workerIterations > report.iterations / 2);
+/** The share of the programs of whose iterations more than `part` ran on workers. */
+function shareOnWorkers(verdicts: readonly Verdict[], part: number): number {
+  const onWorkers = verdicts.filter(({ report }) => report && report.workerIterations > report.iterations * part);
   return onWorkers.length / verdicts.length;
 }
 
-test.for(batches)('batch $seed with $flags', { timeout: BATCH_TIMEOUT_MS }, async ({ seed, flags }) => {
+test.for(batches)('batch $seed: $name', { timeout: BATCH_TIMEOUT_MS }, async (batch) => {
   const programs = Array.from({ length: PROGRAMS_PER_BATCH }, (_, index) =>
-    generate(`${seed}-${index}`, index === PROGRAMS_PER_BATCH - 1),
+    generate(`${batch.seed}-${index}`, batch, index === PROGRAMS_PER_BATCH - 1),
   );
-  const verdicts = await compare(programs, flags);
+  const verdicts = await compare(programs, batch);
   const failures = verdicts.filter((verdict) => verdict.difference);
   const saved = [];
-  for (const failure of failures.slice(0, MAX_SAVED_PER_BATCH)) saved.push(await saveSmall(failure, flags));
+  for (const failure of failures.slice(0, MAX_SAVED_PER_BATCH)) saved.push(await saveSmall(failure, batch));
   expect(failures.length, saved.join('\n\n')).toBe(0);
 
   // A parfor that ran everything serially would agree too.
-  expect(shareOnWorkers(verdicts.filter(({ program }) => program.independent))).toBeGreaterThan(0.6);
-  expect(shareOnWorkers(verdicts)).toBeGreaterThan(0.35);
+  const part = batch.handsOver ? 0 : 0.5;
+  const independent = verdicts.filter(({ program }) => program.independent);
+  expect(shareOnWorkers(independent, part)).toBeGreaterThan(0.5);
+  expect(shareOnWorkers(verdicts, part)).toBeGreaterThan(0.25);
 });

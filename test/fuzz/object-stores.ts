@@ -132,6 +132,18 @@ const instance: Store = {
   upheavals: ['@.reset();', '@.count = i;', '@.get = () => 8;'],
 };
 
+/** Private members: a subclass and a class made twice spell theirs as the base class does. */
+const vault: Store = {
+  declarations: ['const $ = new Vault();', 'const $ = new Annex();', 'const $ = new (vaultClass())();'],
+  companions: ['const $Other = new (vaultClass())();'],
+  reads: ['@.get(<k>)', '@.own?.(<k>)'],
+  writes: ['@.set(<k>, <n>);', '{ @.keep?.(<k>, <n>); @.set(<k>, i); }'],
+  updates: ['@.set(<k>, @.get(<k>) + <n>);', '@.keep?.(<k>, @.own(<k>) + <n>);'],
+  folds: ['@.record(<n>);', '$Other.record(<n>);', '@.bump();'],
+  scans: ['@.open()', 'Vault.opened()', 'Vault.holds(i % 2 ? @ : things[i])', 'total(@.peek())', '$Other.get(<k>)'],
+  upheavals: ['@.swap($Other);', '@.open();', 'Vault.prototype.set.call($Other, <k>, i);'],
+};
+
 const variable: Store = {
   declarations: ['let $ = 0;', 'let $ = 0.1;', 'var $ = -3;', 'let $ = 2 ** 53 - 40;', "let $ = '';", 'let $;'],
   companions: lines(`
@@ -207,6 +219,6 @@ const date: Store = {
   upheavals: ['@.setUTCFullYear(2000 + i);'],
 };
 
-const COMMON = [dictionary, records, map, instance, variable, variable, field];
+const COMMON = [dictionary, records, map, instance, vault, variable, variable, field];
 
 export const OBJECT_STORES = [...COMMON, ...COMMON, set, set, weakMap, swapped, pattern, date];

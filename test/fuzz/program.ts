@@ -24,17 +24,20 @@ export interface Program {
   readonly state: readonly string[];
   readonly marker: string;
   readonly loop: Block;
-  /** If present, the loop is entered a second time, after these. */
-  readonly between: readonly Statement[] | undefined;
+  /** Changes to built-ins, made before the loop. */
+  readonly patches: readonly string[];
+  /** How often the loop is entered. */
+  readonly rounds: number;
+  /** What the program does after each of several entries. */
+  readonly between: readonly Statement[];
 }
 
 export function sourceOf(program: Program): string {
-  const { format, site, awaits, marker, loop, between } = program;
+  const { format, site, awaits, marker, loop, rounds, between } = program;
   const marked = [marker, ...linesOf(loop)];
-  const afterRound = linesOf({ head: '{', body: ['const i = 3;', ...(between ?? [])], tail: '}' });
-  const entries = between
-    ? ['for (let round = 0; round < 2; round++) {', ...indent([...marked, ...afterRound]), '}']
-    : marked;
+  const afterRound = linesOf({ head: '{', body: ['const i = (3 + round * 5) % 48;', ...between], tail: '}' });
+  const repeated = [`for (let round = 0; round < ${rounds}; round++) {`, ...indent([...marked, ...afterRound]), '}'];
+  const entries = [...program.patches, ...(rounds > 1 ? repeated : marked)];
 
   const needed = neededBy(entries, [...program.prelude, ...program.state]);
   const prelude = program.prelude.filter((line) => needed.has(line));
@@ -73,7 +76,7 @@ export function sourceOf(program: Program): string {
 
   const text = [...prelude, ...bodies[site]].join('\n');
   const imports = Object.entries({ ...IMPORTS, 'attempt, finish, watch': './watch.cjs' })
-    .filter(([name, from]) => from.startsWith('.') || wordsOf(text).has(name))
+    .filter(([name, from]) => from === './watch.cjs' || wordsOf(text).has(name))
     .map(([name, from]) =>
       format === 'mjs' ? `import { ${name} } from '${from}';` : `const { ${name} } = require('${from}');`,
     );
@@ -116,9 +119,10 @@ function indent(lines: readonly string[]): string[] {
 
 /** The programs that are one step simpler. */
 export function simplerThan(program: Program): Program[] {
-  const { loop, between, site } = program;
+  const { loop, patches, rounds, between, site } = program;
   const changes: Partial<Program>[] = [
-    ...(between ? [undefined, ...shorter(between)].map((rest) => ({ between: rest })) : []),
+    ...(rounds > 1 ? [{ rounds: rounds - 1 }, ...shorter(between).map((rest) => ({ between: rest }))] : []),
+    ...patches.map((_, index) => ({ patches: patches.toSpliced(index, 1) })),
     ...shorter(loop.body).map((body) => ({ loop: { ...loop, body } })),
     ...(site === 'closure' ? [{ site: 'function' as const }] : []),
   ];

@@ -20,6 +20,9 @@ export const PRELUDE = lines(`
   class Guarded { #x; inner = { y: 1 }; constructor(x) { this.#x = x; } get x() { return this.#x; } set x(x) { this.#x = x; } move(by) { this.#x += by; } peek() { return this.#x; } }
   class Grid { cells = new Float64Array(64); count = 0; get(k) { return this.cells[k]; } set(k, x) { this.cells[k] = x; } record(x) { return (this.count += x); } reset() { this.cells.fill(0); } peek() { return this.cells; } }
   class Hidden extends Grid { #log = []; #twice(x) { return 2 * x; } set(k, x) { super.set(k, this.#twice(x)); } record(x) { return this.#log.push(x); } peek() { return this.#log; } }
+  class Vault { static #opened = 0; #cells = series(64); #count = 0; #reads = 0; get #top() { this.#reads++; return this.#cells[0]; } set #top(x) { this.#cells[0] = x; } static opened() { return Vault.#opened; } static holds(x) { return #cells in x; } get(k) { return this.#cells[k]; } set(k, x) { this.#cells[k] = x; } record(x) { this.#count += x; } open() { Vault.#opened++; return this.#top; } bump() { this.#top += 1; } swap(other) { [this.#cells, other.#cells] = [other.#cells, this.#cells]; } peek() { return [this.#count, this.#reads, Vault.#opened, ...this.#cells]; } }
+  class Annex extends Vault { #cells = series(64).reverse(); #count = 100; own(k) { return this.#cells[k]; } keep(k, x) { this.#cells[k] = x; } record(x) { this.#count -= x; super.record(1); } peek() { return [this.#count, ...this.#cells, ...super.peek()]; } }
+  const vaultClass = () => class extends Vault { #count = 7; record(x) { this.#count *= 1 + x / 1000; } peek() { return [this.#count, ...super.peek()]; } };
   class Stack extends Array { get top() { return this.at(-1); } }
   class Tally extends Map { label = 'tally'; }
   class Fault extends Error { constructor(at) { super('fault at ' + at); this.at = at; } }
@@ -35,7 +38,15 @@ export const PRELUDE = lines(`
   const spy = new Proxy({ reads: 0 }, { get: (target, key) => (key === 'reads' ? target.reads : ++target.reads) });`);
 
 /** By the name that they bind. */
-export const IMPORTS = { createHash: 'node:crypto', deflateSync: 'node:zlib', inspect: 'node:util' };
+export const IMPORTS = {
+  createHash: 'node:crypto',
+  deflateSync: 'node:zlib',
+  inspect: 'node:util',
+  parallelMap: './library.cjs',
+  parallelForEach: './library.cjs',
+  parallelFilter: './library.cjs',
+  parallelReduce: './library.cjs',
+};
 
 export const SIMPLE_NUMBERS = lines(`
   i
@@ -74,6 +85,7 @@ export const VALUES = lines(`
   [<n>, , [i]]
   new Point(<n>)
   new Guarded(<n>)
+  new (i % 2 ? Vault : Annex)()
   new Map([[things[i], <n>]])
   new Set([i, 'a'])
   Float32Array.of(<n>, i)
@@ -194,5 +206,28 @@ export const LOOP_FORMS: readonly LoopForm[] = [
   overItems('result = items.reduce((sum, i) => {', 'return sum + <n>; }, 0.1);'),
   { head: 'result = Array.from({ length: <end> }, (_, i) => {', tail: 'return <v>; });' },
 ];
+
+export const LIBRARY_FORMS: readonly LoopForm[] = [
+  { head: 'await parallelForEach(items, (i) => {', tail: '});' },
+  { head: 'await parallelForEach(items, async (i) => { await null;', tail: '});' },
+  { head: 'await parallelForEach(things.slice(0, <end>), (thing, i) => { thing.mine = i;', tail: '});' },
+  { head: 'result = await parallelMap(items, (i) => {', tail: 'return <v>; });' },
+  {
+    head: 'result = await parallelMap(items, async (_, at, all) => { const i = await all[at];',
+    tail: 'return <v>; });',
+  },
+  { head: 'result = await parallelFilter(items, (i) => {', tail: 'return <n> > 3; });' },
+  { head: 'result = await parallelReduce(items, (sum, i) => {', tail: 'return sum + <n>; }, 0.1);' },
+  { head: 'result = await parallelReduce(items, (all, i) => {', tail: 'return [...all, <v>]; }, []);' },
+].map((form) => ({ ...form, before: ITEMS }));
+
+/** For between two entries of the loop: changes to what its expressions read, beside the stores. */
+export const CHANGES = lines(`
+  things[<at>].x += round + 1;
+  things[<at>] = { x: round };
+  things[<at>].added = round;
+  order.reverse();
+  Point.prototype.move = function (by) { this.x -= by * round; return this; };
+  ticket.issued = round;`);
 
 export const SCHEDULES = ['static', 'gss', 'factoring', 'tss', 'qss', 'auto', 'dynamic,size=1', 'dynamic,size=5'];

@@ -3,6 +3,20 @@ const { types } = require('node:util');
 
 let readState;
 
+// Programs share a process, so what one does to the built-ins is undone when it ends.
+const CLASSES = [Array, String, Number, BigInt, Error, Date, Map, Set, RegExp, Buffer, URL, Function];
+const BUILT_INS = [Math, Object, Object.getPrototypeOf([].values()), ...CLASSES.map(({ prototype }) => prototype)];
+const ORIGINALS = BUILT_INS.map((holder) => [holder, Object.getOwnPropertyDescriptors(holder)]);
+const GLOBALS = { parseFloat, escape };
+
+function undoPatches() {
+  for (const [holder, fields] of ORIGINALS) {
+    for (const key of Reflect.ownKeys(holder)) if (!Object.hasOwn(fields, key)) delete holder[key];
+    Object.defineProperties(holder, fields);
+  }
+  Object.assign(globalThis, GLOBALS);
+}
+
 exports.watch = (read) => {
   readState = read;
 };
@@ -22,6 +36,7 @@ function finish(ending = {}) {
   if (!readState) return;
   const state = { ...ending, ...readState() };
   readState = undefined;
+  undoPatches();
   // State that only a call can reveal.
   if (state.later) state.called = state.later.map((closure) => [closure(), closure()]);
   for (const [name, value] of Object.entries(state)) {
