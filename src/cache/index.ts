@@ -3,9 +3,13 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { crc32 } from 'node:zlib';
 
 const MAX_AGE_MS = 30 * 24 * 60 * 60 * 1000;
 const PRUNE_INTERVAL_MS = 24 * 60 * 60 * 1000;
+const CHECKSUM_BYTES = 4;
+/** The folder may be the user's own choice, so only files with such names are ever removed. */
+const ENTRY_NAME = /^([0-9a-f]{64}(\..*)?|code-[a-z]+-\d.*)$/;
 
 /** Every build or installation writes this file anew, so entries never outlive the code that made them. */
 const BUILD = `${__filename} ${statSync(__filename).ctimeMs}`;
@@ -21,14 +25,14 @@ export function cacheKey(...parts: readonly (string | Uint8Array)[]): string {
   return hash.digest('hex');
 }
 
+/** Nothing for an entry that is missing or damaged. */
 export function readCache(key: string): Buffer | undefined {
   const place = cacheFolder();
   if (!place) return undefined;
   try {
     const stored = readFileSync(join(place, key));
-    // An entry ends with its key, which tells a whole one from one that a power cut left short.
-    const end = stored.length - key.length;
-    return end >= 0 && stored.toString('latin1', end) === key ? stored.subarray(0, end) : undefined;
+    const content = stored.subarray(CHECKSUM_BYTES);
+    return checksumOf(key, content).equals(stored.subarray(0, CHECKSUM_BYTES)) ? content : undefined;
   } catch {
     return undefined;
   }
@@ -41,7 +45,8 @@ export function writeCache(key: string, content: string | Uint8Array): void {
   // Concurrent runs each write a draft of their own; the rename is atomic.
   const draft = join(place, `${key}.${process.pid}.${threadId}`);
   try {
-    writeFileSync(draft, Buffer.concat([Buffer.from(content), Buffer.from(key)]), { mode: 0o600, flag: 'wx' });
+    const bytes = typeof content === 'string' ? Buffer.from(content) : content;
+    writeFileSync(draft, Buffer.concat([checksumOf(key, bytes), bytes]), { mode: 0o600, flag: 'wx' });
     renameSync(draft, join(place, key));
     if (!pruned) prune(place);
   } catch {
@@ -49,7 +54,15 @@ export function writeCache(key: string, content: string | Uint8Array): void {
   }
 }
 
-function cacheFolder(): string | null {
+/** V8 trusts bytecode blindly, and crashes on one wrong byte. The key is included, for an entry under another's name. */
+function checksumOf(key: string, content: Uint8Array): Buffer {
+  const checksum = Buffer.alloc(CHECKSUM_BYTES);
+  checksum.writeUInt32LE(crc32(content, crc32(key)));
+  return checksum;
+}
+
+/** Null where there is no folder that is safe to use. A file there is pruned if its name is a key and an extension. */
+export function cacheFolder(): string | null {
   if (folder !== undefined) return folder;
   const { PARFOR_CACHE, XDG_CACHE_HOME } = process.env;
   const preferred = (): string => PARFOR_CACHE || join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'parfor');
@@ -77,9 +90,7 @@ function prune(place: string): void {
   const now = Date.now();
   if (now - (statSync(stamp, { throwIfNoEntry: false })?.mtimeMs ?? 0) < PRUNE_INTERVAL_MS) return;
   writeFileSync(stamp, '');
-  for (const name of readdirSync(place).filter((entry) =>
-    /^([0-9a-f]{64}(\.\d+\.\d+)?|code-(master|worker)-.*)$/.test(entry),
-  )) {
+  for (const name of readdirSync(place).filter((entry) => ENTRY_NAME.test(entry))) {
     const { atimeMs, mtimeMs } = statSync(join(place, name));
     if (now - Math.max(atimeMs, mtimeMs) > MAX_AGE_MS) rmSync(join(place, name), { force: true });
   }

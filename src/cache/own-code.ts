@@ -19,8 +19,8 @@ interface Compiled {
 type Index = [file: string, changedAtMs: number, bytes: number][];
 
 /** For an entry point of the program's own thread. */
-export function loadForMaster(file: string): unknown {
-  const code = new OwnCode('master');
+export function loadOnMainThread(file: string): unknown {
+  const code = new OwnCode('main');
   process.on('exit', () => code.save());
   return code.load(file);
 }
@@ -31,7 +31,7 @@ export class OwnCode {
   readonly #unsaved = new Map<string, { changedAtMs: number; script: Script }>();
 
   /** Threads of one `role` load much the same files. */
-  constructor(role: 'master' | 'worker') {
+  constructor(role: 'main' | 'worker') {
     this.#key = `code-${role}-${process.versions.v8}-${process.arch}-${statSync(__dirname).ino}`;
     this.#stored = unpack(readCache(this.#key));
   }

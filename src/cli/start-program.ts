@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { loadForMaster } from '../cache/own-code.js';
+import { loadOnMainThread } from '../cache/own-code.js';
 import { useFlags } from '../settings/index.js';
 import { RUN_OPTIONS, type Flags, type RunOption } from '../settings/options.js';
 import { findProgram } from './program-file.js';
@@ -10,7 +10,7 @@ export function startProgram(name: string, programArguments: readonly string[], 
   useFlags(flags);
   const file = findProgram(name);
   process.argv.splice(1, Infinity, resolve(name), ...programArguments);
-  (loadForMaster(require.resolve('../loader/index.js')) as typeof import('../loader/index.js')).runProgram(file);
+  (loadOnMainThread(require.resolve('../loader/index.js')) as typeof import('../loader/index.js')).runProgram(file);
 }
 
 /**

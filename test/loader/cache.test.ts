@@ -1,5 +1,5 @@
 // The cache only ever saves time.
-import { chmodSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { folderWith, runParfor } from '../support/programs.js';
@@ -24,35 +24,34 @@ function project() {
 
 test('a second run takes its code from the cache, unless others may write to the folder', async () => {
   const { cache, entries, print } = project();
+  const inodes = () => entries().map((entry) => statSync(entry).ino);
   expect(await print()).toBe('fresh');
   expect(statSync(cache).mode & 0o777).toBe(0o700);
-  for (const entry of entries()) writeFileSync(entry, readFileSync(entry, 'utf8').replace('fresh', 'saved'));
-  expect(await print()).toBe('saved');
+  const first = inodes();
+  expect(entries(/^code-main/)).toHaveLength(1);
+  await print();
+  expect(inodes()).toEqual(first);
+  for (const entry of entries(/./)) rmSync(entry);
   chmodSync(cache, 0o777);
   expect(await print()).toBe('fresh');
+  expect(readdirSync(cache)).toEqual([]);
 });
 
-test('an entry that was cut short is made again', async () => {
+test.each([
+  ['cut short', (bytes: Buffer) => bytes.subarray(0, bytes.length >> 1)],
+  ['zeroed in the middle', (bytes: Buffer) => bytes.fill(0, bytes.length >> 2, bytes.length >> 1)],
+  ['changed', (bytes: Buffer) => Buffer.from(bytes.toString('latin1').replace(/fresh|parfor/, 'wrong'), 'latin1')],
+])('code and bytecode that were %s are made again', async (_, damage) => {
   const { entries, print } = project();
   await print();
-  const sizes = () => entries().map((entry) => statSync(entry).size);
-  const whole = sizes();
-  expect(whole).not.toEqual([]);
-  for (const entry of entries()) truncateSync(entry, 20);
+  const damaged = entries(/^([\da-f]{64}|code-.*)$/).flatMap((entry) => {
+    const whole = readFileSync(entry);
+    writeFileSync(entry, damage(Buffer.from(whole)));
+    return whole.equals(readFileSync(entry)) ? [] : [{ entry, bytes: readFileSync(entry) }];
+  });
+  expect(damaged.length).toBeGreaterThan(1);
   expect(await print()).toBe('fresh');
-  expect(sizes()).toEqual(whole);
-});
-
-test('parfor’s own bytecode is kept, and made again when it was cut short', async () => {
-  const { entries, print } = project();
-  await print();
-  const [bytecode] = entries(/^code-master/);
-  const { ino } = statSync(bytecode);
-  await print();
-  expect(statSync(bytecode).ino).toBe(ino);
-  truncateSync(bytecode, 20_000);
-  expect(await print()).toBe('fresh');
-  expect(statSync(bytecode).size).toBeGreaterThan(20_000);
+  expect(damaged.filter(({ entry, bytes }) => bytes.equals(readFileSync(entry)))).toEqual([]);
 });
 
 test('a program runs where the folder cannot be made', async () => {

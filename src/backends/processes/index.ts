@@ -9,7 +9,7 @@ import type { WorkKind } from '../../protocol/work.js';
 import type { Backend, BackendOptions, Report, StartBackend } from '../backend.js';
 import { heapLimitMb } from '../capacity.js';
 import { LocalWorkers, type Fate } from '../local/workers.js';
-import { inheritFrom } from '../local/inherit.js';
+import { inheritFrom } from '../inherit.js';
 import { Child } from './child.js';
 
 export const startProcesses: StartBackend = (options, report) => new Processes(options, report);

@@ -5,7 +5,7 @@ import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from '
 import { recordError } from '../../protocol/errors.js';
 import { Bell } from '../../protocol/signals.js';
 import type { Backend, BackendEvent, BackendOptions } from '../backend.js';
-import { withoutNodeOptions } from '../local/inherit.js';
+import { withoutNodeOptions } from '../inherit.js';
 import { BEAT_MS, type BackendName, type Call, type Method, type SupervisorData } from './calls.js';
 
 /** A blocked master gets no event when the supervisor dies. A live one may be silent while it encodes gigabytes. */

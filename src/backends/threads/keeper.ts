@@ -9,7 +9,7 @@ import type { WorkKind } from '../../protocol/work.js';
 import type { Backend, BackendEvent, BackendOptions, WorkerInfo } from '../backend.js';
 import { heapLimitMb } from '../capacity.js';
 import { LocalWorkers, type Fate, type Member } from '../local/workers.js';
-import { inheritFrom } from '../local/inherit.js';
+import { inheritFrom } from '../inherit.js';
 
 /** Node keeps this much of a thread's stack from JavaScript. */
 const RESERVED_STACK_KB = 192;

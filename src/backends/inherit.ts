@@ -1,6 +1,6 @@
 // Which of the program's Node flags a worker gets. Loaders, preloaded modules, debuggers and profilers stay behind.
 
-import { PARKED_NODE_OPTIONS } from '../../protocol/launch.js';
+import { PARKED_NODE_OPTIONS } from '../protocol/launch.js';
 
 /** Flags that change how modules are found, which globals exist or what is printed. */
 const FOR_EVERY_WORKER =
