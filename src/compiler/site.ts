@@ -22,6 +22,8 @@ export interface SiteVariable {
   /** Its place among the values, or among the getters. */
   readonly slot: number;
   readonly constant?: boolean;
+  /** Nothing can read it once the loop has thrown: no closure has it, and no `try` of its function is around the loop. */
+  readonly unseenAfterThrow?: boolean;
 }
 
 export interface SiteDescriptor {

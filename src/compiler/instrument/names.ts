@@ -41,4 +41,8 @@ export interface Hooks {
   entry(statement: number): void;
   number(value: unknown): void;
   value(value: unknown): void;
+  /** Counts the entries, in a body that must notice one being logged in the middle of another. */
+  logged: number;
+  /** Returns its argument, or stops the chunk if its `forEach` may look at what a callback returns or throws. */
+  builtInForEach<Receiver>(receiver: Receiver): Receiver;
 }

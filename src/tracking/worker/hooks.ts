@@ -2,6 +2,7 @@
 import { types } from 'node:util';
 import { getHeapStatistics } from 'node:v8';
 import type { Hooks } from '../../compiler/instrument/names.js';
+import { VIEW_CLASSES } from '../../protocol/views.js';
 import { noteConstruction, programErrors } from '../builtins/constructors.js';
 import { guardOf, readWhole } from '../builtins/wrap.js';
 import { ownGuardOf, privateKeyOf, running } from '../guard.js';
@@ -13,6 +14,8 @@ const POLL_MS = 2;
 const MOST_FUEL = 1 << 16;
 /** A thread that fills its heap can take the whole process down. */
 const FULL_HEAP = 0.85;
+
+const BUILT_IN_LISTS = new Set<unknown>([Array, Map, Set, ...VIEW_CLASSES].map(({ prototype }) => prototype));
 
 let tank = 64;
 let polledAtMs = 0;
@@ -101,5 +104,15 @@ export const hooks: Hooks = {
     if (typeof value === 'number') transaction().log.word(value);
     else transaction().hole(value, false);
   },
-  value: (value) => transaction().hole(value, true),
+  value(value) {
+    if (typeof value === 'number') transaction().log.word(value);
+    else transaction().hole(value, true);
+  },
+  logged: 0,
+  builtInForEach(receiver) {
+    const prototype = receiver === null || receiver === undefined ? null : Object.getPrototypeOf(receiver);
+    const isBuiltIn = BUILT_IN_LISTS.has(prototype) && !Object.hasOwn(receiver as object, 'forEach');
+    if (!isBuiltIn) transaction().refuse('unsupported-loop', 'changes shared state inside a forEach of its own');
+    return receiver;
+  },
 };
