@@ -1,6 +1,6 @@
 // The load-time rewrite of one file. It only adds text, and keeps every line where it is.
 import { Edits } from './load/edits.js';
-import { addThisHandles, Handles, markReassignedFunctions } from './load/handles.js';
+import { addThisHandles, Handles } from './load/handles.js';
 import { findMarked, type ModuleToRewrite } from './load/marked.js';
 import { exposePrivateFields } from './load/private-fields.js';
 import { writeSerialLoop } from './load/serial-loop.js';
@@ -28,7 +28,6 @@ export function rewriteModule(module: ModuleToRewrite): { code: string; loopLine
   }
   exposePrivateFields(tree, edits);
   addThisHandles(tree, edits);
-  markReassignedFunctions(scopes, edits);
   handles.write(edits, module.file);
   return { code: edits.apply(), loopLines: marked.map(({ line }) => line) };
 }

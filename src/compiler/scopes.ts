@@ -1,7 +1,7 @@
 // Which variable each name means.
 import { analyze, type Reference, type Scope, type Variable } from 'eslint-scope';
 import type { Program } from 'estree';
-import { childrenOf, type Node, type NodeOf, type Tree } from './syntax.js';
+import { ancestorsOf, childrenOf, isLoop, targetsOf, type Node, type NodeOf, type Tree } from './syntax.js';
 
 export type { Reference, Scope, Variable };
 
@@ -39,6 +39,10 @@ export function analyseScopes(tree: Tree): Scopes {
   };
 }
 
+export function declaredIn(scope: Scope, name: string): Variable | undefined {
+  return scope.set.get(name) as Variable | undefined;
+}
+
 export function identifierOf(reference: Pick<Reference, 'identifier'>): NodeOf<'Identifier'> {
   return reference.identifier as unknown as NodeOf<'Identifier'>;
 }
@@ -69,10 +73,48 @@ export function isReassigned(variable: Variable): boolean {
   return variable.references.some((reference) => reference.isWrite() && !reference.init);
 }
 
+/** Also by a second declaration, or by that of a `var` which a loop repeats. */
+export function isAssignedAgain(tree: Tree, variable: Variable): boolean {
+  if (variable.defs.length > 1 || isReassigned(variable)) return true;
+  if (keywordOf(variable) !== 'var') return false;
+  for (const outer of ancestorsOf(tree, variable.defs[0]!.node as Node)) {
+    if (outer === blockOf(variable.scope)) break;
+    if (isLoop(outer)) return true;
+  }
+  return false;
+}
+
 /** The expression that a variable is declared with, if nothing else is ever assigned to it. */
 export function onlyValueOf(variable: Variable | undefined): Node | undefined {
   if (!variable || variable.defs.length !== 1 || isReassigned(variable)) return undefined;
   const declarator = variable.defs[0]?.node as Node;
   const isPlain = declarator.type === 'VariableDeclarator' && declarator.id.type === 'Identifier';
   return (isPlain && declarator.init) || undefined;
+}
+
+/** A direct `eval` can capture and assign any variable around it. */
+export function scopesThatEvaluate(scopes: Scopes): Set<Scope> {
+  const evaluating = new Set<Scope>();
+  for (const scope of scopes.all) {
+    if (!scope.references.some((use) => use.identifier.name === 'eval')) continue;
+    for (let outer: Scope | null = scope; outer && !evaluating.has(outer); outer = outer.upper) evaluating.add(outer);
+  }
+  return evaluating;
+}
+
+/** The module's own names for the variables that it exports. */
+export function exportedNames({ program }: Tree): string[] {
+  const exported = program.body.flatMap((node): Node[] => {
+    if (node.type === 'ExportDefaultDeclaration') {
+      const { declaration } = node;
+      const isDeclared = declaration.type === 'FunctionDeclaration' || declaration.type === 'ClassDeclaration';
+      return isDeclared && declaration.id ? [declaration.id] : [];
+    }
+    if (node.type !== 'ExportNamedDeclaration') return [];
+    const { declaration } = node;
+    if (!declaration) return node.specifiers.map(({ local }) => local);
+    if (declaration.type !== 'VariableDeclaration') return [declaration.id];
+    return declaration.declarations.flatMap(({ id }) => targetsOf(id));
+  });
+  return exported.flatMap((node) => (node.type === 'Identifier' ? [node.name] : []));
 }

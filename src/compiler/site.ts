@@ -60,11 +60,6 @@ export interface FileFacts {
   readonly strict: boolean;
   readonly imports: readonly string[];
   readonly exports: readonly string[];
-  /**
-   * Of the captured variables that no handle covers, those that may change or be taken for a global. Missing where
-   * `eval` may declare more.
-   */
-  readonly unsteady?: readonly string[] | undefined;
 }
 
 /** A private field's name, getter and setter. */
@@ -76,12 +71,6 @@ const EDIT = /\/\*pf<(\w*)\*\/[^]*?\/\*>pf\*\//g;
 export function delimitEdit(text: string, replaced = ''): string {
   return `/*pf<${replaced}*/${text}/*>pf*/`;
 }
-
-/**
- * Stands before the name of a declared function whose variable is assigned. Cut out of its file, the function would
- * take that name for itself.
- */
-export const REASSIGNED_MARK = '/*reassigned*/';
 
 export function withoutEdits(code: string): string {
   return code.includes('/*pf<') ? code.replace(EDIT, '$1') : code;

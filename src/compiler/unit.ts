@@ -1,17 +1,23 @@
 // A unit is one function or class, parsed from its own text: the piece in which code travels to a worker.
 import { HOOKS } from './instrument/names.js';
-import { analyseScopes, blockOf, type Scopes } from './scopes.js';
+import { analyseScopes, blockOf, type Scopes, type Variable } from './scopes.js';
 import { contains, memberName, parseTree, thisOwnerOf, walk } from './syntax.js';
 import type { FunctionNode, Node, NodeOf, Tree } from './syntax.js';
 
 export interface Unit {
+  /** The text that it is parsed from. */
+  readonly source: string;
+  readonly isMethod: boolean;
+  readonly isClass: boolean;
+  /** The name by which a function uses itself, if it does. */
+  readonly ownName: string | undefined;
+  readonly uses: Uses;
+  // In a unit that was made from a summary, asking for any of the rest parses the text.
   readonly tree: Tree;
   readonly scopes: Scopes;
   readonly node: FunctionNode | NodeOf<'ClassExpression'>;
-  readonly isMethod: boolean;
   /** What travels. A class's public methods are units of their own, and its static fields are data. */
   readonly parts: readonly Node[];
-  readonly uses: Uses;
 }
 
 export interface Uses {
@@ -40,12 +46,72 @@ export function parseUnit(source: string): Unit | undefined {
     const { expression } = tree.program.body[0] as NodeOf<'ExpressionStatement'>;
     const found =
       expression.type === 'ObjectExpression' ? (expression.properties[0] as NodeOf<'Property'>).value : expression;
-    const node = found as Unit['node'];
-    const parts = node.type === 'ClassExpression' ? node.body.body.filter(staysInClass) : [node];
-    const unit = { tree, scopes: analyseScopes(tree), node, isMethod, parts };
-    return { ...unit, uses: usesOf(unit, parts) };
+    return unitAt(tree, analyseScopes(tree), found, source, isMethod);
   }
   return undefined;
+}
+
+/** For a function or class anywhere in a tree. `declared` is the variable of a declaration that is never assigned. */
+export function unitAt(
+  tree: Tree,
+  scopes: Scopes,
+  definition: Node,
+  source: string,
+  isMethod: boolean,
+  declared?: Variable,
+): Unit {
+  const node = definition as Unit['node'];
+  const isClass = !('params' in node);
+  const parts = 'params' in node ? [node] : node.body.body.filter(staysInClass);
+  const uses = usesOf({ tree, scopes, node }, parts);
+  const around = scopes.scopeOpenedBy(node)?.upper;
+  const [named] = around?.type === 'function-expression-name' && blockOf(around) === node ? around.variables : [];
+  const usesItself = declared ? uses.variables.has(declared.name) : !!named?.references.length;
+  const ownName = usesItself ? node.id?.name : undefined;
+  const variables = new Map([...uses.variables].filter(([name]) => name !== declared?.name));
+  return { source, isMethod, isClass, ownName, uses: { ...uses, variables }, tree, scopes, node, parts };
+}
+
+/** What is known of a unit without its tree, as JSON. */
+export interface Summary extends Pick<Unit, 'isMethod' | 'isClass' | 'ownName'>, Pick<Uses, 'usesSuper' | 'refusal'> {
+  readonly variables: readonly (readonly [name: string, isAssigned: boolean])[];
+  readonly names: readonly string[];
+  readonly modules: readonly string[];
+}
+
+export function summarise({ isMethod, isClass, ownName, uses }: Unit): Summary {
+  const lists = { variables: [...uses.variables], names: [...uses.names], modules: [...uses.modules] };
+  return { isMethod, isClass, ownName, ...uses, ...lists };
+}
+
+export function unitFrom(source: string, { isMethod, isClass, ownName, ...uses }: Summary): Unit {
+  let parsed: Unit | undefined;
+  const whole = (): Unit => (parsed ??= parseUnit(source)!);
+  return {
+    source,
+    isMethod,
+    isClass,
+    ownName,
+    uses: { ...uses, variables: new Map(uses.variables), names: new Set(uses.names), modules: new Set(uses.modules) },
+    get tree() {
+      return whole().tree;
+    },
+    get scopes() {
+      return whole().scopes;
+    },
+    get node() {
+      return whole().node;
+    },
+    get parts() {
+      return whole().parts;
+    },
+  };
+}
+
+/** A declared function's text, made anonymous: its name then means the variable around it. */
+export function withoutName(source: string): string {
+  const head = /^(async\s+)?function(\s|\*|\/\/.*|\/\*[^]*?\*\/)*/.exec(source)![0];
+  return head + source.slice(head.length).replace(/^[^\s(/]+/, '');
 }
 
 function staysInClass(member: NodeOf<'ClassBody'>['body'][number]): boolean {
@@ -57,13 +123,13 @@ function staysInClass(member: NodeOf<'ClassBody'>['body'][number]): boolean {
 type Code = Pick<Unit, 'tree' | 'scopes' | 'node'>;
 
 /** The name of the outer variable that this node is, if it is one. */
-export function outerNameOf({ tree, scopes }: Code, node: Node): string | undefined {
-  if (node.type === 'ThisExpression') return thisOwnerOf(tree, node).type === 'Program' ? 'this' : undefined;
+export function outerNameOf({ tree, scopes, node: root }: Code, node: Node): string | undefined {
+  const isInside = (block: Node): boolean => block.type !== 'Program' && contains(root, block);
+  if (node.type === 'ThisExpression') return isInside(thisOwnerOf(tree, node)) ? undefined : 'this';
   if (node.type !== 'Identifier' || node.name === HOOKS) return undefined;
   const reference = scopes.referenceAt(node);
   if (!reference) return undefined;
-  const isInner = reference.resolved && blockOf(reference.resolved.scope).type !== 'Program';
-  return isInner ? undefined : node.name;
+  return reference.resolved && isInside(blockOf(reference.resolved.scope)) ? undefined : node.name;
 }
 
 const LONGEST_NAME = 64;
@@ -118,8 +184,9 @@ function refusalOf({ tree, node: root }: Code, node: Node, outer: string | undef
 }
 
 /** The private fields that a class declares for its instances, or for itself. */
-export function privateFieldsOf({ node }: Unit, isStatic: boolean): string[] {
-  if (node.type !== 'ClassExpression') return [];
+export function privateFieldsOf(unit: Unit, isStatic: boolean): string[] {
+  const node = unit.isClass && unit.source.includes('#') ? unit.node : undefined;
+  if (node?.type !== 'ClassExpression') return [];
   return node.body.body.flatMap((member) => {
     const isField = member.type === 'PropertyDefinition' && member.static === isStatic;
     return isField && member.key.type === 'PrivateIdentifier' ? [`#${member.key.name}`] : [];

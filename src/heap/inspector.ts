@@ -1,5 +1,8 @@
-// What only the engine's inspector can show: a closure's variables, a bound function's parts, private fields.
+// What only the engine's inspector can do: show a closure's variables, a bound function's parts and private fields,
+// and run code where a function's own code runs.
 import type { Debugger, Runtime, Session } from 'node:inspector';
+import { runInThisContext } from 'node:vm';
+import { withPlainJson } from '../cache/plain-json.js';
 
 /** One of a closure's scopes, as a copy. */
 export interface ScopeCopy {
@@ -8,31 +11,48 @@ export interface ScopeCopy {
 }
 
 const GROUP = 'parfor';
+/** Each answer holds copies of whole scopes until it is released. */
+const ANSWERS_PER_RELEASE = 64;
 
 /** The inspector deals in handles. Values pass to and from it through this box. */
 const box: { value: unknown } = { value: undefined };
 let session: Session | undefined;
 let boxId: string;
+let unreleased = 0;
 
 function post<Result>(method: string, parameters: object = {}): Result {
   let answer: { error: Error | null; result: unknown } | undefined;
-  session!.post(method, parameters, (error, result) => (answer = { error, result }));
+  withPlainJson(() => session!.post(method, parameters, (error, result) => (answer = { error, result })));
   if (answer!.error) throw answer!.error;
   return answer!.result as Result;
 }
 
+function inspector(): typeof import('node:inspector') {
+  return require('node:inspector');
+}
+
 function connect(): void {
-  session = new (require('node:inspector') as typeof import('node:inspector')).Session();
+  session = new (inspector().Session)();
   session.connect();
-  Reflect.set(globalThis, '__parforBox', box);
-  boxId = post<Runtime.EvaluateReturnType>('Runtime.evaluate', { expression: '__parforBox' }).result.objectId!;
-  Reflect.deleteProperty(globalThis, '__parforBox');
+  boxId = evaluateWith(box, { expression: '__parforBox' })!.result.objectId!;
+}
+
+/** Evaluates an expression in which `__parforBox` is the value. Undefined if it is cut short or is not done at once. */
+function evaluateWith(value: object, parameters: object): Runtime.EvaluateReturnType | undefined {
+  // Under a test runner, this file may be in another context than the one that the inspector uses.
+  const global = runInThisContext('globalThis') as object;
+  let answer: Runtime.EvaluateReturnType | undefined;
+  Reflect.set(global, '__parforBox', value);
+  withPlainJson(() => session!.post('Runtime.evaluate', parameters, (_, result) => (answer = result as typeof answer)));
+  Reflect.deleteProperty(global, '__parforBox');
+  return answer;
 }
 
 type Properties = Runtime.GetPropertiesReturnType & { privateProperties?: Runtime.InternalPropertyDescriptor[] };
 
 function propertiesOf(value: object): Properties {
   if (!session) connect();
+  if (unreleased++ >= ANSWERS_PER_RELEASE) releaseInspected();
   box.value = value;
   const call = { objectId: boxId, functionDeclaration: 'function(){return this.value}', objectGroup: GROUP };
   const { objectId } = post<Runtime.CallFunctionOnReturnType>('Runtime.callFunctionOn', call).result;
@@ -77,30 +97,86 @@ export function inspectPrivateFields(owner: object, names: readonly string[]): [
 /** Only the top level of a console's input may name a private field outside its class. */
 export function assignPrivateField(owner: object, name: string, value: unknown): void {
   if (!session) connect();
-  Reflect.set(globalThis, '__parforBox', { owner, value });
-  const parameters = { expression: `void(__parforBox.owner.${name}=__parforBox.value)`, replMode: true };
-  session!.post('Runtime.evaluate', parameters);
-  Reflect.deleteProperty(globalThis, '__parforBox');
+  evaluateWith({ owner, value }, { expression: `void(__parforBox.owner.${name}=__parforBox.value)`, replMode: true });
+}
+
+/** The call is made only once the debugger is known to be stepping. */
+const STEPPED_CALL = `{const {fn,values}=__parforBox;debugger;if(__parforBox.isStepping)fn(...values)}`;
+/** Only an evaluation with a time limit takes back the order to terminate when it ends. */
+const NEVER_MS = 1e9;
+let canStep: boolean | undefined;
+
+/**
+ * Evaluates an expression as if it were the first statement of a function, which must do nothing before that statement
+ * when it is given `count` empty arrays. The debugger steps into a call, evaluates, and terminates the call, so none of
+ * the function's own code runs. It takes about 10 ms. Undefined where it cannot be done.
+ */
+export function evaluateInside(fn: object, count: number, expression: string): { value: unknown } | undefined {
+  if (!session) connect();
+  // A pause would wait for whoever is attached.
+  if (count < 0 || inspector().url() !== undefined) return undefined;
+  post('Debugger.enable');
+  try {
+    canStep ??= passesTrial();
+    return canStep ? stepInto(fn, count, expression) : undefined;
+  } finally {
+    post('Debugger.disable');
+  }
+}
+
+/** No function of the program's is called before one of parfor's has been stopped in time. */
+function passesTrial(): boolean {
+  const trial = runInThisContext('{let runs=0;[()=>runs++,()=>runs]}') as [object, () => number];
+  return stepInto(trial[0], 0, 'runs')?.value === 0 && trial[1]() === 0;
+}
+
+function stepInto(fn: object, count: number, expression: string): { value: unknown } | undefined {
+  const call = { fn, values: Array.from({ length: count }, () => []), isStepping: false };
+  let callerDepth: number | undefined;
+  let found: { value: unknown } | undefined;
+  const onPause = ({ params: { callFrames } }: { params: Debugger.PausedEventDataType }): void => {
+    callerDepth ??= callFrames.length;
+    call.isStepping = true;
+    if (callFrames.length === callerDepth) return session!.post('Debugger.stepInto');
+    if (callFrames.length < callerDepth) return session!.post('Debugger.resume');
+    try {
+      const question = { callFrameId: callFrames[0]!.callFrameId, expression: `[${expression}]`, objectGroup: GROUP };
+      const answer = post<Debugger.EvaluateOnCallFrameReturnType>('Debugger.evaluateOnCallFrame', question);
+      if (!answer.exceptionDetails) found = { value: (valueOf(answer.result) as unknown[])[0] };
+    } finally {
+      session!.post('Debugger.resume', { terminateOnResume: true });
+    }
+  };
+  session!.on('Debugger.paused', onPause);
+  evaluateWith(call, { expression: STEPPED_CALL, timeout: NEVER_MS, objectGroup: GROUP });
+  session!.off('Debugger.paused', onPause);
+  return found;
 }
 
 const scriptUrls = new Map<string, string>();
 
-/** The path or URL of the file that defines a function. */
-export function fileOf(fn: object): string | undefined {
-  const location = internal(propertiesOf(fn), '[[FunctionLocation]]')?.value as Debugger.Location | undefined;
-  if (location && !scriptUrls.has(location.scriptId)) {
+/** The path or URL of a script. The first question takes tens of milliseconds. */
+export function urlOfScript(id: string): string | undefined {
+  if (!scriptUrls.has(id)) {
+    if (!session) connect();
+    scriptUrls.set(id, '');
     // The debugger lists every script as it is enabled.
     session!.on('Debugger.scriptParsed', ({ params }) => scriptUrls.set(params.scriptId, params.url));
     post('Debugger.enable');
     post('Debugger.disable');
     session!.removeAllListeners('Debugger.scriptParsed');
   }
-  return location && scriptUrls.get(location.scriptId);
+  return scriptUrls.get(id) || undefined;
+}
+
+export function scriptIdOf(fn: object): string | undefined {
+  return (internal(propertiesOf(fn), '[[FunctionLocation]]')?.value as Debugger.Location | undefined)?.scriptId;
 }
 
 /** Lets the engine collect what has been inspected. */
 export function releaseInspected(): void {
   if (box.value === undefined) return;
   box.value = undefined;
+  unreleased = 0;
   post('Runtime.releaseObjectGroup', { objectGroup: GROUP });
 }

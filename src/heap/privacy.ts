@@ -2,8 +2,8 @@
 import { isObject, Kind } from './graph.js';
 import type { Capture } from './capture.js';
 import { isNative } from './hosts.js';
-import { fileOf } from './inspector.js';
 import { VariableEdge } from './origins.js';
+import { scriptOf } from './scripts.js';
 import { PROTOTYPE_EDGE } from './writer.js';
 
 const PACKAGE = 'package:';
@@ -28,7 +28,7 @@ export function privateNodes(capture: Capture, clause: readonly string[]): numbe
 
 /** For each node, the package whose own state it is: its functions and exports, and all that those lead to. */
 export function packagesOf(capture: Capture): (string | undefined)[] {
-  const { nodes, kinds, origins, variables } = capture;
+  const { nodes, kinds, origins } = capture;
   const exported = exportsOfPackages();
   const packages: (string | undefined)[] = [];
   for (const [id, parent] of origins.parents.entries()) {
@@ -37,7 +37,7 @@ export function packagesOf(capture: Capture): (string | undefined)[] {
     const code: unknown = isPrototype ? Object.getOwnPropertyDescriptor(node, 'constructor')?.value : node;
     const hasFile = kinds[id] !== Kind.Opaque && typeof code === 'function' && !isNative(code);
     // Code that was made from text has no file, and is taken to be its holder's.
-    const file = hasFile ? (variables.scopeOf(code).facts?.file ?? fileOf(code)) : undefined;
+    const file = hasFile ? scriptOf(code).file : undefined;
     packages.push(file ? packageIn(file) : (exported.get(node) ?? packages[parent]));
   }
   return packages;

@@ -2,10 +2,12 @@
 import { types } from 'node:util';
 import { rememberByText } from '../cache/by-text.js';
 import { instrument, type Instrumentation, type Strictness } from '../compiler/instrument/index.js';
-import { delimitEdit, REASSIGNED_MARK, withoutEdits } from '../compiler/site.js';
+import type { FunctionOutline } from '../compiler/outline.js';
+import { withoutEdits } from '../compiler/site.js';
 import type { Node } from '../compiler/syntax.js';
-import { parseUnit, type Unit, type Uses } from '../compiler/unit.js';
+import { parseUnit, unitFrom, withoutName, type Unit, type Uses } from '../compiler/unit.js';
 import { isNative } from './hosts.js';
+import { definitionOf } from './scripts.js';
 import { orUnreadable, UNREADABLE, type Scope } from './variables.js';
 import { editedTextOf } from './wrappers.js';
 
@@ -22,36 +24,30 @@ export class Closure {
 
 /** A tree takes about a hundred times its text's memory, so the cache is bounded by characters. */
 const CACHED_CHARACTERS = 4_000_000;
-const unitBySource = rememberByText(CACHED_CHARACTERS, (source) =>
-  parseUnit(withoutEdits(withoutReassignedName(source))),
-);
-
-function withoutReassignedName(source: string): string {
-  const mark = source.indexOf(delimitEdit(REASSIGNED_MARK));
-  const parameters = source.indexOf('(');
-  const isOwn = mark >= 0 && mark < parameters && /^(async\s+)?function\b/.test(source);
-  return isOwn ? source.slice(0, mark) + source.slice(parameters) : source;
-}
+const unitBySource = rememberByText(CACHED_CHARACTERS, (source) => parseUnit(withoutEdits(source)));
+const unitsByOutline = new WeakMap<FunctionOutline, Unit>();
 
 /** The name by which a function uses itself, if it does. */
-export function ownNameOf({ node, scopes }: Unit): string | undefined {
-  const scope = scopes.all.find(
-    ({ type, block }) => type === 'function-expression-name' && block === (node as unknown),
-  );
-  const [own] = scope?.variables ?? [];
-  return own && own.references.length > 0 ? own.name : undefined;
+export function ownNameOf(unit: Unit): string | undefined {
+  return unit.ownName;
 }
 
-/** In code that was not rewritten, nothing shows whether that name is the function's own or a variable around it. */
-export function mayMeanAnother(fn: object, unit: Unit, scope: Scope): boolean {
-  const name = ownNameOf(unit);
-  const outer = name === undefined || scope.facts ? undefined : scope.variable(name);
+/** Without an outline, nothing shows whether a function's name is its own or that of a variable around it. */
+export function mayMeanAnother(fn: object, { ownName }: Unit, scope: Scope): boolean {
+  const outer = ownName === undefined || definitionOf(fn).outline ? undefined : scope.variable(ownName);
   return !!outer && !outer.isGlobal && outer.read() !== fn;
 }
 
-export function unitOf(fn: object): Unit | undefined {
+/** Undefined for a native function. Unless it `waits`, it may throw CodeNotReady. */
+export function unitOf(fn: object, waits = true): Unit | undefined {
   if (isNative(fn)) return undefined;
-  return unitBySource(editedTextOf(fn));
+  const { outline } = definitionOf(fn, waits);
+  if (!outline) return unitBySource(editedTextOf(fn));
+  if (!unitsByOutline.has(outline)) {
+    const source = withoutEdits(editedTextOf(fn));
+    unitsByOutline.set(outline, unitFrom(outline.isRenamed ? withoutName(source) : source, outline.summary));
+  }
+  return unitsByOutline.get(outline);
 }
 
 const argumentsOf = Object.getOwnPropertyDescriptor(Function.prototype, 'arguments')?.get;

@@ -1,9 +1,11 @@
 // From a module's text to the code that runs: types removed, loops rewritten.
+import { withPlainJson } from '../cache/plain-json.js';
 import { ParforError } from '../diagnostics/error.js';
 import { fail } from '../diagnostics/index.js';
+import { noteCompiled } from '../heap/compiled.js';
 import type { Mark } from '../settings/index.js';
 import { cached } from './cached.js';
-import { detectFormat, type Format } from './files.js';
+import { detectFormat, isInstalled, type Format } from './files.js';
 import { typescript, type Source } from './source.js';
 
 /** What every thread that loads modules is told. */
@@ -34,7 +36,15 @@ interface Rewritten {
   readonly loopLines: readonly number[];
 }
 
+/**
+ * A file without marks is rewritten only to make its variables quicker to reach, which a capture can do without. So
+ * packages never are, and the program's other files only up to this many characters in all: about 30 ms of parsing.
+ */
+const UNMARKED_CHARACTERS = 32_000;
+
 export class Preparer {
+  #unmarkedCharacters = 0;
+
   constructor(
     private readonly plan: LoadPlan,
     private readonly onLoaded: (loaded: LoadedModule) => void,
@@ -42,14 +52,29 @@ export class Preparer {
 
   /** `format` is undefined where only the syntax can tell. */
   javascript(file: string, code: string, format: Format | undefined): Prepared {
-    return this.#rewrite(file, code, format, epochMs());
+    const prepared = this.#rewrite(file, code, format, epochMs());
+    noteCompiled(file, prepared.code);
+    return prepared;
   }
 
   typescript(file: string, format: Format): string {
     const startMs = epochMs();
     const transpiled = orFail(() => typescript().transpile(file, format));
     const { code } = this.#rewrite(file, transpiled.code, format, startMs, transpiled);
-    return `${code}\n${transpiled.sourceMapComment}`;
+    const whole = `${code}\n${transpiled.sourceMapComment}`;
+    noteCompiled(file, whole);
+    return whole;
+  }
+
+  #hasMarks(file: string, code: string): boolean {
+    return /@(parallel|ordered)\b/i.test(code) || this.plan.marks.some((mark) => mark.file === file);
+  }
+
+  #isWorthRewriting(file: string, code: string): boolean {
+    if (this.#hasMarks(file, code)) return true;
+    if (isInstalled(file) || this.#unmarkedCharacters + code.length > UNMARKED_CHARACTERS) return false;
+    this.#unmarkedCharacters += code.length;
+    return true;
   }
 
   #rewrite(
@@ -60,14 +85,20 @@ export class Preparer {
     transpiled?: Pick<Source, 'originalPosition'> & { readonly sourceMapComment: string },
   ): Prepared {
     if (!this.plan.rewrite) return { code, format: format ?? detectFormat(code, file) };
+    if (!this.#isWorthRewriting(file, code)) {
+      if (transpiled) this.onLoaded({ file, loopLines: [], startMs, endMs: epochMs() });
+      return { code, format: format ?? detectFormat(code, file) };
+    }
     const marks = this.plan.marks.filter((mark) => mark.file === file).map(({ line, clauses }) => ({ line, clauses }));
-    const rewritten = cached(['rewrite', file, format, marks, transpiled?.sourceMapComment], code, (): Rewritten => {
-      const { rewriteModule } =
-        require('../compiler/rewrite-module.js') as typeof import('../compiler/rewrite-module.js');
-      const input = { code, file, marks, format: format ?? detectFormat(code, file) };
-      const output = orFail(() => rewriteModule({ ...input, originalPosition: transpiled?.originalPosition }));
-      return { code: output.code === code ? null : output.code, format: input.format, loopLines: output.loopLines };
-    });
+    const rewritten = withPlainJson(() =>
+      cached(['rewrite', file, format, marks, transpiled?.sourceMapComment], code, (): Rewritten => {
+        const { rewriteModule } =
+          require('../compiler/rewrite-module.js') as typeof import('../compiler/rewrite-module.js');
+        const input = { code, file, marks, format: format ?? detectFormat(code, file) };
+        const output = orFail(() => rewriteModule({ ...input, originalPosition: transpiled?.originalPosition }));
+        return { code: output.code === code ? null : output.code, format: input.format, loopLines: output.loopLines };
+      }),
+    );
     const { loopLines } = rewritten;
     if (loopLines.length > 0 || transpiled) this.onLoaded({ file, loopLines, startMs, endMs: epochMs() });
     return { code: rewritten.code ?? code, format: rewritten.format };

@@ -1,0 +1,131 @@
+// Which script defines a function, and what that script's outline says of it.
+import { fileURLToPath } from 'node:url';
+import { compileFunction } from 'node:vm';
+import type { FunctionOutline, Outline } from '../compiler/outline.js';
+import { HANDLE_PREFIX } from '../compiler/site.js';
+import { compiledFiles } from './compiled.js';
+import { scriptIdOf, urlOfScript } from './inspector.js';
+import { OutlineRequest } from './outlines.js';
+import { editedTextOf } from './wrappers.js';
+
+export class Script {
+  /** Whether the load-time rewrite has given it handles. */
+  readonly isEdited: boolean;
+  /** The variables that some function uses without its being known which of that name it means. */
+  readonly doubtfulNames = new Set<string>();
+  readonly #request: OutlineRequest | undefined;
+  #isOfNode: boolean | undefined;
+
+  constructor(
+    private readonly id: string,
+    /** Undefined where the engine does not tell. */
+    readonly source: string | undefined,
+  ) {
+    this.isEdited = source?.includes(HANDLE_PREFIX) ?? true;
+    // Code that is compiled to WebAssembly cannot be stopped by the debugger.
+    this.#request = source === undefined || /['"]use asm['"]/.test(source) ? undefined : new OutlineRequest(source);
+  }
+
+  /** Undefined for code that was made from text. */
+  get file(): string | undefined {
+    const compiled = compiledFiles.get(this.source ?? '');
+    const name = compiled?.times === 1 ? compiled.file : urlOfScript(this.id);
+    return name?.startsWith('file:') ? fileURLToPath(name) : name;
+  }
+
+  /** Node's own code leads to the whole of its insides, and ends in native functions. */
+  get isOfNode(): boolean {
+    // Asking for the file is slow, so it is done only where the text looks like Node's.
+    const isLikely = (): boolean =>
+      /\bprimordials\b|\binternalBinding\(|require\('internal\//.test(this.source ?? 'primordials');
+    return (this.#isOfNode ??= isLikely() && /^node:(?!events$|internal\/(validators|util)$)/.test(this.file ?? ''));
+  }
+
+  /** Whether its top level has run once, and no more. */
+  get ranOnce(): boolean {
+    return !!this.outline(true)?.isModule || compiledFiles.get(this.source ?? '')?.times === 1;
+  }
+
+  /** Unless it `waits`, it may throw CodeNotReady. */
+  outline(waits: boolean): Outline | undefined {
+    return this.isOfNode ? undefined : this.#request?.take(waits);
+  }
+}
+
+export interface Definition {
+  readonly script: Script;
+  readonly outline: FunctionOutline | undefined;
+}
+
+/** A script lives for as long as a function that has been asked about. */
+const scriptsByFunction = new WeakMap<object, Script>();
+const scriptsById = new Map<string, WeakRef<Script>>();
+const collected = new FinalizationRegistry<string>((id) => scriptsById.get(id)?.deref() ?? scriptsById.delete(id));
+const definitions = new WeakMap<object, Definition>();
+
+export function scriptOf(fn: object): Script {
+  let script = scriptsByFunction.get(fn);
+  if (script) return script;
+  const [number, , source] = locate(fn) ?? [];
+  const id = String(number ?? scriptIdOf(fn));
+  script = scriptsById.get(id)?.deref();
+  if (!script) {
+    scriptsById.set(id, new WeakRef((script = new Script(id, source))));
+    collected.register(script, id);
+  }
+  scriptsByFunction.set(fn, script);
+  return script;
+}
+
+/** Unless it `waits`, it may throw CodeNotReady. */
+export function definitionOf(fn: object, waits = true): Definition {
+  let definition = definitions.get(fn);
+  if (definition) return definition;
+  const script = scriptOf(fn);
+  const functions = script.outline(waits)?.functions;
+  let outline: FunctionOutline | undefined;
+  if (functions) {
+    // The engine's position is that of the parameters, which the text may start before.
+    const text = editedTextOf(fn);
+    const start = script.source!.lastIndexOf(text, locate(fn)![1]);
+    if (functions[start]?.end === start + text.length) outline = functions[start];
+  }
+  definitions.set(fn, (definition = { script, outline }));
+  return definition;
+}
+
+type Location = [scriptId: number, position: number, source: string | undefined];
+
+const LOCATE = 'return[%FunctionGetScriptId(f),%FunctionGetScriptSourcePosition(f),%FunctionGetScriptSource(f)]';
+let locator: ((fn: object) => Location) | null | undefined;
+
+/**
+ * The inspector would tell a function's place only along with copies of all its scopes, which takes time in proportion
+ * to the file. V8's intrinsics tell it at once. Where they are missing, captures are slower and assign no variable that
+ * has no handle.
+ */
+function locate(fn: object): Location | undefined {
+  try {
+    if (locator !== undefined) return locator?.(fn);
+  } catch {
+    // The engine has dropped the function's bytecode, and cannot parse it again without the flag.
+  }
+  locator = compileLocator() ?? withIntrinsics(compileLocator) ?? null;
+  return locator?.(fn);
+}
+
+function compileLocator(): ((fn: object) => Location) | undefined {
+  try {
+    return compileFunction(LOCATE, ['f']) as (fn: object) => Location;
+  } catch {
+    return undefined;
+  }
+}
+
+function withIntrinsics<Result>(compile: () => Result): Result {
+  const { setFlagsFromString } = require('node:v8') as typeof import('node:v8');
+  setFlagsFromString('--allow-natives-syntax');
+  const result = compile();
+  setFlagsFromString('--no-allow-natives-syntax');
+  return result;
+}
