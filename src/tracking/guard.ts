@@ -24,7 +24,7 @@ export interface Chunk {
   refuse(code: RefusalCode, what: string, site?: number, id?: number): never;
   /** The chunk goes on to the end of its iteration, to learn all that it can, and is then dropped. */
   need(): TrackingNeeds;
-  /** Stops the chunk now, for the sake of its lesson. */
+  /** Stops the chunk now, so that what it needs can be supplied. */
   abandon(): never;
   /** Call once in a chunk, at a tracker's first use. */
   touch(tracker: Tracked): void;
@@ -73,8 +73,17 @@ export class Guard {
     readonly id: number,
   ) {}
 
-  write(owner: object, key: unknown, site: number): void {
+  /** `value` is what is stored, where the caller has it. */
+  write(owner: object, key: unknown, site: number, _value?: unknown): void {
     if (owner === this.target) this.unexpectedWrite(key, site);
+  }
+
+  writeName(owner: object, name: PropertyName, site: number): void {
+    if (owner === this.target) this.write(owner, name.key, site);
+  }
+
+  readName(owner: object, name: PropertyName, site: number): void {
+    this.read(owner, name.key, site);
   }
 
   remove(owner: object, key: unknown, site: number): void {
@@ -160,6 +169,19 @@ export const WHOLE_GETTER: PropertyDescriptor = {
 export function ownGuardOf(value: unknown): Guard | undefined {
   const guard = isObject(value) ? (value as Guarded)[WRITE] : undefined;
   return guard !== undefined && guard.target === value ? guard : undefined;
+}
+
+/** A key that the code spells out. There is one for each key, so that a tracker can find it by a number. */
+export interface PropertyName {
+  readonly key: string | symbol;
+  slot: number;
+}
+
+const propertyNames = new Map<string | symbol, PropertyName>();
+
+export function propertyNameOf(key: string | symbol): PropertyName {
+  if (!propertyNames.has(key)) propertyNames.set(key, { key, slot: 0 });
+  return propertyNames.get(key)!;
 }
 
 const privateKeys = new Map<string, symbol>();

@@ -4,17 +4,21 @@ import { HOLE, type TapeWriter } from '../../heap/tape.js';
 import type { LogWriter } from '../guard.js';
 import { Log, NO_SITE } from '../messages.js';
 import { writeKeyAccess } from './keys.js';
-import { Marks, UNFLUSHED, writeRange } from './marks.js';
+import { Marks, NO_MARKS, PAGE_LENGTH, UNFLUSHED, writeRange, type Restorable } from './marks.js';
 import { ObjectTracker } from './object.js';
 
 /** Marks take a byte for each index, even in a sparse array. */
 const HIGHEST_INDEX = 2 ** 28;
 
-export class ArrayTracker extends ObjectTracker {
+const { get, has } = Reflect;
+
+export class ArrayTracker extends ObjectTracker implements Restorable {
   declare readonly target: unknown[];
-  readonly #marks: Marks;
-  #bytes: Uint8Array;
-  #original: unknown[] | undefined;
+  readonly #marks = new Marks(this);
+  #bytes = NO_MARKS;
+  /** The length, and by their first indices the pages that have been written, as the chunk found them. */
+  #originalLength = 0;
+  #originalPages: Map<number, unknown[]> | undefined;
   #lengthSite: number | undefined;
   #hasReadAll = false;
   /** The chunk has emptied it, or read it all and then moved its elements. Now it travels whole. */
@@ -23,15 +27,14 @@ export class ArrayTracker extends ObjectTracker {
   #hasSetLength = false;
   #hasWritten = false;
 
-  constructor(target: unknown[], id: number) {
-    super(target, id);
-    this.#marks = new Marks(target.length);
-    this.#bytes = this.#marks.bytes;
-  }
+  supply(_index: number, _value: unknown): void {}
 
-  /** Between chunks: an element of the snapshot has arrived late. */
-  supply(index: number, value: unknown): void {
-    if (this.#original) this.#original[index] = value;
+  savePage(start: number): void {
+    const end = Math.min(start + PAGE_LENGTH, this.#originalLength);
+    if (start >= end) return;
+    const page: unknown[] = [];
+    for (let index = start; index < end; index++) page[index - start] = elementOf(this.target, index);
+    (this.#originalPages ??= new Map()).set(start, page);
   }
 
   override read(owner: object, key: unknown, site: number): void {
@@ -64,7 +67,7 @@ export class ArrayTracker extends ObjectTracker {
     const index = indexOf(key);
     if (index >= 0) return this.#writeElements(index, index + 1, site);
     if (key !== 'length') return super.write(owner, key, site);
-    this.#prepare(site);
+    this.#prepareAll(site);
     this.#marks.writeSite = site;
     this.#hasSetLength = !this.#isOwned;
   }
@@ -83,7 +86,7 @@ export class ArrayTracker extends ObjectTracker {
 
   override rewrite(owner: object): void {
     if (owner !== this.target) return;
-    this.#prepare(NO_SITE);
+    this.#prepareAll(NO_SITE);
     if (!this.#isOwned) this.#readEverything(NO_SITE);
     this.#isOwned = true;
   }
@@ -105,40 +108,43 @@ export class ArrayTracker extends ObjectTracker {
   override report(reads: TapeWriter, changes: TapeWriter): void {
     super.report(reads, changes);
     const { id, target, isPinned } = this;
-    const original = this.#original!;
     const site = this.#marks.writeSite;
     this.#marks.reportReads(reads, id);
     if (this.#lengthSite !== undefined) writeKeyAccess(reads, id, this.#lengthSite, 'length');
     if (!this.#hasWritten) return;
-    if (target.length !== original.length || (isPinned && this.#isOwned)) writeKeyAccess(changes, id, site, 'length');
+    if (target.length !== this.#originalLength || (isPinned && this.#isOwned))
+      writeKeyAccess(changes, id, site, 'length');
     this.#eachWritten((start, end) => {
       let same = start;
-      while (same < end && Object.is(elementOf(target, same), elementOf(original, same))) same++;
+      while (same < end && Object.is(elementOf(target, same), this.#originalAt(same))) same++;
       if (same < end || isPinned) writeRange(changes, id, site, isPinned ? start : same, end);
     });
   }
 
   override rollBack(): void {
-    const { target } = this;
-    const original = this.#original!;
     if (this.#hasWritten) {
       this.#isOwned ||= this.#hasSetLength;
       this.#eachWritten((start, end) => {
-        for (let index = start; index < Math.min(end, original.length); index++) {
-          if (index in original) target[index] = original[index];
-          else delete target[index];
-        }
+        const last = Math.min(end, this.#originalLength);
+        for (let index = start; index < last; index++) putBack(this.target, index, this.#originalAt(index));
       });
-      target.length = original.length;
+      if (this.target.length !== this.#originalLength) this.target.length = this.#originalLength;
     }
+    this.#originalPages = undefined;
     this.#marks.reset();
     this.#lengthSite = undefined;
     this.#hasReadAll = this.#isOwned = this.#hasSetLength = this.#hasWritten = false;
     super.rollBack();
   }
 
+  #originalAt(index: number): unknown {
+    if (index >= this.#originalLength) return HOLE;
+    const offset = index % PAGE_LENGTH;
+    return this.#originalPages!.get(index - offset)![offset];
+  }
+
   #eachWritten(visit: (start: number, end: number) => void): void {
-    if (this.#isOwned) visit(0, Math.max(this.target.length, this.#original!.length));
+    if (this.#isOwned) visit(0, Math.max(this.target.length, this.#originalLength));
     else this.#marks.written(visit);
   }
 
@@ -152,15 +158,17 @@ export class ArrayTracker extends ObjectTracker {
     if (!this.#hasWritten) {
       const { target } = this;
       if (!Object.isExtensible(target)) this.refuse('writes to the sealed array', site);
-      if (!this.#original) {
-        this.#original = [];
-        for (let index = 0; index < target.length; index++) if (index in target) this.#original[index] = target[index];
-        this.#original.length = target.length;
-      }
+      this.#originalLength = target.length;
       this.#hasWritten = true;
       this.touch();
     }
     this.markDirty();
+  }
+
+  /** Before a change that may move or drop any element. */
+  #prepareAll(site: number): void {
+    this.#prepare(site);
+    if (!this.#isOwned) this.#marksUpTo(this.#originalLength, site).save(0, this.#originalLength);
   }
 
   #settleLength(): void {
@@ -190,6 +198,15 @@ function indexOf(key: unknown): number {
   return (typeof key === 'string' || typeof key === 'bigint') && isIndex(String(key)) ? Number(key) : -1;
 }
 
+/** Code that indexed arrays of every kind would, once optimised, box the numbers in all of them. */
 function elementOf(array: readonly unknown[], index: number): unknown {
-  return index in array ? array[index] : HOLE;
+  const value: unknown = get(array, index);
+  return value !== undefined || has(array, index) ? value : HOLE;
+}
+
+/** Numbers have a store of their own, which mostly meets arrays of numbers and leaves them unboxed. */
+function putBack(array: unknown[], index: number, value: unknown): void {
+  if (typeof value === 'number') array[index] = value;
+  else if (value === HOLE) delete array[index];
+  else array[index] = value;
 }

@@ -1,15 +1,14 @@
 // Typed data is tracked by buffer, since views overlap. A mark covers one granule: an element of the narrowest view.
-import { isIndex, viewFacts } from '../../heap/graph.js';
+import { isIndex, isObject, viewFacts } from '../../heap/graph.js';
 import type { TapeWriter } from '../../heap/tape.js';
 import { chunk, Guard, setGuard, type LogWriter, type Tracked } from '../guard.js';
 import { Log, NO_SITE } from '../messages.js';
-import { Marks, UNFLUSHED, writeRange } from './marks.js';
+import { Marks, NO_MARKS, PAGE_LENGTH, UNFLUSHED, writeRange, type Restorable } from './marks.js';
 
-const { set, subarray, slice } = Uint8Array.prototype;
+const { set, subarray } = Uint8Array.prototype;
 const { compare } = Buffer;
 /** Up to this many bytes, a loop is quicker than making views for a built-in. */
 const SHORT_RUN = 64;
-const NO_MARKS = new Uint8Array(0);
 
 /** Guards a buffer that nothing was expected to write, or a view of it. Its memory may be every worker's. */
 export class UnwatchedBuffer extends Guard {
@@ -45,12 +44,13 @@ export class UnwatchedView extends Guard {
   }
 }
 
-export class BufferTracker extends Guard implements Tracked {
+export class BufferTracker extends Guard implements Tracked, Restorable {
   isPinned = false;
   /** Counts the times that the marks have been cleared. */
-  round = 0;
+  clearings = 0;
   readonly marks: Marks;
   readonly #bytes: Uint8Array;
+  /** As the chunk found them. Only the pages that it has written mean anything. */
   #original: Uint8Array | undefined;
   #isTouched = false;
   #isDirty = false;
@@ -59,12 +59,20 @@ export class BufferTracker extends Guard implements Tracked {
     buffer: ArrayBufferLike,
     id: number,
     readonly granule: number,
-    original: ArrayBufferLike | undefined,
+    _original?: ArrayBufferLike,
   ) {
     super(buffer, id);
     this.#bytes = new Uint8Array(buffer);
-    this.#original = original && new Uint8Array(original);
-    this.marks = new Marks(Math.ceil(buffer.byteLength / granule));
+    this.marks = new Marks(this);
+    this.marks.grow(Math.ceil(buffer.byteLength / granule));
+  }
+
+  savePage(start: number): void {
+    const { granule } = this;
+    const { length } = this.#bytes;
+    this.#original ??= new Uint8Array(length);
+    const end = Math.min((start + PAGE_LENGTH) * granule, length);
+    copyBytes(this.#bytes, start * granule, end, this.#original, start * granule);
   }
 
   override guardView(view: ArrayBufferView): void {
@@ -90,7 +98,6 @@ export class BufferTracker extends Guard implements Tracked {
 
   writeGranules(start: number, end: number, site: number): void {
     if (!this.#isDirty) {
-      this.#original ??= slice.call(this.#bytes);
       this.#touch();
       this.#isDirty = true;
       chunk().markDirty(this);
@@ -100,7 +107,7 @@ export class BufferTracker extends Guard implements Tracked {
 
   flush(log: LogWriter): void {
     this.#isDirty = false;
-    this.round++;
+    this.clearings++;
     const { tape } = log;
     this.marks.flush((start, end) => {
       tape.word(Log.Bytes);
@@ -126,7 +133,7 @@ export class BufferTracker extends Guard implements Tracked {
       copyBytes(this.#original!, start * granule, end * granule, this.#bytes, start * granule),
     );
     this.marks.reset();
-    this.round++;
+    this.clearings++;
     this.#isTouched = this.#isDirty = false;
   }
 
@@ -159,7 +166,7 @@ export class ViewTracker extends Guard {
   readonly #scale: number;
   readonly #length: number;
   #settled = 0;
-  #settledInRound = 0;
+  #settledAtClearing = 0;
 
   constructor(
     view: ArrayBufferView,
@@ -179,15 +186,15 @@ export class ViewTracker extends Guard {
     if (typeof key === 'number' ? !(this.marks[key]! > 0) : key !== 'length') this.#readSlowly(key, site);
   }
 
-  override write(_owner: object, key: unknown, site: number): void {
-    if (typeof key !== 'number' || (this.marks[key]! & UNFLUSHED) === 0) this.#writeSlowly(key, site);
+  override write(_owner: object, key: unknown, site: number, value?: unknown): void {
+    if (typeof key !== 'number' || (this.marks[key]! & UNFLUSHED) === 0) this.#writeSlowly(key, site, value);
   }
 
   override settled(): number {
     const { marks, buffer } = this;
-    let settled = this.#settledInRound === buffer.round ? this.#settled : 0;
+    let settled = this.#settledAtClearing === buffer.clearings ? this.#settled : 0;
     while (settled < marks.length && (marks[settled]! & UNFLUSHED) !== 0) settled++;
-    this.#settledInRound = buffer.round;
+    this.#settledAtClearing = buffer.clearings;
     return (this.#settled = settled);
   }
 
@@ -227,7 +234,9 @@ export class ViewTracker extends Guard {
     } else if (typeof key !== 'string') this.readAll(site);
   }
 
-  #writeSlowly(key: unknown, site: number): void {
+  #writeSlowly(key: unknown, site: number, value: unknown): void {
+    // An object's `valueOf` runs before the store, and may read the element or throw.
+    if (isObject(value)) this.#readSlowly(key, site);
     const index = typeof key === 'string' && isIndex(key) ? Number(key) : key;
     if (typeof index !== 'number') this.buffer.write(this.buffer.target, key, site);
     else if (index >>> 0 === index && index < this.#length) this.writeRange(this.target, index, index + 1, site);

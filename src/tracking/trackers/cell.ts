@@ -45,7 +45,8 @@ export class Cell implements Tracked {
 
   /** In sloppy code, an assignment makes a global that does not exist. */
   get sloppy(): unknown {
-    return this.v;
+    if (this.#state === State.Untouched) this.#readFirst();
+    return this.value;
   }
 
   set sloppy(value: unknown) {

@@ -17,6 +17,7 @@ export interface Store {
 }
 
 const NEVER = -2;
+const FEW_KEYS = 8;
 
 export class KeyState {
   readSite = NEVER;
@@ -38,7 +39,9 @@ export class KeyState {
 
 /** It lasts for one chunk. */
 export class Keys {
-  readonly #states = new Map<unknown, KeyState>();
+  readonly #states: KeyState[] = [];
+  /** Made only for many keys: most objects have a few, and a Map would be most of what tracking one costs. */
+  #byKey: Map<unknown, KeyState> | undefined;
   #unflushed: KeyState[] = [];
   #listSite = NEVER;
   #hasReadAll = false;
@@ -54,12 +57,15 @@ export class Keys {
   ) {}
 
   stateOf(key: unknown): KeyState | undefined {
-    return this.#states.get(key);
+    if (this.#byKey) return this.#byKey.get(key);
+    const states = this.#states;
+    for (let at = 0; at < states.length; at++) if (states[at]!.key === key) return states[at];
+    return undefined;
   }
 
   /** False if the key had been read or written before. */
   read(key: unknown, site: number): boolean {
-    if (this.#states.has(key) || this.#clearing !== 'none') return false;
+    if (this.stateOf(key) || this.#clearing !== 'none') return false;
     this.#add(key).readSite = site;
     return true;
   }
@@ -78,7 +84,7 @@ export class Keys {
   }
 
   write(key: unknown, site: number, removes: boolean): void {
-    const state = this.#states.get(key) ?? this.#add(key);
+    const state = this.stateOf(key) ?? this.#add(key);
     if (!state.isWritten) {
       state.writeSite = site;
       state.existed = this.store.has(this.target, key);
@@ -97,13 +103,13 @@ export class Keys {
     if (this.#clearing === 'none') {
       const current = this.store.save(this.target);
       const undo = this.#undoing();
-      this.#wasEmpty = this.#states.size === 0 && [...this.store.keys(this.target)].length === 0;
+      this.#wasEmpty = this.#states.length === 0 && [...this.store.keys(this.target)].length === 0;
       this.#restoreOrder = () => {
         current();
         undo();
       };
     }
-    for (const state of this.#states.values()) Object.assign(state, { turn: -1, isRemoved: false, mustRemove: false });
+    for (const state of this.#states) Object.assign(state, { turn: -1, isRemoved: false, mustRemove: false });
     this.#unflushed = [];
     this.#clearing = 'unflushed';
   }
@@ -142,7 +148,7 @@ export class Keys {
     const isCleared = this.#clearing !== 'none';
     if (isCleared && (isPinned || !this.#wasEmpty || [...store.keys(target)].length > 0))
       writeAccess(changes, AccessKind.Whole, this.id, -1);
-    for (const state of this.#states.values()) {
+    for (const state of this.#states) {
       const { key, readSite, writeSite } = state;
       // No other chunk can have met an object that this one made.
       const writeKey = (tape: TapeWriter, site: number): void => {
@@ -165,7 +171,7 @@ export class Keys {
 
   #undoing(): () => void {
     const restoreOrder = this.#restoreOrder;
-    const written = [...this.#states.values()].filter((state) => state.isWritten);
+    const written = this.#states.filter((state) => state.isWritten);
     return () => {
       restoreOrder?.();
       for (const { key, existed, original } of written) {
@@ -177,7 +183,11 @@ export class Keys {
 
   #add(key: unknown): KeyState {
     const state = new KeyState(key);
-    this.#states.set(key, state);
+    const states = this.#states;
+    states[states.length] = state;
+    if (this.#byKey) this.#byKey.set(key, state);
+    else if (states.length > FEW_KEYS || Number.isNaN(key))
+      this.#byKey = new Map(states.map((each) => [each.key, each]));
     return state;
   }
 }

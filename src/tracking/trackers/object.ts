@@ -1,13 +1,28 @@
 // The trackers of a watched object, and of a watched Map or Set.
 import { isObject } from '../../heap/graph.js';
 import type { TapeWriter } from '../../heap/tape.js';
-import { chunk, Guard, READ, type Guarded, type LogWriter, type Tracked } from '../guard.js';
+import { chunk, Guard, READ, type Guarded, type LogWriter, type PropertyName, type Tracked } from '../guard.js';
 import { NO_SITE } from '../messages.js';
 import { PROPERTIES } from '../stores.js';
 import { Keys, type Store } from './keys.js';
+import { grown } from './marks.js';
 
 /** The language reads these by itself, where no guard sees it. */
-const IMPLICIT_KEY = /^(__proto__|prototype|constructor|valueOf|toString|toJSON|then)$/;
+const IMPLICIT_KEYS = new Set(['__proto__', 'prototype', 'constructor', 'valueOf', 'toString', 'toJSON', 'then']);
+
+/** What a guard has nothing more to note about, for one name. */
+const enum Noted {
+  Nothing,
+  Reads,
+  Writes,
+}
+
+const NO_KEY = Symbol('no key');
+const NOTHING_NOTED: Uint8Array = new Uint8Array(1);
+/** An object that is used only a few times is not worth a table. */
+const USES_BEFORE_TABLE = 8;
+/** Names get their slots as they are used on watched objects, so the tables stay short. Slot 0 is never set. */
+let slotCount = 1;
 
 const { getOwnPropertyDescriptor, getPrototypeOf } = Object;
 
@@ -19,17 +34,27 @@ export class ObjectTracker extends Guard implements Tracked {
   /** The last keys read and written, which a hot loop is likely to use again. */
   #lastRead: unknown = NO_KEY;
   #lastWritten: unknown = NO_KEY;
-  /** For an object in constant use, such as a parser: the last key that each site read, and wrote. */
-  #readAt: unknown[] | undefined;
-  #writtenAt: unknown[] | undefined;
+  /** By the slots of names. Looking here is all that a guard does for an object in constant use, such as a parser. */
+  #noted = NOTHING_NOTED;
   #slowUses = 0;
 
+  override readName(owner: object, name: PropertyName, site: number): void {
+    if (this.#noted[name.slot]! > Noted.Nothing) return;
+    this.read(owner, name.key, site);
+    this.#note(name, Noted.Reads);
+  }
+
+  override writeName(owner: object, name: PropertyName, site: number): void {
+    if (owner !== this.target || this.#noted[name.slot] === Noted.Writes) return;
+    this.write(owner, name.key, site);
+    if (this.#lastWritten === name.key) this.#note(name, Noted.Writes);
+  }
+
   override read(_owner: object, key: unknown, site: number): void {
-    if (key === this.#lastRead || (this.#readAt !== undefined && this.#readAt[site & LAST_SLOT] === key)) return;
+    if (key === this.#lastRead) return;
     if (isObject(key) || key === Symbol.iterator) return this.readAll(site);
     this.#lastRead = key;
-    if (++this.#slowUses > USES_BEFORE_SLOTS) (this.#readAt ??= emptySlots())[site & LAST_SLOT] = key;
-    const name = typeof key === 'symbol' ? key : String(key);
+    const name = spelt(key);
     if (this.#keys().read(name, site)) this.#inherited()?.read(this.target, name, site);
   }
 
@@ -43,12 +68,10 @@ export class ObjectTracker extends Guard implements Tracked {
 
   override write(owner: object, key: unknown, site: number): void {
     if (owner !== this.target || key === this.#lastWritten) return;
-    if (this.#writtenAt !== undefined && this.#writtenAt[site & LAST_SLOT] === key) return;
     const name = this.#nameOf(key, site);
     const state = this.#keys().stateOf(name);
     if (!state?.isWritten && !this.#storesValue(name, site)) return;
     this.#lastWritten = key;
-    if (++this.#slowUses > USES_BEFORE_SLOTS) (this.#writtenAt ??= emptySlots())[site & LAST_SLOT] = key;
     this.#keys().write(name, site, false);
     this.markDirty();
   }
@@ -95,7 +118,8 @@ export class ObjectTracker extends Guard implements Tracked {
     this.#properties?.rollBack();
     this.#properties = undefined;
     this.#lastRead = NO_KEY;
-    this.#readAt = undefined;
+    this.#noted = NOTHING_NOTED;
+    this.#slowUses = 0;
     this.#forgetWrites();
     this.isTouched = this.isDirty = false;
   }
@@ -116,8 +140,15 @@ export class ObjectTracker extends Guard implements Tracked {
 
   #forgetWrites(): void {
     this.#lastWritten = NO_KEY;
-    this.#writtenAt = undefined;
-    this.#slowUses = 0;
+    const noted = this.#noted;
+    for (let slot = 1; slot < noted.length; slot++) if (noted[slot] === Noted.Writes) noted[slot] = Noted.Reads;
+  }
+
+  #note(name: PropertyName, noted: Noted): void {
+    if (++this.#slowUses < USES_BEFORE_TABLE) return;
+    name.slot ||= slotCount++;
+    if (name.slot >= this.#noted.length) this.#noted = grown(this.#noted, 2 * slotCount);
+    this.#noted[name.slot] = noted;
   }
 
   #keys(): Keys {
@@ -132,7 +163,7 @@ export class ObjectTracker extends Guard implements Tracked {
 
   #nameOf(key: unknown, site: number): string | symbol {
     if (isObject(key)) this.refuse('uses an object as a key of', site);
-    return typeof key === 'symbol' ? key : String(key);
+    return spelt(key);
   }
 
   /** False where a setter is called instead, or the assignment fails. */
@@ -140,7 +171,7 @@ export class ObjectTracker extends Guard implements Tracked {
     if (chunk().isPrivate(name)) return false;
     const isImplicit =
       typeof name === 'string'
-        ? IMPLICIT_KEY.test(name) && name in this.target
+        ? IMPLICIT_KEYS.has(name) && name in this.target
         : name.description?.startsWith('Symbol.');
     const wordsError = (name === 'message' || name === 'name') && this.target instanceof Error;
     if (isImplicit || wordsError) this.refuse(`assigns ${String(name)} of`, site);
@@ -153,14 +184,8 @@ export class ObjectTracker extends Guard implements Tracked {
   }
 }
 
-const NO_KEY = Symbol('no key');
-const USES_BEFORE_SLOTS = 256;
-const LAST_SLOT = 63;
-
-function emptySlots(): unknown[] {
-  const slots: unknown[] = [];
-  for (let slot = 0; slot <= LAST_SLOT; slot++) slots[slot] = NO_KEY;
-  return slots;
+function spelt(key: unknown): string | symbol {
+  return typeof key === 'string' || typeof key === 'symbol' ? key : String(key);
 }
 
 export class CollectionTracker extends ObjectTracker {

@@ -10,12 +10,14 @@ interface Position {
   original: unknown;
   readonly standIn: { valueOf(): unknown };
   /** Its other properties, which must stay as they are. */
-  readonly others: readonly unknown[];
+  others: readonly unknown[];
   wasRead: boolean;
 }
 
 export class RegExps {
   readonly #positions = new Map<RegExp, Position>();
+  /** Those whose `lastIndex` the engine moves. A write to another's stops the chunk. */
+  readonly #moving = new Map<RegExp, Position>();
 
   add(pattern: RegExp, id: number): void {
     if (!Object.getOwnPropertyDescriptor(pattern, 'lastIndex')!.writable) return;
@@ -31,16 +33,19 @@ export class RegExps {
       wasRead: false,
     };
     this.#positions.set(pattern, position);
+    if (pattern.global || pattern.sticky) this.#moving.set(pattern, position);
   }
 
   remove(pattern: unknown): void {
     this.#positions.delete(pattern as RegExp);
+    this.#moving.delete(pattern as RegExp);
   }
 
-  /** Takes the present positions as those that chunks start from. */
+  /** Takes the present state as the one that chunks start from. */
   start(): void {
     for (const [pattern, position] of this.#positions) {
       if ((pattern.lastIndex as unknown) !== position.standIn) position.original = pattern.lastIndex;
+      position.others = othersOf(pattern);
     }
     this.rollBack();
   }
@@ -53,9 +58,9 @@ export class RegExps {
   }
 
   flush({ tape }: LogWriter): void {
-    for (const [pattern, { id, standIn, original }] of this.#positions) {
+    for (const [pattern, { id, standIn }] of this.#moving) {
       const index: unknown = pattern.lastIndex;
-      if (index === standIn || (!movesByItself(pattern) && index === original)) continue;
+      if (index === standIn) continue;
       tape.word(Log.Property);
       tape.word(id);
       tape.value('lastIndex');
@@ -69,28 +74,27 @@ export class RegExps {
       const hasMoved = index !== standIn && index !== original;
       const now = othersOf(pattern);
       const hasOthers = now.length !== others.length || now.some((value, at) => !Object.is(value, others[at]));
-      if (hasOthers || (hasMoved && !movesByItself(pattern))) {
+      if (hasOthers || (hasMoved && !this.#moving.has(pattern))) {
         chunk().refuse('untracked-effect', 'sets a property of the RegExp', NO_SITE, id);
       }
-      for (const tape of [wasRead && reads, hasMoved && changes]) {
-        if (tape) writeKeyAccess(tape, id, NO_SITE, 'lastIndex');
-      }
+      if (wasRead) writeKeyAccess(reads, id, NO_SITE, 'lastIndex');
+      if (hasMoved) writeKeyAccess(changes, id, NO_SITE, 'lastIndex');
     }
   }
 
   rollBack(): void {
     for (const [pattern, position] of this.#positions) {
-      (pattern as { lastIndex: unknown }).lastIndex = movesByItself(pattern) ? position.standIn : position.original;
+      (pattern as { lastIndex: unknown }).lastIndex = this.#moving.has(pattern) ? position.standIn : position.original;
       position.wasRead = false;
     }
   }
 }
 
-function othersOf(pattern: RegExp): unknown[] {
-  const keys = Reflect.ownKeys(pattern).filter((key) => key !== 'lastIndex');
-  return keys.map((key) => Reflect.getOwnPropertyDescriptor(pattern, key)!.value);
-}
+const { ownKeys, getOwnPropertyDescriptor } = Reflect;
+const NO_OTHERS: readonly unknown[] = [];
 
-function movesByItself(pattern: RegExp): boolean {
-  return pattern.global || pattern.sticky;
+function othersOf(pattern: RegExp): readonly unknown[] {
+  const keys = ownKeys(pattern);
+  if (keys.length === 1) return NO_OTHERS;
+  return keys.filter((key) => key !== 'lastIndex').map((key) => getOwnPropertyDescriptor(pattern, key)!.value);
 }
