@@ -1,5 +1,5 @@
 // Parsing, and the few ways in which every pass looks at a tree.
-import { parse, type AnyNode, type Comment, type Function as AcornFunction, type Program } from 'acorn';
+import { Parser, type AnyNode, type Comment, type Function as AcornFunction, type Program } from 'acorn';
 
 export type Node = AnyNode;
 export type NodeOf<Type extends Node['type']> = Extract<Node, { type: Type }>;
@@ -12,11 +12,18 @@ export interface Tree {
   parentOf(node: Node): Node | undefined;
 }
 
+/** A fragment or a CommonJS file stands in a function, but Acorn has no option for `new.target` outside one. */
+class FunctionBodyParser extends Parser {
+  get allowNewDotTarget(): boolean {
+    return true;
+  }
+}
+
 /** A fragment is a function or a loop cut out of its file, so it may use what only its surroundings allow. */
 export function parseTree(text: string, form: 'module' | 'commonjs' | 'fragment'): Tree {
   const comments: Comment[] = [];
   const isFragment = form === 'fragment';
-  const program = parse(text, {
+  const program = (form === 'module' ? Parser : FunctionBodyParser).parse(text, {
     ecmaVersion: 'latest',
     sourceType: form === 'module' ? 'module' : 'script',
     allowReturnOutsideFunction: form !== 'module',

@@ -36,6 +36,8 @@ export class Emitter {
   /** Members that need no guard for the moment. */
   readonly unguarded = new Set<Node>();
   readonly privateNames = new Set<string>();
+  /** By the code of each key that guards are told by name, the variable that holds that name. */
+  readonly propertyNames = new Map<string, string>();
   #frame = newFrame();
   #uniqueNames = 0;
 
@@ -117,6 +119,11 @@ export class Emitter {
   privateKey(name: string): string {
     this.privateNames.add(name);
     return `__pfP_${name}`;
+  }
+
+  propertyName(key: string): string {
+    if (!this.propertyNames.has(key)) this.propertyNames.set(key, `__pfK${this.propertyNames.size}`);
+    return this.propertyNames.get(key)!;
   }
 
   refusal(what: string, node: Node): string {

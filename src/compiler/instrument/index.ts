@@ -2,6 +2,7 @@
 // variables. So functions that refer to each other can all be made first, and their variables are still constants.
 import type { Node } from '../syntax.js';
 import type { Unit } from '../unit.js';
+import { newInstanceCheck } from './classes.js';
 import { Emitter, type Instrumentation, type Strictness } from './emitter.js';
 import { HOOKS, READ, WRITE } from './names.js';
 import { applyRules, declaredNameOf } from './rules.js';
@@ -19,6 +20,7 @@ export function instrument(unit: Unit, variables: readonly string[], options: In
   const keys = [...emitter.privateNames].map(
     (name) => `const ${emitter.privateKey(name)}=${HOOKS}.privateKey(${JSON.stringify(`#${name}`)});`,
   );
+  for (const [key, variable] of emitter.propertyNames) keys.push(`var ${variable}=${HOOKS}.nameOf(${key});`);
   return `${options.strict ? '"use strict";' : ''}${keys.join('')}return function*(){const[${names}]=yield ${value}}`;
 }
 
@@ -26,7 +28,7 @@ function emitUnit(emitter: Emitter): string {
   const { node, parts, isMethod } = emitter.unit;
   if (node.type === 'ClassExpression') {
     const members = parts.map((part: Node) => emitter.emit(part)).join('\n');
-    return `class ${node.id?.name ?? ''}${node.superClass ? ` extends ${HOOKS}.Base` : ''}{${members}}`;
+    return `class ${node.id?.name ?? ''}${node.superClass ? ` extends ${HOOKS}.Base` : ''}{${newInstanceCheck(emitter, node)}${members}}`;
   }
   const code = emitter.emit(node);
   return isMethod ? `{${node.async ? 'async ' : ''}${node.generator ? '*' : ''}m${code}}` : code;

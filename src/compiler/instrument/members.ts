@@ -2,12 +2,13 @@
 // check away; in a shared helper it would cost twenty times the access.
 //
 //   a[i] = b[j]   →   (t0=a)[t1=i] = (t2=(t3=b)[(t4=j, t3[READ]?.read(t3,t4), t4)], t0[WRITE]?.write(t0,t1), t2)
-import { onlyValueOf } from '../scopes.js';
-import { ancestorsOf, isFunction, memberName, type Node, type NodeOf } from '../syntax.js';
-import { outerNameOf } from '../unit.js';
+import { identifierOf, type Variable } from '../scopes.js';
+import { ancestorsOf, isFunction, memberName, type Node, type NodeOf, type Tree } from '../syntax.js';
+import { outerNameOf, type Unit } from '../unit.js';
+import { isNativePrivate } from './classes.js';
 import type { Emitter } from './emitter.js';
 import { emitHeldValue } from './held.js';
-import { HOOKS, READ, WRITE } from './names.js';
+import { HOOKS, isHooks, READ, WRITE } from './names.js';
 
 type Member = NodeOf<'MemberExpression'>;
 
@@ -42,39 +43,78 @@ export function emitMember(emitter: Emitter, member: Member, access: Access): st
     const object = owner === 'this' ? source : `(${owner}=${source})`;
     const key = name === undefined ? keyTemporary : constantKey(emitter, member, name);
     const steps = name === undefined ? [`${key}=${emitter.operand(member.property)}`] : [];
-    if (guardsRead) steps.push(`${owner}[${emitter.constantAt(member, READ)}]?.read(${owner},${key},${site})`);
+    const tell = (symbol: string, method: string, extra = ''): string => {
+      const call =
+        name === undefined || method === 'remove'
+          ? `${method}(${owner},${key},${site}${extra})`
+          : `${method}Name(${owner},${emitter.propertyName(key)},${site})`;
+      return `${owner}[${emitter.constantAt(member, symbol)}]?.${call}`;
+    };
+    if (guardsRead) steps.push(tell(READ, 'read'));
     if (isPeeked) steps.push(`${HOOKS}.${name}Of(${owner},${site})`);
-    if (isPrivate) steps.push(`${owner}[${key}]??${HOOKS}.branded(${owner},${key})`);
-    const guard = `${owner}[${emitter.constantAt(member, WRITE)}]?.${access.changes}(${owner},${key},${site})`;
+    if (isPrivate) steps.push(`${key} in ${owner}||${HOOKS}.leave()`);
     const { assignment } = access;
-    if (access.changes && !assignment) steps.push(guard);
+    if (access.changes && !assignment) steps.push(tell(WRITE, access.changes));
     // A name stays a constant key: an object that gets many properties by computed keys becomes a slow dictionary.
     const isNamed = name !== undefined && !isPrivate && !isSuper;
     const guarded = steps.length > 0 ? `(${[object, ...steps, owner]})` : object;
     const target = isNamed ? `${guarded}[${key}]` : `${object}[(${[...steps, key]})]`;
     if (!assignment) return target;
-    return emitter.withTemporaries(
-      (value) =>
-        `${target}${assignment.operator}(${value}=${emitHeldValue(emitter, assignment.value)},${guard},${value})`,
-    );
+    return emitter.withTemporaries((value) => {
+      const guard = tell(WRITE, 'write', `,${value}`);
+      return `${target}${assignment.operator}(${value}=${emitHeldValue(emitter, assignment.value)},${guard},${value})`;
+    });
   });
 }
 
 function needsNoGuard(emitter: Emitter, member: Member, { reads, changes }: Access): boolean {
+  if (isHooks(member.object) || isNativePrivate(emitter.unit, member.property)) return true;
   if (changes === 'remove') return false;
   if (emitter.unguarded.has(member)) return true;
-  return !reads && emitter.options.flushesOnce && (isFieldOfNew(emitter, member) || isOfLiteral(emitter, member));
+  if (!emitter.options.flushesOnce || member.property.type === 'PrivateIdentifier') return false;
+  const literals = literalsHeldBy(emitter.unit, member.object);
+  if (!reads) return !!literals || isFieldOfNew(emitter, member);
+  // Any other key might be inherited from a watched object.
+  return !!literals?.every((literal) => hasOwnKey(literal, memberName(member)));
 }
 
-/** A variable of the unit's own that only ever holds a literal, and so an object that the chunk has made. */
-function isOfLiteral({ unit }: Emitter, { object, property }: Member): boolean {
-  const value = property.type === 'PrivateIdentifier' ? undefined : onlyValueOf(unit.scopes.variableAt(object));
-  return value?.type === 'ObjectExpression' || value?.type === 'ArrayExpression';
+type Literal = NodeOf<'ObjectExpression' | 'ArrayExpression'>;
+
+const literalsByVariable = new WeakMap<Variable, readonly Literal[] | undefined>();
+
+/** For a variable of the unit's own that is only ever assigned literals, and so holds an object that the chunk made. */
+function literalsHeldBy({ tree, scopes }: Unit, node: Node): readonly Literal[] | undefined {
+  const variable = scopes.variableAt(node);
+  if (!variable || variable.defs.length === 0 || variable.defs.some(({ type }) => type !== 'Variable'))
+    return undefined;
+  if (!literalsByVariable.has(variable)) {
+    const writes = variable.references.filter((reference) => reference.isWrite());
+    const values = writes.map((write) => valueAssignedTo(tree, identifierOf(write)));
+    const areLiterals = values.every(
+      (value) => value?.type === 'ObjectExpression' || value?.type === 'ArrayExpression',
+    );
+    literalsByVariable.set(variable, areLiterals ? (values as Literal[]) : undefined);
+  }
+  return literalsByVariable.get(variable);
+}
+
+function valueAssignedTo(tree: Tree, target: Node): Node | undefined {
+  const parent = tree.parentOf(target);
+  if (parent?.type === 'VariableDeclarator') return parent.init ?? undefined;
+  return parent?.type === 'AssignmentExpression' && parent.operator === '=' ? parent.right : undefined;
+}
+
+function hasOwnKey(literal: Literal, name: string | undefined): boolean {
+  if (literal.type === 'ArrayExpression') return name === 'length';
+  if (name === '__proto__' || name === 'stack' || name === 'lastIndex') return false;
+  return literal.properties.some(
+    (part) => part.type === 'Property' && !part.computed && part.key.type === 'Identifier' && part.key.name === name,
+  );
 }
 
 /** In the constructor of a class with no parent, `this` is an object that the chunk has just made. */
 function isFieldOfNew({ unit: { tree } }: Emitter, member: Member): boolean {
-  if (member.object.type !== 'ThisExpression' || member.property.type === 'PrivateIdentifier') return false;
+  if (member.object.type !== 'ThisExpression') return false;
   const owner = [...ancestorsOf(tree, member)].find((node) => isFunction(node) || node.type === 'ClassBody');
   const [method, , Class] = owner ? ancestorsOf(tree, owner) : [];
   const isConstructor = method?.type === 'MethodDefinition' && method.kind === 'constructor';
@@ -96,6 +136,7 @@ export function emitWholeRead(emitter: Emitter, node: Node): string {
 
 export function emitIn(emitter: Emitter, node: NodeOf<'BinaryExpression'>): string {
   const { left, right } = node;
+  if (isNativePrivate(emitter.unit, left)) return emitter.copy(node);
   if (left.type === 'PrivateIdentifier') {
     // On a worker, another class's member of that name, or a spread's copy of it, would pass too.
     const refusal = emitter.refusal(`tests for the private member #${left.name}`, node);

@@ -10,10 +10,15 @@ export const MADE = '__pfN';
 /** The object of `Hooks`. */
 export const HOOKS = '__pf';
 
+/** Ordered statements reach the instrumenter as calls on the hooks. */
+export function isHooks(node: { readonly type: string; readonly name?: string }): boolean {
+  return node.type === 'Identifier' && node.name === HOOKS;
+}
+
 export const FACTORY_PARAMETERS = [WRITE, READ, WHOLE, MADE, HOOKS];
 
 export interface Hooks {
-  /** Loops count this down, and call `poll` at zero. */
+  /** Code counts this down, and calls `poll` at zero. */
   fuel: number;
   poll(): void;
   refuse(what: string, site: number): never;
@@ -23,8 +28,12 @@ export interface Hooks {
   lastIndexOf(owner: unknown, site: number): void;
   /** The key that stands for a private name. */
   privateKey(name: string): symbol;
-  /** A private member read as null or undefined, which is right only if the object has it. */
-  branded(owner: object, key: symbol): void;
+  /** What guards are given for a key that the code spells out. */
+  nameOf(key: string | symbol): unknown;
+  /** Ends the chunk where the program will throw, such as for a private member that an object lacks. */
+  leave(): never;
+  /** Called before a tag is given its strings. */
+  template(site: number): void;
   bind(method: unknown, receiver: unknown): unknown;
   made<Instance>(instance: Instance, argument: unknown): Instance;
   /** Lists what a Map is made from, so that each pair can be read. */

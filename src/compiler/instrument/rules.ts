@@ -1,12 +1,13 @@
 // What each kind of node becomes on a worker.
 import { pathOf } from '../paths.js';
-import { ancestorsOf, findNode, isFunction, isLoop, memberName, textOf } from '../syntax.js';
+import { ancestorsOf, isFunction, isLoop, memberName, textOf } from '../syntax.js';
 import type { FunctionNode, Loop, Node, NodeOf } from '../syntax.js';
 import { outerNameOf } from '../unit.js';
+import { isNativePrivate, newInstanceCheck } from './classes.js';
 import type { Emitter } from './emitter.js';
-import { isCallOfMath } from './held.js';
 import { emitChain, emitIn, emitMember, emitWholeRead } from './members.js';
 import { HOOKS, MADE, WHOLE } from './names.js';
+import { pollOfFunction, pollsOfLoop } from './polls.js';
 import { sloppyChecks } from './sloppy.js';
 import { emitScratchLoop } from './scratch.js';
 
@@ -22,7 +23,7 @@ export function declaredNameOf(outer: string): string {
 
 export function applyRules(emitter: Emitter, node: Node): string | undefined {
   if (isFunction(node)) return emitFunction(emitter, node);
-  if (isLoop(node)) return emitLoop(emitter, node);
+  if (isLoop(node) || node.type === 'LabeledStatement') return emitLabelledLoop(emitter, node);
   switch (node.type) {
     case 'Identifier':
     case 'ThisExpression':
@@ -54,7 +55,12 @@ export function applyRules(emitter: Emitter, node: Node): string | undefined {
     case 'Property':
       return emitShorthand(emitter, node);
     case 'PrivateIdentifier':
-      return `[${emitter.privateKey(node.name)}]`;
+      return isNativePrivate(emitter.unit, node) ? undefined : `[${emitter.privateKey(node.name)}]`;
+    case 'ClassBody':
+      return `{${newInstanceCheck(emitter, emitter.unit.tree.parentOf(node) as never)}${emitter.copy(node).slice(1)}`;
+    case 'TaggedTemplateExpression':
+      if (textOf(emitter.unit.tree, node.tag) === 'String.raw') return undefined;
+      return `(${HOOKS}.template(${emitter.options.siteOf(node)}),${emitter.copy(node)})`;
     case 'PropertyDefinition':
       return `${emitter.copy(node, (part) => (part === node.value ? emitter.selfContained(part) : emitter.emit(part)))};`;
     case 'StaticBlock':
@@ -227,10 +233,17 @@ function argumentsKeeping(emitter: Emitter, call: NodeOf<'NewExpression' | 'Call
   return emitter.withTemporaries((all) => `...(${all}=[${values}],${first}=${all}[0],${all})`);
 }
 
-function emitLoop(emitter: Emitter, loop: Loop): string {
-  // Arithmetic that never ends is stopped from outside. A loop that allocates must stop itself, before the heap is full.
-  const mayAllocate = findNode(loop, (node) => mayGrowHeap(emitter, node));
-  const poll = mayAllocate ? `if(--${HOOKS}.fuel<0)${HOOKS}.poll();` : '';
+/** What a loop's polls need stands before its labels. Undefined for the label of another statement. */
+function emitLabelledLoop(emitter: Emitter, statement: Node): string | undefined {
+  let labels = '';
+  let loop = statement;
+  for (; loop.type === 'LabeledStatement'; loop = loop.body) labels += `${loop.label.name}:`;
+  if (!isLoop(loop)) return undefined;
+  const { entry, turn } = pollsOfLoop(emitter.unit, loop);
+  return `{${entry}${labels}${emitter.options.replace?.(loop, emitter) ?? emitLoop(emitter, loop, turn)}}`;
+}
+
+function emitLoop(emitter: Emitter, loop: Loop, poll: string): string {
   const twice = loop.type === 'ForStatement' ? emitScratchLoop(emitter, loop, poll) : undefined;
   if (twice) return twice;
   const isEach = loop.type === 'ForOfStatement' || loop.type === 'ForInStatement';
@@ -243,11 +256,6 @@ function emitLoop(emitter: Emitter, loop: Loop): string {
   });
 }
 
-function mayGrowHeap({ unit }: Emitter, node: Node): boolean {
-  if (node.type !== 'CallExpression') return /^(New|Object|Array)Expression$/.test(node.type);
-  return !isCallOfMath(unit, node);
-}
-
 function emitCatch(emitter: Emitter, { param, body }: NodeOf<'CatchClause'>): string {
   const error = param?.type === 'Identifier' ? param.name : emitter.uniqueName();
   const unpack = param && param.type !== 'Identifier' ? `let ${emitTarget(emitter, param)}=${error};` : '';
@@ -257,11 +265,13 @@ function emitCatch(emitter: Emitter, { param, body }: NodeOf<'CatchClause'>): st
 function emitFunction(emitter: Emitter, node: FunctionNode): string {
   const { tree } = emitter.unit;
   const parameters = `(${node.params.map((parameter) => emitTarget(emitter, parameter, true))})`;
+  const poll = pollOfFunction(emitter.unit, node);
   let body: string;
-  if (node.body.type === 'BlockStatement') body = emitStatements(emitter, node.body.body, sloppyChecks(emitter, node));
+  if (node.body.type === 'BlockStatement')
+    body = emitStatements(emitter, node.body.body, sloppyChecks(emitter, node) + poll);
   else {
     const { code, temporaries } = emitter.inFrame(() => emitter.emit(node.body));
-    body = `${declare(temporaries)}return(${code})`;
+    body = `${declare(temporaries)}${poll}return(${code})`;
   }
   const prefix = node.async ? 'async ' : '';
   if (node.type === 'ArrowFunctionExpression') return `(${prefix}${parameters}=>{${body}})`;

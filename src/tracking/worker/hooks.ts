@@ -2,14 +2,15 @@
 import { types } from 'node:util';
 import { getHeapStatistics } from 'node:v8';
 import type { Hooks } from '../../compiler/instrument/names.js';
+import { isTemplateStrings } from '../../heap/elements.js';
 import { VIEW_CLASSES } from '../../protocol/views.js';
 import { noteConstruction, programErrors } from '../builtins/constructors.js';
 import { guardOf, readWhole } from '../builtins/wrap.js';
-import { ownGuardOf, privateKeyOf, running } from '../guard.js';
+import { ownGuardOf, privateKeyOf, propertyNameOf, running } from '../guard.js';
 import type { Transaction } from './transaction.js';
 
 const now = performance.now.bind(performance);
-/** How often a loop that allocates looks up, and the most turns that it may take between two looks. */
+/** How often code that spends fuel looks up, and the most fuel that it gets between two looks. */
 const POLL_MS = 2;
 const MOST_FUEL = 1 << 16;
 /** A thread that fills its heap can take the whole process down. */
@@ -18,7 +19,8 @@ const FULL_HEAP = 0.85;
 const BUILT_IN_LISTS = new Set<unknown>([Array, Map, Set, ...VIEW_CLASSES].map(({ prototype }) => prototype));
 
 let tank = 64;
-let polledAtMs = 0;
+let refuelledAtMs = 0;
+let heapSeenAtMs = 0;
 
 function transaction(): Transaction {
   return running.chunk as Transaction;
@@ -33,6 +35,13 @@ export function isEngineError(error: unknown): boolean {
   return error instanceof TypeError || error instanceof ReferenceError || error instanceof RangeError;
 }
 
+const chunksFreeOfTemplates = new WeakSet<Transaction>();
+
+/** A weak collection may have the main thread's strings for a key, though the snapshot does not show them. */
+function mayHoldTemplate(node: unknown): boolean {
+  return types.isWeakMap(node) || types.isWeakSet(node) ? !ownGuardOf(node)?.isPrivate : isTemplateStrings(node);
+}
+
 class PatternTarget {
   constructor(
     private readonly owner: object,
@@ -42,7 +51,7 @@ class PatternTarget {
 
   set value(value: unknown) {
     const { owner, key, site } = this;
-    guardOf(owner)?.write(owner, key, site);
+    guardOf(owner)?.write(owner, key, site, value);
     (owner as Record<PropertyKey, unknown>)[key] = value;
   }
 }
@@ -51,10 +60,14 @@ export const hooks: Hooks = {
   fuel: 0,
   poll() {
     const atMs = now();
-    tank = atMs - polledAtMs < POLL_MS ? Math.min(2 * tank, MOST_FUEL) : Math.ceil(tank / 2);
-    polledAtMs = atMs;
-    hooks.fuel = tank;
+    if (hooks.fuel < 0) {
+      tank = atMs - refuelledAtMs < POLL_MS ? Math.min(2 * tank, MOST_FUEL) : Math.ceil(tank / 2);
+      refuelledAtMs = atMs;
+      hooks.fuel = tank;
+    }
     transaction().poll();
+    if (atMs - heapSeenAtMs < POLL_MS) return;
+    heapSeenAtMs = atMs;
     const { used_heap_size: used, heap_size_limit: limit } = getHeapStatistics();
     if (used > FULL_HEAP * limit) transaction().refuse('unsupported-loop', 'needs more memory than a worker has');
   },
@@ -73,8 +86,14 @@ export const hooks: Hooks = {
   },
   lastIndexOf: (owner) => transaction().heap.regexps.reveal(owner),
   privateKey: privateKeyOf,
-  branded(owner, key) {
-    if (!(key in owner)) transaction().leave();
+  nameOf: propertyNameOf,
+  leave: () => transaction().leave(),
+  template(site) {
+    const chunk = transaction();
+    if (chunksFreeOfTemplates.has(chunk)) return;
+    if (chunk.heap.nodes.some(mayHoldTemplate))
+      chunk.refuse('unsupported-loop', 'uses a tagged template, whose strings the program may know by identity', site);
+    chunksFreeOfTemplates.add(chunk);
   },
   bind: (method, receiver) =>
     typeof method === 'function' ? (...values: unknown[]) => Reflect.apply(method, receiver, values) : method,

@@ -1,0 +1,32 @@
+// A class of the snapshot has instances that must be copied, so on a worker its private members are properties with
+// symbols for keys. A class that a chunk declares never leaves the worker, and keeps the language's private members.
+import { ancestorsOf, type Node, type NodeOf } from '../syntax.js';
+import type { Unit } from '../unit.js';
+import type { Emitter } from './emitter.js';
+import { WRITE } from './names.js';
+
+type ClassNode = NodeOf<'ClassDeclaration' | 'ClassExpression'>;
+
+/** Whether this is a private name of a class that is declared inside the unit. */
+export function isNativePrivate({ tree, node: root }: Unit, name: Node): boolean {
+  if (name.type !== 'PrivateIdentifier') return false;
+  const declares = (member: NodeOf<'ClassBody'>['body'][number]): boolean =>
+    member.type !== 'StaticBlock' && member.key.type === 'PrivateIdentifier' && member.key.name === name.name;
+  for (const outer of ancestorsOf(tree, name)) {
+    if (outer.type === 'ClassBody' && outer.body.some(declares)) return tree.parentOf(outer) !== root;
+  }
+  return false;
+}
+
+/** A parent's constructor may return an existing object, on which the fields would be defined where no guard sees it. */
+export function newInstanceCheck(emitter: Emitter, node: ClassNode): string {
+  const definesMembers = node.body.body.some(
+    (member) =>
+      member.type !== 'StaticBlock' &&
+      !member.static &&
+      (member.type === 'PropertyDefinition' || member.key.type === 'PrivateIdentifier'),
+  );
+  if (!node.superClass || !definesMembers) return '';
+  const refusal = emitter.refusal("adds a class's fields to an object that it did not make", node);
+  return `#__pfIsOld=this[${WRITE}]?.target===this&&${refusal};`;
+}

@@ -1,0 +1,98 @@
+// Where code looks up to see whether its chunk must stop. A chunk that has read a stale value may loop, recurse or
+// allocate for ever. A call that has never run costs the optimised code nothing, while one that has run can halve the
+// speed of a tight loop. So each loop counts its turns in a local, and most never get as far as polling.
+import { identifierOf } from '../scopes.js';
+import { contains, findNode, isFunction, isLoop, memberName, walk } from '../syntax.js';
+import type { FunctionNode, Loop, Node } from '../syntax.js';
+import type { Unit } from '../unit.js';
+import { isCallOfMath } from './held.js';
+import { HOOKS, isHooks } from './names.js';
+
+/** Fuel is shared by all code, and the worker sizes its supply by the clock. */
+const SPEND_FUEL = `if(--${HOOKS}.fuel<0)${HOOKS}.poll();`;
+
+/** Turns between two polls, less one: of a loop of bare arithmetic, and of one whose turns may take longer. */
+const ARITHMETIC_TURNS = 2 ** 24 - 1;
+const OTHER_TURNS = 2 ** 10 - 1;
+
+/** As built-ins, these call nothing back and keep nothing. */
+const INERT_METHOD = /^(charAt|charCodeAt|codePointAt|startsWith|endsWith|indexOf|includes|has|pop|test)$/;
+/** One call of these can take megabytes. */
+const BULK_ALLOCATOR = /(Array|Buffer)$|^(alloc\w*|concat|from|map|repeat|split|structuredClone)$/;
+
+export interface Polls {
+  /** Statements for before the loop, and for the start of each turn. */
+  readonly entry: string;
+  readonly turn: string;
+}
+
+export function pollsOfLoop(unit: Unit, loop: Loop): Polls {
+  if (findNode(loop, allocatesInBulk, true)) return { entry: '', turn: SPEND_FUEL };
+  const mayAllocate = !!findNode(loop, (node) => isCall(unit, node) || /^(New|Object|Array)Expr/.test(node.type), true);
+  const isInnermost = !findNode(loop.body, isLoop, true);
+  // The code around it polls. One whose bound is out of reach ends with its worker.
+  if (!mayAllocate && isInnermost && countsToBound(unit, loop)) return { entry: '', turn: '' };
+  const turns = `__pfT${loop.start}`;
+  const mask = mayAllocate || !isInnermost ? OTHER_TURNS : ARITHMETIC_TURNS;
+  return {
+    entry: `${mayAllocate ? SPEND_FUEL : ''}let ${turns}=0;`,
+    turn: `if((${turns}=${turns}+1&${mask})===0)${HOOKS}.poll();`,
+  };
+}
+
+/** A recursion that can end has a function that makes a call after a test. */
+export function pollOfFunction(unit: Unit, fn: FunctionNode): string {
+  let firstTest = Infinity;
+  let polls = false;
+  walk(fn.body, (node) => {
+    if (polls || isFunction(node)) return false;
+    if (isLoop(node)) firstTest = Math.min(firstTest, node.start);
+    const test = testOf(node);
+    if (test) firstTest = Math.min(firstTest, test.end);
+    polls = allocatesInBulk(node) || (node.end > firstTest && (isCall(unit, node) || node.type === 'NewExpression'));
+    // A loop that calls spends fuel itself.
+    return !isLoop(node);
+  });
+  return polls ? SPEND_FUEL : '';
+}
+
+function testOf(node: Node): Node | undefined {
+  if (node.type === 'IfStatement' || node.type === 'ConditionalExpression') return node.test;
+  if (node.type === 'LogicalExpression') return node.left;
+  return node.type === 'SwitchStatement' ? node.discriminant : undefined;
+}
+
+/** A call that may run any code. */
+function isCall(unit: Unit, node: Node): boolean {
+  if (node.type !== 'CallExpression' || isCallOfMath(unit, node)) return false;
+  const { callee } = node;
+  if (callee.type !== 'MemberExpression') return true;
+  if (isHooks(callee.object)) return false;
+  return !INERT_METHOD.test(memberName(callee) ?? '');
+}
+
+function allocatesInBulk(node: Node): boolean {
+  if (node.type !== 'CallExpression' && node.type !== 'NewExpression') return false;
+  const { callee } = node;
+  const name = callee.type === 'MemberExpression' ? memberName(callee) : callee.type === 'Identifier' && callee.name;
+  return !!name && name !== 'isArray' && BULK_ALLOCATOR.test(name);
+}
+
+/** Such as `for (…; i < n; i++)`, where only the head changes `i`; or a loop over an object's keys. */
+function countsToBound({ scopes }: Unit, loop: Loop): boolean {
+  if (loop.type === 'ForInStatement') return true;
+  if (loop.type !== 'ForStatement' || loop.test?.type !== 'BinaryExpression' || !loop.update) return false;
+  const step = stepOf(loop.update);
+  const counter = step && scopes.variableAt(step.counter);
+  if (!counter || scopes.variableAt(loop.test.left) !== counter || loop.test.operator[0] !== step.comparison)
+    return false;
+  return !counter.references.some((reference) => reference.isWrite() && contains(loop.body, identifierOf(reference)));
+}
+
+function stepOf(update: Node): { counter: Node; comparison: string } | undefined {
+  if (update.type !== 'UpdateExpression' && update.type !== 'AssignmentExpression') return undefined;
+  const comparison = update.operator[0] === '+' ? '<' : '>';
+  if (update.type === 'UpdateExpression') return { counter: update.argument, comparison };
+  const isConstant = update.right.type === 'Literal' && Number(update.right.value) >= 1;
+  return isConstant && /^[+-]=$/.test(update.operator) ? { counter: update.left, comparison } : undefined;
+}
