@@ -1,6 +1,6 @@
 // What every back end offers. A back end owns workers and carries messages; it knows no job and no schedule.
 //
-// `processes` and `nats` are ordinary event-driven code. For a master they run on the supervisor thread, which
+// `processes` and `nats` are ordinary event-driven code. For a program they run on the supervisor thread, which
 // relays these calls and events; an agent calls `startProcesses` on its own thread.
 
 import type { Code, Diagnostic } from '../diagnostics/index.js';
@@ -8,6 +8,14 @@ import type { ErrorRecord } from '../protocol/errors.js';
 import type { MasterReply } from '../protocol/master-call.js';
 import type { BroadcastMessage, ChunkMessage, FromWorker } from '../protocol/messages.js';
 import type { WorkKind } from '../protocol/work.js';
+
+export { thisEngine } from './engine.js';
+
+/** How long a cancelled chunk has to answer. Most chunks end by themselves in this time, and a new worker is cold. */
+export const CANCEL_GRACE_MS = 300;
+export const IGNORED_CANCEL = 'It was stopped, as it ignored a cancel.';
+/** A local worker is no longer replaced when this many in a row have died before they had started. */
+export const MAX_FAILED_STARTS = 3;
 
 export interface WorkerInfo {
   /** Unique within the back end and never used again: a replacement has a new one. */
@@ -26,9 +34,9 @@ export type BackendEvent =
    */
   | { readonly type: 'left'; readonly worker: number; readonly error: ErrorRecord; readonly drained?: boolean }
   | { readonly type: 'message'; readonly worker: number; readonly message: FromWorker }
-  /** Events that the master takes in all at once, before it acts on any. */
+  /** Events that the pool takes in all at once, before it acts on any. */
   | { readonly type: 'together'; readonly events: readonly BackendEvent[] }
-  /** A warning for the master to print. */
+  /** A warning for the main thread to print. */
   | { readonly type: 'notice'; readonly diagnostic: Diagnostic<Code> }
   /** The back end cannot go on. Every job, now and later, fails with this error. */
   | { readonly type: 'broken'; readonly error: ErrorRecord };
@@ -51,7 +59,9 @@ export interface Backend {
   preload(kind: WorkKind): void;
   /** Raises the number of local workers to keep. */
   grow?(workers: number): void;
-  /** A master that exits waits a moment for the promise. */
+  /** How many of the workers that have joined are up and running, where they join before that. */
+  startedWorkers?(): number;
+  /** A program that exits waits a moment for the promise. */
   close(): void | Promise<void>;
 }
 
@@ -70,8 +80,3 @@ export interface BackendOptions {
 /** Returns at once, and reports nothing before it has returned. */
 export type StartBackend = (options: BackendOptions, report: Report) => Backend;
 
-/** Two workers with the same engine compute the same bits, and format and sort text alike. */
-export function thisEngine(): string {
-  const { v8, icu, tz } = process.versions;
-  return `V8 ${v8} ${process.arch}, ICU ${icu}, time zones ${tz}`;
-}

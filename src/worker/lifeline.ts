@@ -1,4 +1,4 @@
-// A thread in each worker process that listens to the master while the main thread computes.
+// A thread in each worker process that listens to the parent while the process's main thread computes.
 
 import { Socket } from 'node:net';
 import { workerData } from 'node:worker_threads';

@@ -10,7 +10,7 @@ import type { MasterCall, MasterReply } from '../protocol/master-call.js';
 import type { FromLocalWorker, ToWorkerProcess } from '../protocol/messages.js';
 import { ChunkFlags } from '../protocol/signals.js';
 import type { WorkKind } from '../protocol/work.js';
-import { preload, Server } from './serve.js';
+import { ChunkServer, preload } from './serve.js';
 import { prepareSurroundings } from './surroundings.js';
 
 // A chunk may replace these.
@@ -55,7 +55,7 @@ process.on('uncaughtException', (error) => {
 });
 prepareSurroundings(send);
 
-const server = new Server({ flags, send, onMasterFor: (chunk) => (call) => askMaster(chunk, call) });
+const server = new ChunkServer({ flags, send, onMasterFor: (chunk) => (call) => askMaster(chunk, call) });
 const orders = new FrameReader<ToWorkerProcess>((message) => {
   if (message.type === 'chdir') chdir(message.folder);
   else server.receive(message);

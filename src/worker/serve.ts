@@ -1,4 +1,4 @@
-// What a worker does with its master's messages, on any back end.
+// What a worker does with the pool's messages, on any back end.
 
 import { recordError } from '../protocol/errors.js';
 import type { OnMaster } from '../protocol/master-call.js';
@@ -8,7 +8,7 @@ import type { ChunkResult, Range, Runner, WorkKind } from '../protocol/work.js';
 import { workerCode } from './code.js';
 import { KINDS } from './kinds.js';
 
-export interface MasterLink {
+export interface PoolLink {
   readonly flags: ChunkFlags;
   /** Throws if the message cannot be cloned. It must not need the event loop. */
   send(message: FromWorker, transfer?: readonly ArrayBuffer[]): void;
@@ -27,13 +27,13 @@ export function preload(kind: WorkKind): void {
   }
 }
 
-export class Server {
+export class ChunkServer {
   readonly #unopened = new Map<number, BroadcastMessage>();
   readonly #runners = new Map<number, Runner>();
   /** Messages wait for an async chunk, so that no runner is closed under it. */
   #turn: Promise<void> = Promise.resolve();
 
-  constructor(private readonly master: MasterLink) {}
+  constructor(private readonly pool: PoolLink) {}
 
   receive(message: ToWorker): void {
     this.#turn = this.#turn.then(() => this.#handle(message));
@@ -70,17 +70,18 @@ export class Server {
   }
 
   async #run({ chunk, broadcast, range, input, announce, remote }: ChunkMessage): Promise<void> {
-    const { master } = this;
-    const cancelled = (): boolean => master.flags.isCancelled(chunk);
+    const { pool } = this;
+    const cancelled = (): boolean => pool.flags.isCancelled(chunk);
     let runner = this.#runners.get(broadcast);
     try {
       const receivedAtMs = now();
       if (!cancelled()) runner ??= await this.#open(broadcast);
       if (!runner || cancelled()) return this.#answer({ type: 'declined', chunk });
 
-      if (announce) master.send({ type: 'started', chunk });
+      pool.flags.begin(chunk);
+      if (announce) pool.send({ type: 'started', chunk });
       const startedAtMs = now();
-      const onMaster = remote ? master.onMasterFor?.(chunk) : undefined;
+      const onMaster = remote ? pool.onMasterFor?.(chunk) : undefined;
       const result = await runner.run(range, input, { cancelled, onMaster });
       const endedAtMs = now();
       if (cancelled()) return this.#answer({ type: 'declined', chunk });
@@ -100,7 +101,7 @@ export class Server {
   }
 
   #answer(answer: Answer, transfer?: readonly ArrayBuffer[]): void {
-    if (this.master.flags.answer(answer.chunk)) this.master.send(answer, transfer);
+    if (this.pool.flags.answer(answer.chunk)) this.pool.send(answer, transfer);
   }
 }
 

@@ -14,7 +14,7 @@ export function prepareSurroundings(send: Send): void {
   forward('stderr', send);
 }
 
-/** What a chunk prints travels with its messages, so the master has printed it before it has the result. */
+/** What a chunk prints travels with its messages, so it is printed before its result is used. */
 function forward(stream: 'stdout' | 'stderr', send: Send): void {
   let writable: Writable | undefined;
   const create = (): Writable => {

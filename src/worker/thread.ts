@@ -1,13 +1,13 @@
 // The entry point of a worker thread.
 
-import { parentPort, workerData } from 'node:worker_threads';
+import { workerData } from 'node:worker_threads';
 import type { ThreadData } from '../protocol/launch.js';
 import type { FromWorker, ToWorker } from '../protocol/messages.js';
 import { Bell, ChunkFlags } from '../protocol/signals.js';
-import { preload, Server } from './serve.js';
+import { ChunkServer } from './serve.js';
 import { prepareSurroundings } from './surroundings.js';
 
-const { port, kinds, ...shared } = workerData as ThreadData;
+const { port, ...shared } = workerData as ThreadData;
 const bell = new Bell(shared.bell);
 
 function send(message: FromWorker, transfer?: readonly ArrayBuffer[]): void {
@@ -15,11 +15,11 @@ function send(message: FromWorker, transfer?: readonly ArrayBuffer[]): void {
   bell.ring();
 }
 
-const server = new Server({ flags: new ChunkFlags(shared.flags), send });
+const flags = new ChunkFlags(shared.flags);
+const server = new ChunkServer({ flags, send });
 prepareSurroundings(send);
 port.on('message', (message: ToWorker) => server.receive(message));
 port.on('messageerror', (error) => {
   throw error;
 });
-kinds.forEach(preload);
-parentPort!.postMessage('ready');
+flags.markStarted();

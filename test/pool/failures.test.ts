@@ -19,7 +19,7 @@ describe.each(BACKENDS)('on %s', (backend) => {
     expect(printed).toEqual({ values: SIX, retries: 1 });
   });
 
-  test("a worker that fills its heap dies alone, within the master's limit", async () => {
+  test("a worker that fills its heap dies alone, within the program's limit", async () => {
     const source = `print(finish(${firstAttempt(FILL_HEAP, '{ retries: 0 }')}));`;
     const { values, failure } = await printedBy(backend, source, { flags: ['--max-old-space-size=48'] });
     expect(values).toEqual([0, 1]);
@@ -108,6 +108,21 @@ describe.each(BACKENDS)('on %s', (backend) => {
     expect(values).toEqual([...Array(300).keys()]);
     expect(retries).toBeGreaterThan(0);
   });
+});
+
+test('a thread is not killed for a cancel that comes while it opens its job', async () => {
+  const printed = await printedBy(
+    'threads',
+    `const slow = pool.broadcast('task', { open: "() => { require('node:fs').mkdirSync('opening'); for (const until = Date.now() + 700; Date.now() < until; ); return {}; }" });
+     const job = start(() => {}, { iterations: 1 });
+     finish(job);
+     const opening = pool.start({ ...job.options, broadcast: slow });
+     while (!require('node:fs').existsSync('opening')) opening.nextSync(5);
+     opening.cancel();
+     await new Promise((wake) => setTimeout(wake, 500));
+     print(pool.workers().map(({ id }) => id));`,
+  );
+  expect(printed).toEqual([1, 2]);
 });
 
 describe('a worker process', () => {

@@ -7,24 +7,24 @@ import { BACKENDS, isRunning, SIX, usePool } from './support.js';
 const { write, run, printedBy } = usePool();
 const PATIENTLY = { timeout: 60_000, interval: 20 };
 
-/** Starts a master in a process group of its own, and waits until both of its workers are in a chunk. */
-async function busyMaster(backend: string, { before = '', chunk = 'for (;;);', finish = 'finish' } = {}) {
+/** Starts a program in a process group of its own, and waits until both of its workers are in a chunk. */
+async function busyProgram(backend: string, { before = '', chunk = 'for (;;);', finish = 'finish' } = {}) {
   const job = `start((index) => { once('pid ' + process.pid + ' ' + index); ${chunk} }, { iterations: 2 })`;
   const cwd = write(`${before}; print(await ${finish}(${job}));`);
-  const master = spawn(process.execPath, ['main.cjs'], {
+  const program = spawn(process.execPath, ['main.cjs'], {
     cwd,
     env: { ...process.env, BACKEND: backend },
     detached: true,
   });
   const pids = () => readdirSync(cwd).flatMap((name) => (name.startsWith('pid ') ? Number(name.split(' ')[1]) : []));
   let output = '';
-  for (const stream of [master.stdout, master.stderr]) stream.on('data', (bytes) => (output += bytes));
-  const ended = once(master, 'close').then(([code, signal]) => ({ status: code ?? signal, output }));
+  for (const stream of [program.stdout, program.stderr]) stream.on('data', (bytes) => (output += bytes));
+  const ended = once(program, 'close').then(([code, signal]) => ({ status: code ?? signal, output }));
   onTestFinished(() => {
-    for (const pid of [master.pid!, ...pids()].filter(isRunning)) process.kill(pid, 'SIGKILL');
+    for (const pid of [program.pid!, ...pids()].filter(isRunning)) process.kill(pid, 'SIGKILL');
   });
   await expect.poll(pids, PATIENTLY).toHaveLength(2);
-  return { pid: master.pid!, workers: pids(), ended };
+  return { pid: program.pid!, workers: pids(), ended };
 }
 
 describe.each(BACKENDS)('on %s', (backend) => {
@@ -45,15 +45,15 @@ describe.each(BACKENDS)('on %s', (backend) => {
   test.each([
     ['Ctrl-C', 'SIGINT', -1],
     ['kill -9', 'SIGKILL', 1],
-  ])('%s ends a blocked master and leaves no worker', async (_, signal, sign) => {
-    const { pid, workers, ended } = await busyMaster(backend);
+  ])('%s ends a blocked program and leaves no worker', async (_, signal, sign) => {
+    const { pid, workers, ended } = await busyProgram(backend);
     process.kill(sign * pid, signal);
     expect(await ended).toEqual({ status: signal, output: '' });
     await expect.poll(() => workers.filter(isRunning), PATIENTLY).toEqual([]);
   });
 
   test.each(['SIGINT', 'SIGTERM'])('a program that handles a %s to its group finishes its job', async (signal) => {
-    const { pid, ended } = await busyMaster(backend, {
+    const { pid, ended } = await busyProgram(backend, {
       before: `process.on('${signal}', () => require('node:fs').mkdirSync('handled'))`,
       chunk: `while (!fs.existsSync('handled')); return index;`,
       finish: 'finishAsync',
@@ -78,7 +78,7 @@ describe.each(BACKENDS)('on %s', (backend) => {
 });
 
 test("terminating the user's Worker in the middle of a job ends its worker processes", async () => {
-  const { pid, workers, ended } = await busyMaster('processes', {
+  const { pid, workers, ended } = await busyProgram('processes', {
     before: `const { Worker, isMainThread } = require('node:worker_threads');
       if (isMainThread) {
         const worker = new Worker(__filename);
@@ -90,4 +90,22 @@ test("terminating the user's Worker in the middle of a job ends its worker proce
   await expect.poll(() => workers.filter(isRunning), PATIENTLY).toEqual([]);
   process.kill(pid, 'SIGTERM');
   expect(await ended).toEqual({ status: 'SIGTERM', output: '' });
+});
+
+describe('a worker thread that is stuck in native code', () => {
+  const STUCK = `const job = start(() => once('stuck') && require('node:crypto').pbkdf2Sync('a', 'b', 2e9, 8, 'sha256'), { iterations: 1 });
+    while (!require('node:fs').existsSync('stuck')) job.nextSync(5);
+    job.nextSync(50);
+    process.on('exit', (code) => print(code));`;
+
+  test.each([
+    { ending: 'job.cancel(); job.nextSync(0); process.exitCode = 4;', status: 4, stderr: /^$/ },
+    { ending: `throw new RangeError('fatal');`, status: 1, stderr: /RangeError: fatal/ },
+  ])('does not hold up the exit after: $ending', async ({ ending, status, stderr }) => {
+    expect(await run('threads', STUCK + ending)).toMatchObject({
+      status,
+      stdout: `${status}\n`,
+      stderr: expect.stringMatching(stderr),
+    });
+  });
 });

@@ -7,15 +7,26 @@ import { frame, FrameReader } from '../../protocol/frames.js';
 import { PIPES } from '../../protocol/launch.js';
 import type { MasterReply } from '../../protocol/master-call.js';
 import { isAnswer, type FromLocalWorker, type FromWorker, type ToWorkerProcess } from '../../protocol/messages.js';
-import type { Report } from '../backend.js';
-import type { Fate, Member } from '../local/workers.js';
 
 /** How long a dead worker's pipes may stay open, held by processes that it started. */
-const LAST_WORDS_MS = 200;
+const DRAIN_PIPES_MS = 200;
 /** More than this on descriptor 2 is no crash report. */
 const MAX_HELD_STDERR_BYTES = 64 * 1024;
 
-export class Child implements Member {
+export interface LaunchCommand {
+  readonly args: readonly string[];
+  readonly env: NodeJS.ProcessEnv;
+}
+
+export interface ProcessListener {
+  onReady(): void;
+  onMessage(message: FromWorker, buffers?: ArrayBuffer[]): void;
+  /** May be called more than once. */
+  onDeath(error: ErrorRecord): void;
+}
+
+export class WorkerProcess {
+  /** Whether it has ever been given a chunk. */
   used = false;
   /** The broadcasts that it has been given. */
   readonly broadcasts = new Set<number>();
@@ -28,21 +39,19 @@ export class Child implements Member {
   #stderr = Buffer.alloc(0);
 
   constructor(
-    private readonly id: number,
-    command: { readonly args: readonly string[]; readonly env: NodeJS.ProcessEnv },
-    private readonly fate: Fate,
-    private readonly report: Report,
+    command: LaunchCommand,
+    private readonly listener: ProcessListener,
   ) {
     this.#process = spawn(process.execPath, command.args, {
       env: command.env,
       stdio: ['ignore', 'inherit', 'pipe', 'pipe', 'pipe', 'pipe'],
       windowsHide: true,
     });
-    const bury = (code: number | null, signal: string | null): void => fate.gone(this.#causeOfDeath(code, signal));
+    const reportExit = (code: number | null, signal: string | null): void => listener.onDeath(this.#causeOfDeath(code, signal));
     this.#process
-      .on('error', (error) => fate.gone(recordError(error)))
-      .on('close', bury)
-      .on('exit', (code, signal) => setTimeout(() => setImmediate(bury, code, signal), LAST_WORDS_MS).unref());
+      .on('error', (error) => listener.onDeath(recordError(error)))
+      .on('close', reportExit)
+      .on('exit', (code, signal) => setTimeout(() => setImmediate(reportExit, code, signal), DRAIN_PIPES_MS).unref());
     if (this.#process.pid !== undefined) this.#listen();
   }
 
@@ -76,10 +85,6 @@ export class Child implements Member {
     this.write('answers', frame(reply));
   }
 
-  condemn(chunk: number): boolean {
-    return this.holds(chunk);
-  }
-
   kill(): void {
     this.#alive = false;
     this.#process.kill('SIGKILL');
@@ -94,7 +99,7 @@ export class Child implements Member {
       try {
         reader.push(bytes);
       } catch (error) {
-        this.fate.gone(recordError(error));
+        this.listener.onDeath(recordError(error));
       }
     });
     this.#process.stderr!.on('data', (bytes: Buffer) => {
@@ -108,8 +113,7 @@ export class Child implements Member {
     if (message.type === 'dying') this.#lastError = message.error;
     else if (message.type === 'ready') {
       this.#stderr = Buffer.alloc(0);
-      const worker = this.fate.ready();
-      if (worker) this.report({ type: 'joined', worker });
+      this.listener.onReady();
     } else {
       if (isAnswer(message)) {
         this.#chunk = undefined;
@@ -126,14 +130,14 @@ export class Child implements Member {
   }
 
   #pass(message: FromWorker, buffers?: ArrayBuffer[]): void {
-    if (this.#alive) this.report({ type: 'message', worker: this.id, message }, buffers);
+    if (this.#alive) this.listener.onMessage(message, buffers);
   }
 
   #causeOfDeath(code: number | null, signal: string | null): ErrorRecord {
     const how = signal ? `was killed by ${signal}` : `exited with code ${code}`;
     const text = this.#stderr.toString().trim();
-    const lastWords = /^.*(error|fatal).*$/im.exec(text)?.[0] ?? text.split('\n').at(-1);
-    return this.#lastError ?? recordError(new Error(`The worker process ${how}${lastWords ? `: ${lastWords}` : '.'}`));
+    const errorLine = /^.*(error|fatal).*$/im.exec(text)?.[0] ?? text.split('\n').at(-1);
+    return this.#lastError ?? recordError(new Error(`The worker process ${how}${errorLine ? `: ${errorLine}` : '.'}`));
   }
 
   /** A process that could not be started may have no pipes. */

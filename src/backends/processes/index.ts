@@ -8,14 +8,14 @@ import type { BroadcastMessage, ChunkMessage } from '../../protocol/messages.js'
 import type { WorkKind } from '../../protocol/work.js';
 import type { Backend, BackendOptions, Report, StartBackend } from '../backend.js';
 import { heapLimitMb } from '../capacity.js';
-import { LocalWorkers, type Fate } from '../local/workers.js';
 import { inheritFrom } from '../inherit.js';
-import { Child } from './child.js';
+import type { LaunchCommand } from './child.js';
+import { ProcessSlots } from './slots.js';
 
 export const startProcesses: StartBackend = (options, report) => new Processes(options, report);
 
 class Processes implements Backend {
-  readonly #enlisted: LocalWorkers<Child>;
+  readonly #slots: ProcessSlots;
   readonly #kinds = new Set<WorkKind>();
   /** Each is encoded once, when a worker first needs it. */
   readonly #broadcasts = new Map<number, { readonly message: BroadcastMessage; framed?: Uint8Array[] }>();
@@ -28,13 +28,14 @@ class Processes implements Backend {
       options.execArgv ?? process.execArgv,
       options.env ?? process.env,
     );
-    const launch = (id: number, fate: Fate): Child => {
-      const limitMb = heapLimitMb(this.#enlisted.size, heapMb ?? getHeapStatistics().heap_size_limit / 2 ** 20);
+    const commandFor = (poolSize: number): LaunchCommand => {
+      const limitMb = heapLimitMb(poolSize, heapMb ?? getHeapStatistics().heap_size_limit / 2 ** 20);
       const limits = [`--max-old-space-size=${limitMb}`, `--stack-size=${stackKb}`];
       const args = [...processFlags, ...limits, require.resolve('../../worker/process.js'), ...this.#kinds];
-      return new Child(id, { args, env }, fate, report);
+      return { args, env };
     };
-    this.#enlisted = new LocalWorkers(options.workers, launch, report);
+    this.#slots = new ProcessSlots(commandFor, report);
+    this.grow(options.workers);
   }
 
   broadcast(message: BroadcastMessage): void {
@@ -43,13 +44,13 @@ class Processes implements Backend {
 
   release(broadcast: number): void {
     this.#broadcasts.delete(broadcast);
-    for (const child of this.#enlisted.members()) {
+    for (const child of this.#slots.children()) {
       if (child.broadcasts.delete(broadcast)) child.write('orders', frame({ type: 'release', broadcast }));
     }
   }
 
   run(worker: number, message: ChunkMessage): void {
-    const child = this.#enlisted.get(worker);
+    const child = this.#slots.get(worker);
     if (!child) return;
     const { chunk, broadcast } = message;
     try {
@@ -70,27 +71,27 @@ class Processes implements Backend {
   }
 
   cancel(worker: number, chunk: number): void {
-    const child = this.#enlisted.get(worker);
+    const child = this.#slots.get(worker);
     if (!child?.holds(chunk)) return;
     child.cancel(chunk);
-    this.#enlisted.demandAnswer(worker, chunk);
+    this.#slots.demandAnswer(worker, chunk);
   }
 
   reply(worker: number, chunk: number, reply: MasterReply): void {
-    const child = this.#enlisted.get(worker);
+    const child = this.#slots.get(worker);
     if (child?.holds(chunk)) child.reply(reply);
   }
 
   preload(kind: WorkKind): void {
     this.#kinds.add(kind);
-    for (const child of this.#enlisted.members()) child.write('orders', frame({ type: 'preload', kind }));
+    for (const child of this.#slots.children()) child.write('orders', frame({ type: 'preload', kind }));
   }
 
   grow(workers: number): void {
-    this.#enlisted.grow(workers);
+    this.#slots.grow(workers);
   }
 
   close(): void {
-    this.#enlisted.close();
+    this.#slots.close();
   }
 }

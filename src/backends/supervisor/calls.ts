@@ -1,4 +1,4 @@
-// What a master sends to its supervisor thread.
+// What the main thread sends to its supervisor thread.
 
 import type { MessagePort } from 'node:worker_threads';
 import type { Backend, BackendOptions } from '../backend.js';
@@ -15,9 +15,20 @@ export interface SupervisorData {
   readonly bell: SharedArrayBuffer;
 }
 
-export type Method = Exclude<keyof Backend, 'reply'>;
+export interface ThreadRequest {
+  readonly id: number;
+  /** The worker's end of its channel to the main thread. */
+  readonly port: MessagePort;
+  readonly flags: SharedArrayBuffer;
+  /** How many workers share the memory. */
+  readonly poolSize: number;
+}
 
-export interface Call {
-  readonly method: Method;
+export interface SupervisedCalls extends Required<Omit<Backend, 'reply' | 'startedWorkers'>> {
+  startThread(request: ThreadRequest): void;
+}
+
+export interface SupervisorCall {
+  readonly method: keyof SupervisedCalls;
   readonly args: readonly unknown[];
 }

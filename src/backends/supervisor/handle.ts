@@ -1,14 +1,15 @@
-// The supervisor thread as the master sees it. Messages arrive through the event loop while that turns, and through
+// The supervisor thread as the main thread sees it. Messages arrive through the event loop while that turns, and through
 // `poll` while it does not.
 
 import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from 'node:worker_threads';
 import { recordError } from '../../protocol/errors.js';
 import { Bell } from '../../protocol/signals.js';
-import type { Backend, BackendEvent, BackendOptions } from '../backend.js';
+import type { BackendEvent, BackendOptions } from '../backend.js';
+import { memoryLimits } from '../capacity.js';
 import { withoutNodeOptions } from '../inherit.js';
-import { BEAT_MS, type BackendName, type Call, type Method, type SupervisorData } from './calls.js';
+import { BEAT_MS, type BackendName, type SupervisedCalls, type SupervisorCall, type SupervisorData } from './calls.js';
 
-/** A blocked master gets no event when the supervisor dies. A live one may be silent while it encodes gigabytes. */
+/** A blocked main thread gets no event when the supervisor dies. A live one may be silent while it encodes gigabytes. */
 const MAX_SILENCE_MS = 60_000;
 
 interface Listener<Message> {
@@ -19,45 +20,43 @@ interface Listener<Message> {
 export class Supervisor {
   readonly #bell = new Bell();
   readonly #port: MessagePort;
-  readonly #thread: Worker;
+  readonly #thread: Worker | undefined;
+  readonly #startError: unknown;
   readonly #listeners = new Map<MessagePort, Listener<never>>();
   #silentMs = 0;
 
   /** `afterMessages` is called when the event loop has brought some. */
   constructor(
     name: BackendName,
-    options: BackendOptions,
+    readonly options: BackendOptions,
     private readonly afterMessages: () => void,
   ) {
     const { port1, port2: port } = new MessageChannel();
     this.#port = port1;
-    this.#thread = new Worker(require.resolve('./main.js'), {
-      workerData: { name, options, port, bell: this.#bell.memory } satisfies SupervisorData,
-      transferList: [port],
-      execArgv: [],
-      env: withoutNodeOptions(process.env),
-      // Otherwise Node would open the program's own streams to pipe these into.
-      stdout: true,
-      stderr: true,
-    });
-    this.#thread.unref();
+    try {
+      this.#thread = startThread({ name, options, port, bell: this.#bell.memory });
+    } catch (error) {
+      this.#startError = error;
+    }
   }
 
-  onEvent<Event>(onMessage: (event: Event | Extract<BackendEvent, { type: 'broken' }>) => void): void {
+  /** If the thread could not be started, this says so before it returns. */
+  onEvent(onMessage: (event: BackendEvent) => void): void {
     const onUnreadable = (error: unknown): void => onMessage({ type: 'broken', error: recordError(error) });
     this.listen(this.#port, { onMessage, onUnreadable });
+    if (!this.#thread) return onUnreadable(this.#startError);
     this.#thread.on('error', (error) => {
       onUnreadable(error);
       this.afterMessages();
     });
   }
 
-  call<Name extends Method>(
+  call<Name extends keyof SupervisedCalls>(
     method: Name,
-    args: Parameters<Required<Backend>[Name]>,
-    transfer?: readonly ArrayBuffer[],
+    args: Parameters<SupervisedCalls[Name]>,
+    transfer?: readonly (ArrayBuffer | MessagePort)[],
   ): void {
-    this.#port.postMessage({ method, args } satisfies Call, transfer);
+    this.#port.postMessage({ method, args } satisfies SupervisorCall, transfer);
   }
 
   /** Whoever writes to the port must ring the bell. */
@@ -98,8 +97,8 @@ export class Supervisor {
 
   /** Whether the program must stay alive for messages. */
   keepAlive(wanted: boolean): void {
-    if (wanted) this.#thread.ref();
-    else this.#thread.unref();
+    if (wanted) this.#thread?.ref();
+    else this.#thread?.unref();
   }
 
   #readOne(port: MessagePort): boolean {
@@ -114,4 +113,20 @@ export class Supervisor {
     if (received) listener.onMessage(received.message as never);
     return received !== undefined;
   }
+}
+
+function startThread(workerData: SupervisorData): Worker {
+  if (!memoryLimits().hasRoomForThreads(1)) throw new Error('The memory limit leaves no room for a worker.');
+  const thread = new Worker(require.resolve('./main.js'), {
+    workerData,
+    transferList: [workerData.port],
+    execArgv: [],
+    env: withoutNodeOptions(process.env),
+    resourceLimits: memoryLimits().forThread(),
+    // Otherwise Node would open the program's own streams to pipe these into.
+    stdout: true,
+    stderr: true,
+  });
+  thread.unref();
+  return thread;
 }

@@ -1,11 +1,11 @@
 import type { BroadcastMessage } from '../../protocol/messages.js';
-import type { Backend, BackendEvent, Report } from '../backend.js';
+import type { Backend, Report } from '../backend.js';
 import type { Supervisor } from './handle.js';
 
 /** Stands in for a back end that runs wholly on the supervisor thread. `run` throws what cannot be cloned. */
 export function relayTo(supervisor: Supervisor, report: Report): Backend {
   const unsent = new Map<number, BroadcastMessage>();
-  supervisor.onEvent<BackendEvent>(report);
+  supervisor.onEvent(report);
   return {
     broadcast: (message) => void unsent.set(message.broadcast, message),
     release(broadcast) {
