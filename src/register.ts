@@ -11,5 +11,5 @@ if (!isOwn(program)) {
     require.resolve('./loader/index.js'),
   ) as typeof import('./loader/index.js');
   const { orFail } = require('./loader/prepare.js') as typeof import('./loader/prepare.js');
-  orFail(() => installLoader(program).beforeEntry(['parfor/register']));
+  orFail(() => installLoader(program).hookImports());
 }

@@ -4,10 +4,10 @@ import { PARKED_NODE_OPTIONS } from '../protocol/launch.js';
 
 /** Flags that change how modules are found, which globals exist or what is printed. */
 const FOR_EVERY_WORKER =
-  /^--(conditions=|preserve-symlinks$|(no-)?experimental-(fetch|global-|websocket|sqlite|vm-modules|require-module|detect-module|strip-types|transform-types|wasm-modules)|no-(warnings|deprecation|addons)$|disable-(warning|proto)=|enable-source-maps$|unhandled-rejections=)/;
+  /^--(conditions=|preserve-symlinks$|(no-)?experimental-(fetch|global-|websocket|sqlite|vm-modules|require-module|detect-module|strip-types|transform-types|wasm-modules)|no-(warnings|deprecation|addons)$|disable-warning=|enable-source-maps$|unhandled-rejections=)/;
 /** Flags of the whole process, which threads share without being told. */
 const FOR_PROCESSES =
-  /^--(harmony|js-|expose-gc$|max-semi-space-size=|icu-data-dir=|openssl-|(enable|force)-fips$|use-(openssl|system|bundled)-ca$)/;
+  /^--(harmony|js-|disable-proto=|expose-gc$|max-semi-space-size=|icu-data-dir=|openssl-|(enable|force)-fips$|use-(openssl|system|bundled)-ca$)/;
 const TAKES_A_VALUE =
   /^(-C|--conditions|--disable-warning|--disable-proto|--unhandled-rejections|--icu-data-dir|--openssl-config)$/;
 

@@ -1,7 +1,6 @@
 // Hooks into Node's CommonJS loader. They keep `require` whole (its cache, `require.main`, other tools' hooks),
 // which source handed back from an ESM hook does not.
 import Module from 'node:module';
-import { endReadingEntry } from './esm-entry.js';
 import { declaredFormat, isOwn, mayImportLater, noteImport, TYPESCRIPT_EXTENSIONS, type Format } from './files.js';
 import { orFail, type Preparer } from './prepare.js';
 import { redirect } from './resolve.js';
@@ -19,13 +18,8 @@ interface LoaderInternals {
 
 const loader = Module as unknown as LoaderInternals;
 
-/** Each is called before Node loads an ES module. */
-export interface EsmLoading {
-  beforeEntry(): void;
-  beforeAnyImport(): void;
-}
-
-export function hookCommonJs(preparer: Preparer, esm: EsmLoading): void {
+/** `hookImports` is called before Node may load an ES module. */
+export function hookCommonJs(preparer: Preparer, hookImports: () => void): void {
   const { _compile: compile } = loader.prototype;
   const { _resolveFilename: resolveFilename } = loader;
   let prepared: string | undefined;
@@ -38,17 +32,14 @@ export function hookCommonJs(preparer: Preparer, esm: EsmLoading): void {
 
   loader.prototype._compile = function (code, file, format) {
     if (isOwn(file)) return compile.call(this, code, file, format);
-    endReadingEntry();
     const known = format === 'module' || format === 'commonjs' ? format : undefined;
     const ready = code === prepared ? { code, format: known } : preparer.javascript(file, code, known);
-    if (ready.format === 'module' && this.id === '.') esm.beforeEntry();
-    else if (ready.format === 'module' || mayImportLater(code)) esm.beforeAnyImport();
+    if (ready.format === 'module' || mayImportLater(code)) hookImports();
     return compile.call(this, ready.code, file, format);
   };
 
   const loadTypeScript = (module: LoadingModule, file: string): void => {
     const format = orFail(() => formatFor(module, file));
-    process.setSourceMapsEnabled(true);
     prepared = preparer.typescript(file, format);
     module._compile(prepared, file, format);
   };
@@ -59,8 +50,9 @@ export function hookCommonJs(preparer: Preparer, esm: EsmLoading): void {
   }
 }
 
-/** On Node 20 no hook sees the imports of a required ES module, so required TypeScript becomes CommonJS there. */
+/** Without sound hooks nothing sees the imports of a required ES module, so required TypeScript becomes CommonJS. */
 function formatFor(module: Module, file: string): Format {
-  if (module.id === '.') return typescript().formatOf(file);
-  return 'registerHooks' in Module && declaredFormat(file) === 'module' ? 'module' : 'commonjs';
+  if (module.id === '.' || typescript().asNodeRunsIt(file)) return typescript().formatOf(file);
+  const { hasSoundHooks } = require('./esm-install.js') as typeof import('./esm-install.js');
+  return hasSoundHooks() && declaredFormat(file) === 'module' ? 'module' : 'commonjs';
 }

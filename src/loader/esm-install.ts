@@ -1,9 +1,8 @@
+// Puts hooks into Node's loader of ES modules, on this thread. `module.register` is never used: its thread takes as
+// long to start as Node itself, and runs the program's `--require` preloads a second time.
+import type { Runtime } from 'node:inspector';
 import Module, { type LoadFnOutput, type ResolveFnOutput } from 'node:module';
-import { pathToFileURL } from 'node:url';
-import { MessageChannel } from 'node:worker_threads';
-import type { ThreadData } from './esm-thread.mjs' with { 'resolution-mode': 'import' };
-import type { LoadedModule, LoadPlan, Preparer } from './prepare.js';
-import { receiveRestAtExit } from './workers.js';
+import type { EsmHooks } from './esm.js';
 
 interface Context {
   readonly parentURL?: string;
@@ -16,18 +15,35 @@ type SyncHook<Output> = (
 ) => Output;
 type RegisterHooks = (hooks: { resolve: SyncHook<ResolveFnOutput>; load: SyncHook<LoadFnOutput> }) => void;
 
-const { registerHooks } = Module as { registerHooks?: RegisterHooks };
+type MaybePromise<Value> = Value | Promise<Value>;
 
-export function hookEsm(plan: LoadPlan, preparer: Preparer, onLoaded: (loaded: LoadedModule) => void): void {
-  if (registerHooks) hookOnThisThread(registerHooks, preparer);
-  else hookOnAnotherThread(plan, onLoaded);
+/** The two methods of Node's own loader that every `import` goes through. */
+interface NodeLoader {
+  resolve(specifier: string, parentURL: string | undefined, attributes: object): MaybePromise<ResolveFnOutput>;
+  load(url: string, context: object): MaybePromise<LoadFnOutput & { readonly responseURL?: string }>;
 }
 
-function hookOnThisThread(register: RegisterHooks, preparer: Preparer): void {
-  const hooks = new (require('./esm.js') as typeof import('./esm.js')).EsmHooks(preparer);
+/** Throws where this Node offers no way in. */
+export function installEsmHooks(hooks: EsmHooks): void {
+  if (hasSoundHooks()) registerPublicly(hooks);
+  else wrapNodeLoader(hooks);
+}
+
+/** In earlier releases `module.registerHooks` is missing, or gives imported CommonJS a `require` that lacks parts. */
+export function hasSoundHooks(version: string = process.versions.node): boolean {
+  const [major = 0, minor = 0, patch = 0] = version.split('.').map(Number);
+  const isAtLeast = (leastMinor: number, leastPatch: number): boolean =>
+    minor > leastMinor || (minor === leastMinor && patch >= leastPatch);
+  if (major === 22) return isAtLeast(22, 3);
+  if (major === 24) return isAtLeast(11, 1);
+  return major === 25 ? isAtLeast(1, 0) : major > 25;
+}
+
+function registerPublicly(hooks: EsmHooks): void {
+  const { registerHooks } = Module as unknown as { registerHooks: RegisterHooks };
   // These hooks see `require` too, which has hooks of its own.
   const isRequire = (context: Context): boolean => [...context.conditions].includes('require');
-  register({
+  registerHooks({
     resolve(specifier, context, next) {
       if (isRequire(context)) return next(specifier, context);
       const { parentURL } = context;
@@ -44,10 +60,54 @@ function hookOnThisThread(register: RegisterHooks, preparer: Preparer): void {
   });
 }
 
-function hookOnAnotherThread(plan: LoadPlan, onLoaded: (loaded: LoadedModule) => void): void {
-  const { port1: here, port2: port } = new MessageChannel();
-  here.on('message', onLoaded).unref();
-  receiveRestAtExit(here, onLoaded);
-  const hooks = pathToFileURL(require.resolve('./esm-thread.mjs'));
-  Module.register<ThreadData>(hooks, { data: { plan, port }, transferList: [port] });
+/** Only for releases that are finished, so what it relies on cannot change. */
+function wrapNodeLoader(hooks: EsmHooks): void {
+  const loader = findNodeLoader();
+  const { resolve, load } = loader;
+  loader.resolve = (specifier, parentURL, attributes) => {
+    const onResolved = (resolved: ResolveFnOutput): ResolveFnOutput => hooks.afterResolve(resolved, parentURL);
+    const onFailed = (error: unknown): ResolveFnOutput => hooks.afterResolveFailed(specifier, parentURL, error);
+    try {
+      const resolving = resolve.call(loader, hooks.beforeResolve(`${specifier}`, parentURL), parentURL, attributes);
+      return 'then' in resolving ? resolving.then(onResolved, onFailed) : onResolved(resolving);
+    } catch (error) {
+      return onFailed(error);
+    }
+  };
+  loader.load = (url, context) => {
+    const own = hooks.beforeLoad(url);
+    if (own) return { ...own, responseURL: url };
+    const loading = load.call(loader, url, context);
+    return 'then' in loading ? loading.then((loaded) => hooks.afterLoad(url, loaded)) : hooks.afterLoad(url, loading);
+  };
+}
+
+/** Nothing public leads to the loader, but `module.register` closes over it, and the inspector can read a closure. */
+function findNodeLoader(): NodeLoader {
+  const session = new (require('node:inspector') as typeof import('node:inspector')).Session();
+  const ask = <Answer>(method: string, parameters: object): Answer => {
+    let answer: unknown;
+    // A session with the same thread answers before `post` returns.
+    session.post(method, parameters, (_error, result) => (answer = result));
+    return answer as Answer;
+  };
+  const box: { register: unknown; loader?: NodeLoader } = { register: Module.register };
+  session.connect();
+  Reflect.set(globalThis, '__parforBox', box);
+  try {
+    const register = ask<Runtime.EvaluateReturnType>('Runtime.evaluate', { expression: '__parforBox.register' });
+    const { internalProperties } = ask<Runtime.GetPropertiesReturnType>('Runtime.getProperties', {
+      objectId: register.result.objectId,
+      ownProperties: true,
+    });
+    ask('Runtime.callFunctionOn', {
+      objectId: internalProperties?.find(({ name }) => name === '[[Scopes]]')?.value?.objectId,
+      functionDeclaration: 'function () { __parforBox.loader = this[0].object.getOrInitializeCascadedLoader(); }',
+    });
+  } finally {
+    Reflect.deleteProperty(globalThis, '__parforBox');
+    session.disconnect();
+  }
+  if (!box.loader) throw new Error("Node's loader of ES modules was not found");
+  return box.loader;
 }

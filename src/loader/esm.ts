@@ -1,4 +1,4 @@
-// What the ESM hooks do, whether Node calls them on this thread or on a thread of their own.
+// What parfor does when an ES module is resolved and loaded.
 import { createRequire, type LoadFnOutput, type ResolveFnOutput } from 'node:module';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { isOwn, isTypeScript, noteImport } from './files.js';

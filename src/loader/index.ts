@@ -4,15 +4,15 @@ import { isMainThread } from 'node:worker_threads';
 import { ParforError } from '../diagnostics/error.js';
 import { settings, type Settings } from '../settings/index.js';
 import { hookCommonJs } from './commonjs.js';
-import { canReadEntry, endReadingEntry, readEntry } from './esm-entry.js';
-import { declaredFormat, isTypeScript } from './files.js';
-import { Preparer, type LoadedModule, type LoadPlan } from './prepare.js';
+import { declaredFormat } from './files.js';
+import { reportSerialRun } from './not-rewritten.js';
+import { Preparer, type LoadPlan } from './prepare.js';
 import { ProgramRun } from './program-run.js';
 import { followWorkers } from './workers.js';
 
 export interface Loader {
-  /** Call before Node loads the program as an ES module. `ownPreloads` are parfor's own, as in `--import`. */
-  beforeEntry(ownPreloads?: readonly string[]): void;
+  /** Call before Node loads an ES module. A CommonJS program does not pay for these hooks. */
+  hookImports(): void;
 }
 
 let installed: Loader | undefined;
@@ -25,7 +25,9 @@ export function installLoader(program: string): Loader {
 /** Runs a file as this thread's main module. */
 export function runProgram(file: string): void {
   const loader = installLoader(file);
-  if (declaredFormat(file) === 'module') loader.beforeEntry();
+  // With an `--import`, Node starts any program through its loader of ES modules.
+  const flags = [...process.execArgv, process.env.NODE_OPTIONS].join(' ');
+  if (declaredFormat(file) === 'module' || /--(import|(experimental.)?loader)\b/.test(flags)) loader.hookImports();
   // Outside any promise, so that its errors are uncaught ones, and its ticks and microtasks keep Node's order.
   process.nextTick(Module.runMain, file);
 }
@@ -35,28 +37,28 @@ function install(program: string): Loader {
   const plan = planFor(settings(), program);
   const run = new ProgramRun(plan);
   if (isMainThread) run.begin();
-  const onLoaded = (loaded: LoadedModule): void => {
-    if (isTypeScript(loaded.file)) process.setSourceMapsEnabled(true);
-    run.noteLoaded(loaded);
-  };
-  const preparer = new Preparer(plan, onLoaded);
+  const preparer = new Preparer(plan, (loaded) => run.noteLoaded(loaded));
   let hasEsmHooks = false;
-  // Put off, since it starts a thread on Node 20.
-  const beforeAnyImport = (): void => {
+  const hookImports = (): void => {
     if (hasEsmHooks) return;
     hasEsmHooks = true;
-    (require('./esm-install.js') as typeof import('./esm-install.js')).hookEsm(plan, preparer, onLoaded);
+    hookEsm(plan, preparer);
   };
-  const beforeEntry = (ownPreloads: readonly string[] = []): void => {
-    endReadingEntry();
-    if (canReadEntry(program, ownPreloads)) readEntry(preparer, beforeAnyImport);
-    else beforeAnyImport();
-  };
-  if (isTypeScript(program)) process.setSourceMapsEnabled(true);
-  hookCommonJs(preparer, { beforeEntry, beforeAnyImport });
+  hookCommonJs(preparer, hookImports);
   followWorkers(plan);
   if (plan.rewrite) (require('../api/loop/runtime.js') as typeof import('../api/loop/runtime.js')).installRuntime();
-  return { beforeEntry };
+  return { hookImports };
+}
+
+function hookEsm(plan: LoadPlan, preparer: Preparer): void {
+  const { EsmHooks } = require('./esm.js') as typeof import('./esm.js');
+  const { installEsmHooks } = require('./esm-install.js') as typeof import('./esm-install.js');
+  try {
+    installEsmHooks(new EsmHooks(preparer));
+  } catch (error) {
+    const message = `ES modules are loaded as they are, so their marked loops run serially: ${(error as Error).message}.`;
+    if (plan.rewrite) reportSerialRun({ code: 'not-rewritten', message });
+  }
 }
 
 function planFor({ off, marks }: Settings, program: string): LoadPlan {

@@ -7,6 +7,7 @@ import { tracer } from '../report/index.js';
 import { checkWritable, writeOrWarn } from '../report/output.js';
 import { showProgressOn } from '../report/progress.js';
 import { allFigures, noteParsing, type Figures, type Report } from '../report/report.js';
+import { hasReportedSerialRun, reportSerialRun } from './not-rewritten.js';
 import type { LoadedModule, LoadPlan } from './prepare.js';
 import { hasStartedWorkers } from './workers.js';
 
@@ -17,10 +18,11 @@ export class ProgramRun {
 
   /** On the main thread only. */
   begin(): void {
-    const { report, trace } = settings();
+    const { report, trace, restriction } = settings();
     for (const path of [report, trace]) if (path) checkWritable(path);
     process.on('exit', (exitCode) => this.#end(exitCode));
     tracer();
+    if (restriction) reportSerialRun({ code: 'restricted-process', message: `Everything runs serially: ${restriction}.` });
     if (isWatched())
       showProgressOn((require('../report/progress-bar.js') as typeof import('../report/progress-bar.js')).progressBar);
   }
@@ -40,7 +42,7 @@ export class ProgramRun {
     if (path) writeOrWarn(path, () => writeFileSync(path, `${JSON.stringify(report, null, 2)}\n`));
     if (!this.plan.rewrite) return;
     // A program that failed may not have got as far as its loops, and a Worker may have had them.
-    if (exitCode === 0 && !hasStartedWorkers()) this.#warnOfIdleness(figures);
+    if (exitCode === 0 && !hasStartedWorkers() && !hasReportedSerialRun()) this.#warnOfIdleness(figures);
     if (!hasWork(figures) || !isWatched()) return;
     const { summaryOf } = require('../report/summary.js') as typeof import('../report/summary.js');
     writeMessage(`${paintFor(2)('dim', summaryOf(figures, performance.now()))}\n`);

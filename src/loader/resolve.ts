@@ -1,6 +1,7 @@
 // Where parfor resolves an import otherwise than Node does. A JavaScript program sees only the first rule.
 import { isBuiltin } from 'node:module';
-import { isInstalled, isOwn, isTypeScript } from './files.js';
+import { dirname, resolve } from 'node:path';
+import { isFile, isInstalled, isOwn, isTypeScript } from './files.js';
 import { orFail } from './prepare.js';
 import { typescript } from './source.js';
 
@@ -13,5 +14,10 @@ export function redirect(specifier: string, parent: string | undefined): string 
   if (specifier === 'parfor' || specifier.startsWith('parfor/')) return require.resolve(specifier);
   hasTypeScript ||= isTypeScript(parent);
   const followsTypeScript = isTypeScript(parent) || (hasTypeScript && !isInstalled(parent));
-  return followsTypeScript ? orFail(() => typescript().resolveImport(specifier, parent)) : undefined;
+  if (!followsTypeScript) return undefined;
+  return orFail(() => {
+    // Node takes `./a.js` for what it says, even beside an `a.ts`.
+    const isExact = isTypeScript(parent) && isFile(resolve(dirname(parent), specifier));
+    return isExact && typescript().asNodeRunsIt(parent) ? undefined : typescript().resolveImport(specifier, parent);
+  });
 }

@@ -52,13 +52,10 @@ function collectFigures(): void {
   const take = ({ threadId, figures }: FiguresMessage): void => addWorkerFigures(threadId, figures);
   const channel = new threads.BroadcastChannel(CHANNEL).unref();
   channel.onmessage = (event) => take((event as { data: FiguresMessage }).data);
-  receiveRestAtExit(channel as unknown as threads.MessagePort, take);
-}
-
-/** A program can end before the event loop has delivered a port's messages. */
-export function receiveRestAtExit<Message>(port: threads.MessagePort, take: (message: Message) => void): void {
+  // A program can end before the event loop has delivered the last messages.
   process.prependListener('exit', () => {
-    for (let next; (next = threads.receiveMessageOnPort(port));) take(next.message as Message);
+    const port = channel as unknown as threads.MessagePort;
+    for (let next; (next = threads.receiveMessageOnPort(port)); ) take(next.message as FiguresMessage);
   });
 }
 

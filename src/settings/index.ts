@@ -13,7 +13,10 @@ export function settings(): Settings {
 /** Flags are kept here and never put in `process.env`, which belongs to the program and its children. */
 export function useFlags(flags: Flags): Settings {
   const parsed = parseSettings(flags, process.env);
-  current = { ...parsed, off: parsed.off || underDebugger() };
+  const nodeFlags = [...process.execArgv, process.env.NODE_OPTIONS ?? ''].join(' ');
+  const isOff = parsed.off || underDebugger(nodeFlags);
+  const restriction = isOff ? undefined : restrictionOf(nodeFlags);
+  current = { ...parsed, off: isOff || restriction !== undefined, restriction };
   return current;
 }
 
@@ -23,8 +26,16 @@ export function useSettings(inherited: Settings): void {
 }
 
 /** A breakpoint in a loop's body would never be hit on a worker. */
-function underDebugger(): boolean {
-  const nodeFlags = [...process.execArgv, process.env.NODE_OPTIONS ?? ''].join(' ');
+function underDebugger(nodeFlags: string): boolean {
   const inspecting = /(^|\s)--inspect(-brk|-wait)?(=|\s|$)/.test(nodeFlags);
   return inspecting || Boolean(process.env.VSCODE_INSPECTOR_OPTIONS);
+}
+
+function restrictionOf(nodeFlags: string): string | undefined {
+  // Even with `--allow-worker`, a worker would not be held to the program's permissions.
+  if (process.permission) return "Node's permission model is on";
+  // The flag takes effect only after the `--require` preloads.
+  const isFrozen = Object.isFrozen(Function.prototype) || /(^|\s)--frozen[-_]intrinsics\b/.test(nodeFlags);
+  if (isFrozen) return 'the built-in objects are frozen';
+  return process.features.inspector ? undefined : 'this build of Node has no inspector, through which closures are read';
 }

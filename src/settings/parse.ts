@@ -34,6 +34,8 @@ export interface Settings {
   readonly marks: readonly Mark[];
   /** Everything runs serially. */
   readonly off: boolean;
+  /** Why parfor is off, where the user did not ask for that. */
+  readonly restriction?: string | undefined;
 }
 
 /** Far above any machine's cores, and low enough that a slip of the finger does not exhaust its memory. */

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, symlinkSync } from 'node:fs';
+import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { folderWith, PARFOR, ROOT, runNode, runParfor } from '../support/programs.js';
@@ -40,18 +40,16 @@ describe('the process is the program’s own', () => {
     await expectAsNode({ [name]: program }, [name]);
   });
 
-  test.each(['main.mjs', 'main.js', 'first.cjs'])('fs.promises.readFile is Node’s own in %s', async (name) => {
-    const main = `#!/usr/bin/env node
-      import './second.mjs';
-      import './first.cjs';
-      console.log(process.eventNames().includes('parfor:loaded'), new Error().stack.match(/:(\\d+:\\d+)/)[1]);`;
-    const files = {
-      'main.mjs': main,
-      'main.js': main,
-      'first.cjs': "console.log(String(require('fs').promises.readFile));",
-      'second.mjs': "import { readFile } from 'node:fs/promises'; console.log(String(readFile));",
-    };
-    expect((await expectAsNode(files, [name])).plain.stdout).toContain('function readFile');
+  test('a preload runs once', async () => {
+    const many = Array.from({ length: 5 }, (_, index) => [`lib${index}.ts`, 'export enum A {}']);
+    const cwd = folderWith({
+      ...Object.fromEntries(many),
+      'main.mts': `${many.map(([name]) => `import './${name}';`).join('')} await import('./lib0');`,
+      'preload.cjs': "require('fs').appendFileSync('preloads', 'x');",
+    });
+    const run = await runParfor(['run', '--quiet', 'main.mts'], { cwd, env: { NODE_OPTIONS: '-r ./preload.cjs' } });
+    expect(run).toMatchObject({ stderr: '', status: 0 });
+    expect(readFileSync(join(cwd, 'preloads'), 'utf8')).toBe('x');
   });
 
   test('an await that never settles', async () => {

@@ -2,9 +2,11 @@ import { writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { folderWith, REGISTER, runNode, runParfor } from '../support/programs.js';
+import { folderWith, REGISTER, ROOT, runNode, runParfor } from '../support/programs.js';
 
-const { readSource } = createRequire(__filename)('../../dist/loader/source.js');
+const { compile } = createRequire(__filename)('../../dist/loader/typescript/transpile.js');
+
+const TSX = join(ROOT, 'node_modules/tsx/dist/cli.mjs');
 
 async function expectOutput(files: Record<string, string>, stdout: string) {
   const [main] = Object.keys(files);
@@ -71,8 +73,41 @@ test('top-level await, beside files that are CommonJS', () =>
     'string 2 1 .b [ 3 ] 4\n',
   ));
 
+test('a program with nothing but types to remove runs as this Node runs it, or else as tsx does', async () => {
+  const cwd = folderWith({
+    'main.ts': `
+      import { unused } from './effect.ts';
+      import old from './old.cts';
+      import { twin } from './twin.js';
+      class Box { size!: number }
+      const text = process.features.typescript ? String((x: number) => x) : '';
+      console.log(process.features.typescript && import.meta.main, old, twin, new Box(), text);`,
+    'effect.ts': "console.log('effect'); export const unused = 1;",
+    'old.cts': 'const one: number = 1; module.exports = { one };',
+    'twin.ts': "export const twin = 'ts';",
+    'twin.js': "export const twin = 'js';",
+    'package.json': '{ "type": "module" }',
+  });
+  const reference = (process.features as { typescript?: string }).typescript ? [] : [TSX];
+  const [plain, run] = await Promise.all([
+    runNode([...reference, 'main.ts'], { cwd }),
+    runParfor(['run', '--quiet', 'main.ts'], { cwd }),
+  ]);
+  expect(plain.status, plain.stderr).toBe(0);
+  expect(run).toEqual({ stdout: plain.stdout, stderr: '', status: 0 });
+});
+
+test('a type may be imported without `type`, from a file that is named exactly', () =>
+  expectOutput(
+    {
+      'main.mts': "import { Size, /* , */ one, Other } from './lib.mts'; const size: Size | Other = one; console.log(size);",
+      'lib.mts': 'export type Size = number; export interface Other {} export const one = 1;',
+    },
+    '1\n',
+  ));
+
 describe('stack traces name the user’s lines', () => {
-  const thrower = 'type Unused = {\n  a: 1;\n};\n\nexport function fail(): never {\n  throw new Error("here");\n}';
+  const thrower = 'enum Compiled {} type Unused = {\n  a: 1;\n};\n\nexport function fail(): never {\n  throw new Error("here");\n}';
   test.each([
     ['main.mts', "import { fail } from './lib';\n\n\nfail();"],
     ['main.cts', "import { fail } from './lib';\n\n\nfail();"],
@@ -99,7 +134,14 @@ test.each([
     /lib\.ts:2 error \[typescript-syntax]/,
   ],
   [{ 'main.mts': 'interface A {\n  // @parallel\n  a: 1;\n}' }, /main\.mts:2 error \[marker-in-types]/],
-  [{ 'main.mts': '', 'tsconfig.json': '{ "extends": "./gone.json" }' }, /bad-tsconfig[^]*gone\.json/],
+  [{ 'main.mts': 'enum A {}', 'tsconfig.json': '{ "extends": "./gone.json" }' }, /bad-tsconfig[^]*gone\.json/],
+  [
+    {
+      'main.mts': 'const tag = () => {}; @tag class A {}',
+      'tsconfig.json': '{ "compilerOptions": { "experimentalDecorators": true, "emitDecoratorMetadata": true } }',
+    },
+    /bad-tsconfig[^]*main\.mts has decorators/,
+  ],
 ])('a mistake is named with its place: %#', async (files, message) => {
   const run = await runParfor(['run', 'main.mts'], { cwd: folderWith(files) });
   expect(run.stderr).toMatch(message);
@@ -107,7 +149,7 @@ test.each([
 });
 
 describe.each(['a.mts', 'a.cts'])('the JavaScript for %s', (name) => {
-  const javascriptOf = (text: string) => readSource(join(folderWith({ [name]: text }), name));
+  const javascriptOf = (text: string) => compile(join(folderWith({ [name]: text }), name), name === 'a.mts' ? 'module' : 'commonjs');
 
   test.each([
     ['// @parallel private(a)\r\nfor (const x of xs) f(x);', /@parallel private\(a\) \*\/ for/],

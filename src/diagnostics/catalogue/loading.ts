@@ -28,13 +28,23 @@ export const loading = {
   },
   'bad-tsconfig': {
     blame: 'mistake',
-    meaning: 'The `tsconfig.json` nearest to a TypeScript file cannot be read, or extends a file that is missing.',
+    meaning: 'The `tsconfig.json` nearest to a TypeScript file cannot be read, extends a file that is missing, or asks for `emitDecoratorMetadata`.',
     advice: 'Correct it, or install the package that it extends.',
   },
   'marker-in-types': {
     blame: 'mistake',
     meaning: 'A marker in a TypeScript file stands where no statement can, such as in a type or an argument list.',
     advice: 'Put the marker directly above the statement that it is for.',
+  },
+  'not-rewritten': {
+    blame: 'unsupported',
+    meaning: 'A file with a marked loop has syntax that parfor cannot parse, or rewriting it failed. It runs as it is.',
+    advice: 'If plain Node runs the file, move the marked loop into a file of its own, and report this as a bug.',
+  },
+  'restricted-process': {
+    blame: 'unsupported',
+    meaning: 'Node was started with `--permission` or `--frozen-intrinsics`, or has no inspector. Nothing runs on workers.',
+    advice: 'Leave the flag out, or set PARFOR=off to run serially without this message.',
   },
   'mark-not-loaded': {
     blame: 'mistake',

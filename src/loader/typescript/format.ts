@@ -3,13 +3,16 @@
 // `__dirname`, or imports CommonJS or JSON. The choice is made once, so that no module is loaded in both forms.
 import { createRequire, isBuiltin } from 'node:module';
 import { declaredFormat, isTypeScript, type Format } from '../files.js';
+import { asNodeRunsIt } from './native.js';
 import type { Outline } from './outline.js';
 import { resolveImport } from './resolve.js';
-import { transpile } from './transpile.js';
+import { compile } from './transpile.js';
 
 let programFormat: Format | undefined;
 
 export function formatOf(file: string): Format {
+  const native = asNodeRunsIt(file);
+  if (native) return native.format;
   if (isFixed(file)) return declaredFormat(file)!;
   programFormat ??= formatOfProgram(file);
   const { hasModuleSyntax, awaitsAtTopLevel, usesCommonJsNames } = outline(file);
@@ -49,5 +52,5 @@ function resolvePackage(specifier: string, parent: string): string | undefined {
 }
 
 function outline(file: string): Outline {
-  return transpile(file, 'module').outline!;
+  return compile(file, 'module').outline!;
 }

@@ -1,8 +1,9 @@
 // TypeScript to JavaScript, by esbuild. It drops comments and renames shadowing variables; both are put back.
 import { pathToFileURL } from 'node:url';
-import { transformSync, type TransformFailure, type TransformResult, type TsconfigRaw } from 'esbuild';
+import type { TransformFailure, TransformResult, TsconfigRaw } from 'esbuild';
 import { ParforError } from '../../diagnostics/error.js';
 import type { Format } from '../files.js';
+import { transform } from './esbuild.js';
 import { MappedCode } from './mapped-code.js';
 import { Markers } from './markers.js';
 import { nameEdits } from './names.js';
@@ -17,29 +18,42 @@ export interface Stripped {
   readonly outline?: Outline;
 }
 
-export function stripTypes(text: string, file: string, format: Format, options: Project['compilerOptions']): Stripped {
+export interface StripOptions extends Pick<Project, 'compilerOptions'> {
+  readonly file: string;
+  readonly format: Format;
+  /** The value of `import.meta.main` in the `commonjs` form. */
+  readonly isMain: boolean;
+}
+
+export function stripTypes(text: string, options: StripOptions): Stripped {
+  const { file, format, compilerOptions } = options;
   const markers = new Markers(text, file);
-  const { code, map } = runEsbuild(markers.blanked(), file, format, options);
+  const { code, map } = runEsbuild(markers.blanked(), options);
+  if (compilerOptions.emitDecoratorMetadata && code.includes('__decorateClass(')) {
+    const message = `${file} has decorators, and its tsconfig.json asks for \`emitDecoratorMetadata\`, which needs the types.`;
+    throw new ParforError({ code: 'bad-tsconfig', message, advice: 'Compile with tsc, and run the JavaScript.' });
+  }
   const mapped = new MappedCode(code, map);
   const edited = mapped.edited([...markers.edits(mapped), ...nameEdits(mapped)]);
   return format === 'module' ? { ...edited, outline: outlineOf(code) } : edited;
 }
 
-function runEsbuild(text: string, file: string, format: Format, options: Project['compilerOptions']): TransformResult {
+function runEsbuild(text: string, { file, format, isMain, compilerOptions }: StripOptions): TransformResult {
   const importMeta = {
     'import.meta.url': JSON.stringify(pathToFileURL(file).href),
+    'import.meta.main': String(isMain),
     'import.meta.filename': '__filename',
     'import.meta.dirname': '__dirname',
   };
   // What was written as an ES module stays strict as CommonJS.
   const alwaysStrict = format === 'commonjs' && /^\s*(import|export)\b(?!\s*\()/m.test(text);
   try {
-    return transformSync(text, {
+    return transform(text, {
       loader: file.endsWith('.tsx') ? 'tsx' : 'ts',
       sourcefile: file,
       ...(format === 'commonjs' && { format: 'cjs', platform: 'node', define: importMeta }),
       target: `node${process.versions.node}`,
-      tsconfigRaw: { compilerOptions: { ...options, ...(alwaysStrict && { alwaysStrict }) } } as TsconfigRaw,
+      tsconfigRaw: { compilerOptions: { ...compilerOptions, ...(alwaysStrict && { alwaysStrict }) } } as TsconfigRaw,
       charset: 'utf8',
       legalComments: 'none',
       sourcemap: 'external',

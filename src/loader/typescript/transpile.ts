@@ -3,10 +3,11 @@ import { pathToFileURL } from 'node:url';
 import { cached } from '../cached.js';
 import { readText, type Format } from '../files.js';
 import type { Source } from '../source.js';
+import { asNodeRunsIt } from './native.js';
 import type { Stripped } from './strip.js';
 import { projectOf } from './tsconfig.js';
 
-export interface Transpiled extends Source, Stripped {
+export interface Transpiled extends Source, Pick<Stripped, 'outline'> {
   /** Ends the code that runs, so that stack traces name the user's lines. */
   readonly sourceMapComment: string;
 }
@@ -14,15 +15,25 @@ export interface Transpiled extends Source, Stripped {
 const transpiledFiles = new Map<string, { text: string; transpiled: Transpiled }>();
 
 export function transpile(file: string, format: Format): Transpiled {
+  const native = asNodeRunsIt(file);
+  return native ? { code: native.code, format: native.format, sourceMapComment: '' } : compile(file, format);
+}
+
+/** As tsc would, by the nearest tsconfig.json. */
+export function compile(file: string, format: Format): Transpiled {
+  process.setSourceMapsEnabled(true);
   const text = readText(file);
   const key = `${format} ${file}`;
   const known = transpiledFiles.get(key);
   if (known?.text === text) return known.transpiled;
 
   const { compilerOptions } = projectOf(file);
-  const stripped = cached(['typescript', file, format, compilerOptions, process.version], text, () => {
+  // A script's two forms are the same, and the first has been made to find out what the file is.
+  const form = /\b(import|export)\b/.test(text) ? format : 'module';
+  const isMain = form === 'commonjs' && text.includes('import.meta.main') && isProgram(file);
+  const stripped = cached(['typescript', file, form, isMain, compilerOptions, process.version], text, () => {
     const { stripTypes } = require('./strip.js') as typeof import('./strip.js');
-    return stripTypes(text, file, format, compilerOptions);
+    return stripTypes(text, { file, format: form, isMain, compilerOptions });
   });
   const sources = [pathToFileURL(file).href];
   const map = { version: 3 as const, file: basename(file), sources, names: [], mappings: stripped.mappings };
@@ -34,6 +45,14 @@ export function transpile(file: string, format: Format): Transpiled {
   };
   transpiledFiles.set(key, { text, transpiled });
   return transpiled;
+}
+
+function isProgram(file: string): boolean {
+  try {
+    return require.resolve(process.argv[1]!) === file;
+  } catch {
+    return false;
+  }
 }
 
 function positionsIn(map: string): Source['originalPosition'] {
