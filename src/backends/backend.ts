@@ -79,4 +79,3 @@ export interface BackendOptions {
 
 /** Returns at once, and reports nothing before it has returned. */
 export type StartBackend = (options: BackendOptions, report: Report) => Backend;
-

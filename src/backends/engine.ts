@@ -1,7 +1,8 @@
 // What must be equal on two machines for them to compute the same bits, and to format and sort text alike.
 
 /** The functions whose results the language leaves to the engine. Newer engines take some from the C library. */
-const APPROXIMATED = 'acos acosh asin asinh atan atan2 atanh cbrt cos cosh exp expm1 hypot log log10 log1p log2 pow sin sinh tan tanh';
+const APPROXIMATED =
+  'acos acosh asin asinh atan atan2 atanh cbrt cos cosh exp expm1 hypot log log10 log1p log2 pow sin sinh tan tanh';
 /** Two good C libraries may disagree on only one input in a thousand. */
 const SAMPLES = 4096;
 

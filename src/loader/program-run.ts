@@ -22,7 +22,8 @@ export class ProgramRun {
     for (const path of [report, trace]) if (path) checkWritable(path);
     process.on('exit', (exitCode) => this.#end(exitCode));
     tracer();
-    if (restriction) reportSerialRun({ code: 'restricted-process', message: `Everything runs serially: ${restriction}.` });
+    if (restriction)
+      reportSerialRun({ code: 'restricted-process', message: `Everything runs serially: ${restriction}.` });
     if (isWatched())
       showProgressOn((require('../report/progress-bar.js') as typeof import('../report/progress-bar.js')).progressBar);
   }
@@ -52,7 +53,7 @@ export class ProgramRun {
     const unloaded = this.plan.marks.filter((mark) => !this.#filesWithLoops.has(mark.file));
     for (const place of unloaded)
       warn({ code: 'mark-not-loaded', message: 'The program never loaded this file.', place });
-    if (hasWork(figures) || unloaded.length > 0) return;
+    if (hasWork(figures) || unloaded.length > 0 || settings().auto) return;
     const hasLoops = this.#filesWithLoops.size > 0;
     warn({
       code: 'no-work',

@@ -55,7 +55,7 @@ function collectFigures(): void {
   // A program can end before the event loop has delivered the last messages.
   process.prependListener('exit', () => {
     const port = channel as unknown as threads.MessagePort;
-    for (let next; (next = threads.receiveMessageOnPort(port)); ) take(next.message as FiguresMessage);
+    for (let next; (next = threads.receiveMessageOnPort(port));) take(next.message as FiguresMessage);
   });
 }
 

@@ -1,12 +1,15 @@
 // What a local worker is given when it starts.
 
 import type { MessagePort } from 'node:worker_threads';
+import type { WorkKind } from './work.js';
 
 export interface ThreadData {
-  /** Leads straight to the main thread. */
+  /** Leads straight to the master. */
   readonly port: MessagePort;
   readonly bell: SharedArrayBuffer;
   readonly flags: SharedArrayBuffer;
+  /** Loaded before the worker says that it is ready. A worker process has them as its arguments. */
+  readonly kinds: readonly WorkKind[];
 }
 
 /** The descriptors of a worker process. */
@@ -15,7 +18,7 @@ export const PIPES = {
   orders: 3,
   /** Frames from the worker, and the replies to its calls. The worker blocks on it, so it needs no event loop. */
   answers: 4,
-  /** A line for each cancelled chunk. When it closes, the parent is gone. */
+  /** A line for each cancelled chunk. When it closes, the master is gone. */
   lifeline: 5,
 } as const;
 

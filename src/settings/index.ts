@@ -37,5 +37,7 @@ function restrictionOf(nodeFlags: string): string | undefined {
   // The flag takes effect only after the `--require` preloads.
   const isFrozen = Object.isFrozen(Function.prototype) || /(^|\s)--frozen[-_]intrinsics\b/.test(nodeFlags);
   if (isFrozen) return 'the built-in objects are frozen';
-  return process.features.inspector ? undefined : 'this build of Node has no inspector, through which closures are read';
+  return process.features.inspector
+    ? undefined
+    : 'this build of Node has no inspector, through which closures are read';
 }

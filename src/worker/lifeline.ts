@@ -3,9 +3,9 @@
 import { Socket } from 'node:net';
 import { workerData } from 'node:worker_threads';
 import { PIPES } from '../protocol/launch.js';
-import { ChunkFlags } from '../protocol/signals.js';
+import { WorkerFlags } from './flags.js';
 
-const flags = new ChunkFlags(workerData as SharedArrayBuffer);
+const flags = new WorkerFlags(workerData as SharedArrayBuffer);
 let unfinishedLine = '';
 
 function cancelChunks(text: string): void {

@@ -8,7 +8,7 @@ import { frame, FrameReader } from '../protocol/frames.js';
 import { PIPES } from '../protocol/launch.js';
 import type { MasterCall, MasterReply } from '../protocol/master-call.js';
 import type { FromLocalWorker, ToWorkerProcess } from '../protocol/messages.js';
-import { ChunkFlags } from '../protocol/signals.js';
+import { WorkerFlags } from './flags.js';
 import type { WorkKind } from '../protocol/work.js';
 import { ChunkServer, preload } from './serve.js';
 import { prepareSurroundings } from './surroundings.js';
@@ -44,7 +44,7 @@ function die(error: unknown): void {
   }
 }
 
-const flags = new ChunkFlags();
+const flags = new WorkerFlags();
 const lifeline = { workerData: flags.memory, execArgv: [], env: {}, stdout: true, stderr: true };
 new Worker(require.resolve('./lifeline.js'), lifeline).on('error', die).unref();
 

@@ -3,13 +3,13 @@
 import { recordError } from '../protocol/errors.js';
 import type { OnMaster } from '../protocol/master-call.js';
 import type { Answer, BroadcastMessage, ChunkMessage, FromWorker, ToWorker } from '../protocol/messages.js';
-import type { ChunkFlags } from '../protocol/signals.js';
+import type { WorkerFlags } from './flags.js';
 import type { ChunkResult, Range, Runner, WorkKind } from '../protocol/work.js';
 import { workerCode } from './code.js';
 import { KINDS } from './kinds.js';
 
 export interface PoolLink {
-  readonly flags: ChunkFlags;
+  readonly flags: WorkerFlags;
   /** Throws if the message cannot be cloned. It must not need the event loop. */
   send(message: FromWorker, transfer?: readonly ArrayBuffer[]): void;
   onMasterFor?(chunk: number): OnMaster;

@@ -100,14 +100,16 @@ test('a program with nothing but types to remove runs as this Node runs it, or e
 test('a type may be imported without `type`, from a file that is named exactly', () =>
   expectOutput(
     {
-      'main.mts': "import { Size, /* , */ one, Other } from './lib.mts'; const size: Size | Other = one; console.log(size);",
+      'main.mts':
+        "import { Size, /* , */ one, Other } from './lib.mts'; const size: Size | Other = one; console.log(size);",
       'lib.mts': 'export type Size = number; export interface Other {} export const one = 1;',
     },
     '1\n',
   ));
 
 describe('stack traces name the user’s lines', () => {
-  const thrower = 'enum Compiled {} type Unused = {\n  a: 1;\n};\n\nexport function fail(): never {\n  throw new Error("here");\n}';
+  const thrower =
+    'enum Compiled {} type Unused = {\n  a: 1;\n};\n\nexport function fail(): never {\n  throw new Error("here");\n}';
   test.each([
     ['main.mts', "import { fail } from './lib';\n\n\nfail();"],
     ['main.cts', "import { fail } from './lib';\n\n\nfail();"],
@@ -149,7 +151,8 @@ test.each([
 });
 
 describe.each(['a.mts', 'a.cts'])('the JavaScript for %s', (name) => {
-  const javascriptOf = (text: string) => compile(join(folderWith({ [name]: text }), name), name === 'a.mts' ? 'module' : 'commonjs');
+  const javascriptOf = (text: string) =>
+    compile(join(folderWith({ [name]: text }), name), name === 'a.mts' ? 'module' : 'commonjs');
 
   test.each([
     ['// @parallel private(a)\r\nfor (const x of xs) f(x);', /@parallel private\(a\) \*\/ for/],

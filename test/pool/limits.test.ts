@@ -125,7 +125,8 @@ describe('the memory that is left', () => {
   });
 
   test.runIf(process.platform === 'linux')('goes back to a program that comes close to its limit', async () => {
-    const cwd = write(`const { memoryLimits } = require(Object.keys(require.cache).find((file) => file.endsWith('capacity.js')));
+    const cwd =
+      write(`const { memoryLimits } = require(Object.keys(require.cache).find((file) => file.endsWith('capacity.js')));
       const { values } = finish(start((index) => index, { iterations: 2 }));
       const kept = [];
       while (memoryLimits().freeBytes() > 40 * 2 ** 20 && !pool.error) kept.push(Buffer.allocUnsafe(2 ** 24));

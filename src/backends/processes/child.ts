@@ -47,7 +47,8 @@ export class WorkerProcess {
       stdio: ['ignore', 'inherit', 'pipe', 'pipe', 'pipe', 'pipe'],
       windowsHide: true,
     });
-    const reportExit = (code: number | null, signal: string | null): void => listener.onDeath(this.#causeOfDeath(code, signal));
+    const reportExit = (code: number | null, signal: string | null): void =>
+      listener.onDeath(this.#causeOfDeath(code, signal));
     this.#process
       .on('error', (error) => listener.onDeath(recordError(error)))
       .on('close', reportExit)

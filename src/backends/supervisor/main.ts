@@ -31,7 +31,10 @@ function startBackend(): Partial<SupervisedCalls> {
       return superviseThreads(options, report, bell);
     }
     case 'processes':
-      return (require('../processes/index.js') as typeof import('../processes/index.js')).startProcesses(options, report);
+      return (require('../processes/index.js') as typeof import('../processes/index.js')).startProcesses(
+        options,
+        report,
+      );
     case 'nats':
       return (require('../nats/index.js') as typeof import('../nats/index.js')).startNats(options, report);
   }
@@ -54,6 +57,6 @@ process.on('uncaughtException', reportBroken);
 const backend = startBackend();
 port.on('message', carryOut).on('messageerror', reportBroken);
 // The calls that are already here start the first workers, so they do not wait for the event loop.
-for (let early; (early = receiveMessageOnPort(port)); ) carryOut(early.message as SupervisorCall);
+for (let early; (early = receiveMessageOnPort(port));) carryOut(early.message as SupervisorCall);
 setInterval(() => bell.beat(), BEAT_MS);
 if (name !== 'nats') watchMemory();

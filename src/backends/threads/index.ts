@@ -5,7 +5,7 @@
 import { isMainThread, MessageChannel, type MessagePort } from 'node:worker_threads';
 import { recordError, type ErrorRecord } from '../../protocol/errors.js';
 import type { BroadcastMessage, ChunkMessage, FromWorker, ToWorker } from '../../protocol/messages.js';
-import { ChunkFlags } from '../../protocol/signals.js';
+import { WorkerFlags } from '../../worker/flags.js';
 import type { WorkKind } from '../../protocol/work.js';
 import { MAX_FAILED_STARTS, type Backend, type BackendEvent, type Report } from '../backend.js';
 import { thisEngine } from '../engine.js';
@@ -17,7 +17,7 @@ const STOP_AT_EXIT_MS = 500;
 
 interface WorkerThread {
   readonly port: MessagePort;
-  readonly flags: ChunkFlags;
+  readonly flags: WorkerFlags;
   /** The broadcasts that it has been given. */
   readonly broadcasts: Set<number>;
   /** How many of the workers that it replaces died, one after another, before they had started. */
@@ -28,7 +28,7 @@ interface WorkerThread {
 export class Threads implements Backend {
   readonly #threads = new Map<number, WorkerThread>();
   /** Of the workers that have left, those that may still be running. */
-  #stopping: ChunkFlags[] = [];
+  #stopping: WorkerFlags[] = [];
   readonly #broadcasts = new Map<number, BroadcastMessage>();
   readonly #kinds = new Set<WorkKind>();
   #size = 0;
@@ -98,7 +98,7 @@ export class Threads implements Backend {
     if (this.#broken) return;
     const id = ++this.#lastId;
     const { port1: port, port2: workerEnd } = new MessageChannel();
-    const thread: WorkerThread = { port, flags: new ChunkFlags(), broadcasts: new Set(), failedStarts, lastChunk: 0 };
+    const thread: WorkerThread = { port, flags: new WorkerFlags(), broadcasts: new Set(), failedStarts, lastChunk: 0 };
     this.#threads.set(id, thread);
     const request = { id, port: workerEnd, flags: thread.flags.memory, poolSize: this.#size };
     this.supervisor.call('startThread', [request], [workerEnd]);

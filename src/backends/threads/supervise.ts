@@ -3,8 +3,9 @@
 
 import { resourceLimits, Worker } from 'node:worker_threads';
 import { recordError } from '../../protocol/errors.js';
-import type { ThreadData } from '../../protocol/launch.js';
-import { ChunkFlags, type Bell } from '../../protocol/signals.js';
+import type { Bell } from '../../protocol/signals.js';
+import { WorkerFlags } from '../../worker/flags.js';
+import type { ThreadData } from '../../worker/thread.js';
 import { CANCEL_GRACE_MS, IGNORED_CANCEL, type BackendOptions, type Report } from '../backend.js';
 import { heapLimitMb, memoryLimits } from '../capacity.js';
 import { inheritFrom } from '../inherit.js';
@@ -17,12 +18,13 @@ const OPENING_GRACE_MS = 10_000;
 
 export function superviseThreads(options: BackendOptions, report: Report, bell: Bell): Partial<SupervisedCalls> {
   const { threadFlags, env, stackKb } = inheritFrom(options.execArgv ?? [], process.env);
-  const threads = new Map<number, { readonly thread: Worker; readonly flags: ChunkFlags }>();
+  const threads = new Map<number, { readonly thread: Worker; readonly flags: WorkerFlags }>();
   let closed = false;
 
   function launch({ id, port, flags: memory, poolSize }: ThreadRequest): void {
     const starting = [...threads.values()].filter(({ flags }) => !flags.hasStarted).length;
-    if (!memoryLimits().hasRoomForThreads(starting + 1)) throw new Error('The memory limit leaves no room for a worker.');
+    if (!memoryLimits().hasRoomForThreads(starting + 1))
+      throw new Error('The memory limit leaves no room for a worker.');
     const thread = new Worker(require.resolve('../../worker/thread.js'), {
       workerData: { port, bell: bell.memory, flags: memory } satisfies ThreadData,
       transferList: [port],
@@ -36,7 +38,7 @@ export function superviseThreads(options: BackendOptions, report: Report, bell: 
       stdout: true,
       stderr: true,
     });
-    const flags = new ChunkFlags(memory);
+    const flags = new WorkerFlags(memory);
     threads.set(id, { thread, flags });
     thread.on('error', (error) => stop(id, error));
     thread.on('exit', (code) => {

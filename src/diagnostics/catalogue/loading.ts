@@ -28,7 +28,8 @@ export const loading = {
   },
   'bad-tsconfig': {
     blame: 'mistake',
-    meaning: 'The `tsconfig.json` nearest to a TypeScript file cannot be read, extends a file that is missing, or asks for `emitDecoratorMetadata`.',
+    meaning:
+      'The `tsconfig.json` nearest to a TypeScript file cannot be read, extends a file that is missing, or asks for `emitDecoratorMetadata`.',
     advice: 'Correct it, or install the package that it extends.',
   },
   'marker-in-types': {
@@ -43,7 +44,8 @@ export const loading = {
   },
   'restricted-process': {
     blame: 'unsupported',
-    meaning: 'Node was started with `--permission` or `--frozen-intrinsics`, or has no inspector. Nothing runs on workers.',
+    meaning:
+      'Node was started with `--permission` or `--frozen-intrinsics`, or has no inspector. Nothing runs on workers.',
     advice: 'Leave the flag out, or set PARFOR=off to run serially without this message.',
   },
   'mark-not-loaded': {
