@@ -132,7 +132,7 @@ export function outerNameOf({ tree, scopes, node: root }: Code, node: Node): str
   return reference.resolved && isInside(blockOf(reference.resolved.scope)) ? undefined : node.name;
 }
 
-const LONGEST_NAME = 64;
+const LONGEST_STRING = 64;
 
 /** `replaced` gives the nodes to look at in place of one. */
 export function usesOf(
@@ -154,7 +154,7 @@ export function usesOf(
     const outer = outerNameOf(code, node);
     if (outer) variables.set(outer, !!variables.get(outer) || !!code.scopes.referenceAt(node)?.isWrite());
     const name = nameIn(node);
-    if (name !== undefined && name.length <= LONGEST_NAME) names.add(name);
+    if (name !== undefined && (node.type !== 'Literal' || name.length <= LONGEST_STRING)) names.add(name);
     if (node.type === 'CallExpression' && outerNameOf(code, node.callee) === 'require') {
       const [specifier] = node.arguments;
       if (specifier?.type === 'Literal') modules.add(String(specifier.value));

@@ -12,3 +12,7 @@ export const compiledFiles = new Map<string, CompiledFile>();
 export function noteCompiled(file: string, code: string): void {
   compiledFiles.set(code, { file, times: (compiledFiles.get(code)?.times ?? 0) + 1 });
 }
+
+export function packageIn(file: string): string | undefined {
+  return /.*\/node_modules\/((?:@[^/]+\/)?[^/]+)\//.exec(file.replaceAll('\\', '/'))?.[1];
+}

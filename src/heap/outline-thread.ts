@@ -1,6 +1,13 @@
 // The thread that makes outlines. It leaves when it is idle, since parsing leaves it with a large heap.
 import { workerData } from 'node:worker_threads';
-import { outlineAsJson, THREAD_GONE, type Answer, type OutlineThreadData, type Question } from './outlines.js';
+import {
+  outlineAsJson,
+  storedOutline,
+  THREAD_GONE,
+  type Answer,
+  type OutlineThreadData,
+  type Question,
+} from './outlines.js';
 
 /** A capture finds scripts one import at a time, so more questions tend to follow soon. */
 const IDLE_MS = 500;
@@ -11,8 +18,8 @@ const idle = setTimeout(() => {
   if (Atomics.compareExchange(openRequests, 0, 0, THREAD_GONE) === 0) process.exit();
 }, IDLE_MS);
 
-port.on('message', (question: Question) => {
-  port.postMessage([question.id, outlineAsJson(question)] satisfies Answer);
+port.on('message', ([id, source]: Question) => {
+  port.postMessage([id, storedOutline(source) ?? outlineAsJson(source)] satisfies Answer);
   Atomics.sub(openRequests, 0, 1);
   idle.refresh();
 });

@@ -3,9 +3,12 @@ import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from '
 import { cacheKey, readCache, writeCache } from '../cache/index.js';
 import { withPlainJson } from '../cache/plain-json.js';
 import type { Outline } from '../compiler/outline.js';
+import { compiledFiles, packageIn } from './compiled.js';
 
 /** This much, in all, is parsed on the spot: it takes about as long as starting a thread. */
 const CHARACTERS_WITHOUT_THREAD = 24_000;
+/** Of a package's files that no capture has asked for, this much is parsed ahead: about half a second. */
+const CHARACTERS_AHEAD = 600_000;
 /** Parsing takes about a hundred times the text's memory. */
 const LONGEST_SCRIPT = 4_000_000;
 /** The main thread cannot see the other one die while it runs a loop. */
@@ -19,12 +22,7 @@ export interface OutlineThreadData {
   readonly openRequests: Int32Array;
 }
 
-export interface Question {
-  readonly id: number;
-  readonly source: string;
-  readonly key: string | undefined;
-}
-
+export type Question = readonly [id: number, source: string];
 export type Answer = readonly [id: number, json: string];
 
 /** An outline is being made. What threw it can be tried again later, and loses nothing that it had learnt. */
@@ -34,62 +32,93 @@ export class CodeNotReady extends Error {
   }
 }
 
-/** `null` for a script that has no outline. */
-export function outlineAsJson({ source, key }: Omit<Question, 'id'>): string {
+/** Code that the program makes with `Function` may never come again, and is not stored. */
+function keyOf(source: string): string | undefined {
+  return source.startsWith('(function anonymous(') ? undefined : cacheKey('outline', source);
+}
+
+export function storedOutline(source: string): string | undefined {
+  const key = keyOf(source);
+  return key && readCache(key)?.toString();
+}
+
+/** Makes it, and stores it. */
+export function outlineAsJson(source: string): string {
   const { outlineOf } = require('../compiler/outline.js') as typeof import('../compiler/outline.js');
   const json = withPlainJson(() => JSON.stringify(outlineOf(source) ?? null));
+  const key = keyOf(source);
   if (key) writeCache(key, json);
   return json;
 }
 
+let mayWait = true;
 let charactersParsed = 0;
+/** By source: when it was sent to the thread, or the answer. */
+const asked = new Map<string, number | string>();
 
-export class OutlineRequest {
-  #outline: Outline | null | undefined;
-  #json: string | undefined;
-  #askedAt: number | undefined;
-
-  constructor(private readonly source: string) {}
-
-  /** Undefined for a script that has none. Unless it `waits`, it may throw CodeNotReady. */
-  take(waits: boolean): Outline | undefined {
-    if (this.#outline === undefined) {
-      this.#outline = JSON.parse(this.#fetch(waits)) as Outline | null;
-      this.#json = undefined;
-    }
-    return this.#outline ?? undefined;
+/** Within `work`, a script that would take long to parse is sent to the thread, and CodeNotReady is thrown. */
+export function withoutWaiting<Result>(work: () => Result): Result {
+  const before = mayWait;
+  mayWait = false;
+  try {
+    return work();
+  } finally {
+    mayWait = before;
   }
+}
 
-  #fetch(waits: boolean): string {
-    const { source } = this;
-    if (source.length > LONGEST_SCRIPT) return 'null';
-    if (this.#askedAt !== undefined) {
-      thread?.receive();
-      if (this.#json !== undefined) return this.#json;
-      if (!waits && performance.now() - this.#askedAt > GIVE_UP_MS) return 'null';
-      if (!waits) throw new CodeNotReady();
-    }
-    // Code that the program makes with `Function` may never come again.
-    const key = source.startsWith('(function anonymous(') ? undefined : cacheKey('outline', source);
-    const stored = key && readCache(key);
-    if (stored) return stored.toString();
-    if (!waits && charactersParsed + source.length > CHARACTERS_WITHOUT_THREAD && this.#ask(key))
-      throw new CodeNotReady();
-    charactersParsed += source.length;
-    return outlineAsJson({ source, key });
-  }
+/** Null for a script that has none. */
+export function outlineFor(source: string): Outline | null {
+  if (source.length > LONGEST_SCRIPT) return null;
+  const json = asked.has(source) ? answerFor(source) : firstAttempt(source);
+  asked.delete(source);
+  return JSON.parse(json) as Outline | null;
+}
 
-  /** False if no thread can be started. */
-  #ask(key: string | undefined): boolean {
-    try {
-      if (!thread?.reserve()) (thread = new OutlineThread()).reserve();
-    } catch {
-      return false;
-    }
-    thread.ask(this.source, key, (json) => (this.#json = json));
-    this.#askedAt = performance.now();
-    return true;
+function answerFor(source: string): string {
+  thread?.receive();
+  const answer = asked.get(source)!;
+  if (typeof answer === 'string') return answer;
+  if (mayWait) return outlineAsJson(source);
+  if (performance.now() - answer < GIVE_UP_MS) throw new CodeNotReady();
+  return 'null';
+}
+
+function firstAttempt(source: string): string {
+  const stored = storedOutline(source);
+  if (stored !== undefined) return stored;
+  if (!mayWait && charactersParsed + source.length > CHARACTERS_WITHOUT_THREAD && ask(source)) {
+    askForRestOfPackage(source);
+    throw new CodeNotReady();
   }
+  charactersParsed += source.length;
+  return outlineAsJson(source);
+}
+
+const askedPackages = new Set<string>();
+
+/** A capture would otherwise stop once for each of a package's files. */
+function askForRestOfPackage(source: string): void {
+  const name = packageIn(compiledFiles.get(source)?.file ?? '');
+  if (name === undefined || askedPackages.has(name)) return;
+  askedPackages.add(name);
+  let characters = 0;
+  for (const [code, { file }] of compiledFiles) {
+    const fits = characters + code.length <= CHARACTERS_AHEAD;
+    if (fits && !asked.has(code) && packageIn(file) === name && ask(code)) characters += code.length;
+  }
+}
+
+/** False if no thread can be started. */
+function ask(source: string): boolean {
+  try {
+    if (!thread?.reserve()) (thread = new OutlineThread()).reserve();
+  } catch {
+    return false;
+  }
+  asked.set(source, performance.now());
+  thread.ask(source, (json) => asked.has(source) && asked.set(source, json));
+  return true;
 }
 
 class OutlineThread {
@@ -119,9 +148,9 @@ class OutlineThread {
     return false;
   }
 
-  ask(source: string, key: string | undefined, take: (json: string) => void): void {
+  ask(source: string, take: (json: string) => void): void {
     this.#takers.set(this.#nextId, take);
-    this.#port.postMessage({ id: this.#nextId++, source, key } satisfies Question);
+    this.#port.postMessage([this.#nextId++, source] satisfies Question);
   }
 
   receive(): void {

@@ -1,10 +1,13 @@
 // Which nodes of a snapshot a `private` clause covers. A node belongs where it was first reached from.
 import { isObject, Kind } from './graph.js';
 import type { Capture } from './capture.js';
+import { packageIn } from './compiled.js';
 import { isNative } from './hosts.js';
 import { VariableEdge } from './origins.js';
 import { scriptOf } from './scripts.js';
 import { PROTOTYPE_EDGE } from './writer.js';
+
+export { packageIn };
 
 const PACKAGE = 'package:';
 
@@ -41,10 +44,6 @@ export function packagesOf(capture: Capture): (string | undefined)[] {
     packages.push(file ? packageIn(file) : (exported.get(node) ?? packages[parent]));
   }
   return packages;
-}
-
-export function packageIn(file: string): string | undefined {
-  return /.*\/node_modules\/((?:@[^/]+\/)?[^/]+)\//.exec(file.replaceAll('\\', '/'))?.[1];
 }
 
 function exportsOfPackages(): Map<unknown, string> {

@@ -177,7 +177,7 @@ function resolve(fn: object, name: string): Found {
   const id = outline?.bindings[outline.summary.variables.findIndex(([each]) => each === name)] ?? UNRESOLVED;
   if (id === UNRESOLVED) return { home: findHome(fn, script, name, undefined), binding: undefined };
   if (id === OUTSIDE) return resolveOutside(fn, script, name);
-  const { bindings, scopes } = script.outline(true)!;
+  const { bindings, scopes } = script.outline!;
   const binding = bindings[id]!;
   const home = binding.kind === 'ownName' ? 'global' : findHome(fn, script, name, scopes[binding.scope]);
   return { home: home === 'global' ? 'hidden' : home, binding };
@@ -188,7 +188,7 @@ function resolveOutside(fn: object, script: Script, name: string): Found {
   foundOutside.set(script, known);
   const earlier = known.get(name);
   if (earlier && (earlier.home === 'global' || script.ranOnce)) return earlier;
-  const { isModule, assignedOutside } = script.outline(true)!;
+  const { isModule, assignedOutside } = script.outline!;
   const isParameter = !isModule && MODULE_PARAMETERS.includes(name);
   // A file has nothing around it but those parameters, and the declarations of scripts that `vm` has run.
   const isGlobal = script.ranOnce && !isParameter && name in globalThis;

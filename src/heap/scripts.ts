@@ -5,7 +5,7 @@ import type { FunctionOutline, Outline } from '../compiler/outline.js';
 import { HANDLE_PREFIX } from '../compiler/site.js';
 import { compiledFiles } from './compiled.js';
 import { scriptIdOf, urlOfScript } from './inspector.js';
-import { OutlineRequest } from './outlines.js';
+import { outlineFor } from './outlines.js';
 import { editedTextOf } from './wrappers.js';
 
 export class Script {
@@ -13,7 +13,7 @@ export class Script {
   readonly isEdited: boolean;
   /** The variables that some function uses without its being known which of that name it means. */
   readonly doubtfulNames = new Set<string>();
-  readonly #request: OutlineRequest | undefined;
+  #outline: Outline | null | undefined;
   #isOfNode: boolean | undefined;
 
   constructor(
@@ -22,8 +22,6 @@ export class Script {
     readonly source: string | undefined,
   ) {
     this.isEdited = source?.includes(HANDLE_PREFIX) ?? true;
-    // Code that is compiled to WebAssembly cannot be stopped by the debugger.
-    this.#request = source === undefined || /['"]use asm['"]/.test(source) ? undefined : new OutlineRequest(source);
   }
 
   /** Undefined for code that was made from text. */
@@ -43,12 +41,18 @@ export class Script {
 
   /** Whether its top level has run once, and no more. */
   get ranOnce(): boolean {
-    return !!this.outline(true)?.isModule || compiledFiles.get(this.source ?? '')?.times === 1;
+    return !!this.outline?.isModule || compiledFiles.get(this.source ?? '')?.times === 1;
   }
 
-  /** Unless it `waits`, it may throw CodeNotReady. */
-  outline(waits: boolean): Outline | undefined {
-    return this.isOfNode ? undefined : this.#request?.take(waits);
+  /** Under `withoutWaiting` it may throw CodeNotReady. */
+  get outline(): Outline | undefined {
+    if (this.#outline === undefined) {
+      const { source } = this;
+      // Code that is compiled to WebAssembly cannot be stopped by the debugger.
+      const canHaveOne = source !== undefined && !this.isOfNode && !/['"]use asm['"]/.test(source);
+      this.#outline = canHaveOne ? outlineFor(source) : null;
+    }
+    return this.#outline ?? undefined;
   }
 }
 
@@ -77,12 +81,12 @@ export function scriptOf(fn: object): Script {
   return script;
 }
 
-/** Unless it `waits`, it may throw CodeNotReady. */
-export function definitionOf(fn: object, waits = true): Definition {
+/** Under `withoutWaiting` it may throw CodeNotReady. */
+export function definitionOf(fn: object): Definition {
   let definition = definitions.get(fn);
   if (definition) return definition;
   const script = scriptOf(fn);
-  const functions = script.outline(waits)?.functions;
+  const functions = script.outline?.functions;
   let outline: FunctionOutline | undefined;
   if (functions) {
     // The engine's position is that of the parameters, which the text may start before.

@@ -95,7 +95,7 @@ export class SharedVariables {
     const known = this.#byBinding.get(binding) ?? new Map<ScopeInstance, SharedVariable>();
     this.#byBinding.set(binding, known);
     if (!known.has(scope)) {
-      const isUnique = scriptOf(fn).outline(true)!.scopes[binding.scope]!.witness !== undefined;
+      const isUnique = scriptOf(fn).outline!.scopes[binding.scope]!.witness !== undefined;
       const lookalikes = isUnique ? [] : [...new Set(known.values())].filter((each) => each.scope.looksLike(scope));
       known.set(scope, sameAmong(lookalikes, fn, name, new SharedVariable(fn, name, scope)));
     }

@@ -1,10 +1,9 @@
 // The units of the functions that have been captured, and their code, kept from one entry of a loop to the next.
 import { types } from 'node:util';
 import { rememberByText } from '../cache/by-text.js';
-import { instrument, type Instrumentation, type Strictness } from '../compiler/instrument/index.js';
+import type { Instrumentation, Strictness } from '../compiler/instrument/index.js';
 import type { FunctionOutline } from '../compiler/outline.js';
 import { withoutEdits } from '../compiler/site.js';
-import type { Node } from '../compiler/syntax.js';
 import { parseUnit, unitFrom, withoutName, type Unit, type Uses } from '../compiler/unit.js';
 import { isNative } from './hosts.js';
 import { definitionOf } from './scripts.js';
@@ -38,10 +37,10 @@ export function mayMeanAnother(fn: object, { ownName }: Unit, scope: Scope): boo
   return !!outer && !outer.isGlobal && outer.read() !== fn;
 }
 
-/** Undefined for a native function. Unless it `waits`, it may throw CodeNotReady. */
-export function unitOf(fn: object, waits = true): Unit | undefined {
+/** Undefined for a native function. Under `withoutWaiting` it may throw CodeNotReady. */
+export function unitOf(fn: object): Unit | undefined {
   if (isNative(fn)) return undefined;
-  const { outline } = definitionOf(fn, waits);
+  const { outline } = definitionOf(fn);
   if (!outline) return unitBySource(editedTextOf(fn));
   if (!unitsByOutline.has(outline)) {
     const source = withoutEdits(editedTextOf(fn));
@@ -65,43 +64,4 @@ export function strictnessOf(fn: object, scope?: Scope): Strictness {
   return isPlain || scope?.facts?.strict || 'perhaps';
 }
 
-/** A place in a unit has a number below this; the function's place in the snapshot's codes gives the rest. */
-export const SITES_PER_CODE = 2 ** 14;
-
-export interface Code {
-  readonly text: string;
-  readonly variables: readonly string[];
-  readonly sites: readonly Node[];
-}
-
-const codes = new WeakMap<Uses, Map<string, Code>>();
-
-export function codeOf(
-  closure: Closure,
-  variables: readonly string[],
-  guarding: Pick<Instrumentation, 'cells' | 'reads' | 'flushesOnce' | 'ownClasses' | 'unwatched'>,
-  place: number,
-): Code {
-  const { unit, uses, strict, replace } = closure;
-  const { cells, reads, flushesOnce, ownClasses, unwatched } = guarding;
-  const guarded = reads && [...uses.names].filter((name) => reads.has(name));
-  const key = JSON.stringify([
-    variables,
-    [...cells],
-    [...ownClasses],
-    [...unwatched],
-    guarded,
-    flushesOnce,
-    strict,
-    place,
-  ]);
-  const known = codes.get(uses) ?? new Map<string, Code>();
-  codes.set(uses, known);
-  if (!known.has(key)) {
-    const sites: Node[] = [];
-    const siteOf = (node: Node): number => place * SITES_PER_CODE + Math.min(sites.push(node), SITES_PER_CODE) - 1;
-    const text = instrument(unit, variables, { ...guarding, strict, siteOf, ...(replace && { replace }) });
-    known.set(key, { text, variables, sites });
-  }
-  return known.get(key)!;
-}
+export { codeOf, SITES_PER_CODE, type Code } from './code.js';

@@ -75,8 +75,6 @@ const HIDES_DEAD_ZONE = parseInt(process.versions.v8) < 12;
 
 /** After the program has run, call `reread` before anything else. */
 export class Variables {
-  /** If false, a capture throws CodeNotReady rather than parse a large file on this thread. */
-  readonly waits: boolean;
   /** The modules' namespace objects that have been captured. */
   readonly namespaces = new Set<object>();
   readonly #byOwner = new Map<object, Map<string, Variable>>();
@@ -84,8 +82,7 @@ export class Variables {
   readonly #shared = new SharedVariables();
   readonly #imports: Variable[] = [];
 
-  constructor({ waits = true } = {}) {
-    this.waits = waits;
+  constructor() {
     forgetCopies();
   }
 
@@ -143,7 +140,6 @@ export class Variables {
 
   #newScope(fn: object): Scope {
     const known = new Map<string, Variable>();
-    const { waits } = this;
     return {
       variable: (name) => {
         if (!known.has(name)) known.set(name, name === 'this' ? this.#thisOf(fn) : this.#find(fn, name));
@@ -151,7 +147,7 @@ export class Variables {
       },
       facts: {
         get strict() {
-          return !!definitionOf(fn, waits).outline?.isStrict;
+          return !!definitionOf(fn).outline?.isStrict;
         },
         get file() {
           return scriptOf(fn).file ?? '';
@@ -164,7 +160,7 @@ export class Variables {
   }
 
   #find(fn: object, name: string): Variable {
-    const { script, outline } = definitionOf(fn, this.waits);
+    const { script, outline } = definitionOf(fn);
     const { home, binding } = homeOf(fn, name);
     if (home === 'global') return this.global(name);
     if (typeof home === 'function') return this.throughHandle(home, name);
@@ -183,7 +179,7 @@ export class Variables {
 
   /** A copy does not show an arrow's `this`. */
   #thisOf(fn: object): Variable {
-    const { outline } = definitionOf(fn, this.waits);
+    const { outline } = definitionOf(fn);
     const home = outline?.hasThisHandle ? homeOf(fn, THIS_HANDLE).home : undefined;
     const handle = home instanceof ScopeInstance ? home.read(THIS_HANDLE, { assigner: 'nobody' }) : undefined;
     if (typeof handle !== 'function') return insideVariable(fn, outline, 'this');
