@@ -1,78 +1,212 @@
 // What the program has changed about the language's built-ins, and about the functions of Node.
-import { fingerprintOf, hostAt, hostPathOf, isNative } from './hosts.js';
-import { wrappers } from './wrappers.js';
-import type { Patch } from './snapshot.js';
+import type { Capture } from './capture.js';
+import { isObject, Kind } from './graph.js';
+import { earlyPatches, fingerprintOf, hostAt, hostPathOf, isGuardedPath, isWrittenByNode } from './hosts.js';
+import type { Member } from './hosts.js';
+import { changesOfBuiltIns, GLOBAL_HOLDER, GROUP_OF_GLOBAL, HOLDERS, isSameProperty } from './originals.js';
+import type { Group, Holder, Key } from './originals.js';
+import { WEB_GLOBALS } from './web-classes.js';
 
-const OWNERS = [
-  'Object',
-  'Array',
-  'String',
-  'Number',
-  'Boolean',
-  'BigInt',
-  'Symbol',
-  'Function',
-  'RegExp',
-  'Date',
-  'Map',
-  'Set',
-  'Promise',
-  '%TypedArray',
-];
-const VIEWS = ['Uint8Array', 'Int32Array', 'Uint32Array', 'Float32Array', 'Float64Array'];
-const ALIASES = /^(trimLeft|trimRight|toGMTString|keys|constructor)$/;
+const { defineProperty, getOwnPropertyDescriptor, getPrototypeOf, isExtensible, ownKeys } = Reflect;
 
-let holders: object[] | undefined;
+/**
+ * A property of a built-in, as the program has left it. `copy` has it under the same key, unless it was deleted, so a
+ * method that no code names is left behind like any other. The rest are its functions, if code can call them.
+ */
+export type BuiltInPatch = readonly [holder: object, key: Key, copy: object, ...functions: unknown[]];
 
-export function builtInHolders(): readonly object[] {
-  const paths = (): string[] => [
-    'Math',
-    'JSON',
-    'Reflect',
-    ...OWNERS,
-    ...[...OWNERS, ...VIEWS].map((owner) => `${owner}.prototype`),
-  ];
-  return (holders ??= paths().map((path) => hostAt(path) as object));
+/** A worker's stacks are never the program's, and the limit travels with the other facts of the process. */
+function isOfStacks({ holder, key }: Member): boolean {
+  return holder.path === 'Error' && (key === 'stackTraceLimit' || key === 'prepareStackTrace');
 }
 
-const original = new WeakSet<object>();
-
-/** Only those that the code can name, or that the language calls by itself, are looked at. */
-export function findPatches(isMentioned: (key: string) => boolean): Patch[] {
-  const patches: Patch[] = [];
-  for (const holder of builtInHolders()) {
-    const enumerable = Object.keys(holder);
-    for (const key of Reflect.ownKeys(holder)) {
-      if (typeof key === 'string' && !isMentioned(key) && !enumerable.includes(key)) continue;
-      const { value, get, set } = Reflect.getOwnPropertyDescriptor(holder, key)!;
-      const isEnumerable = enumerable.includes(key as string);
-      if (isEnumerable || isReplaced(value, key) || (get && !isNative(get)))
-        patches.push([holder, key, isEnumerable, value, get, set]);
-    }
+/** The globals themselves are captured as variables. */
+function patchedMembers(): Member[] {
+  const members = [...earlyPatches()];
+  for (let change = changesOfBuiltIns(); change; change = change.next) {
+    const { holder, key } = change;
+    if (key !== undefined && holder !== GLOBAL_HOLDER && hostPathOf(holder.object)) members.push({ holder, key });
   }
-  return patches;
+  return members.filter((member) => !isOfStacks(member));
 }
 
-function isReplaced(value: unknown, key: string | symbol): boolean {
-  if (typeof value !== 'function' || key === 'prototype' || wrappers.has(value)) return false;
-  if (!original.has(value) && !isNative(value)) return true;
-  original.add(value);
-  return typeof key === 'string' && value.name !== key && !ALIASES.test(key);
+export function findPatches(isMentioned: (key: string) => boolean): BuiltInPatch[] {
+  return patchedMembers().map(({ holder: { object }, key }) => {
+    const property = getOwnPropertyDescriptor(object, key);
+    const copy: object = Object.create(null);
+    if (!property) return [object, key, copy];
+    defineProperty(copy, key, property);
+    const mayBeCalled = typeof key === 'symbol' || isMentioned(key);
+    return mayBeCalled ? [object, key, copy, property.value, property.get, property.set] : [object, key, copy];
+  });
 }
 
-export function addFingerprints(
-  fingerprints: Record<string, string>,
+/**
+ * What was done to the built-ins before parfor was loaded shows only beside a worker's own. So each holder's
+ * fingerprint is sent, without the members that are known to be patched.
+ */
+export function fingerprintOfHolder(holder: Holder, patchedKeys: readonly Key[]): string {
+  const keys = holder.keys.filter((key) => !patchedKeys.includes(key) && !isOfStacks({ holder, key }));
+  if (!isWrittenByNode(holder)) return `${keys.length} ${holder.isExtensible}`;
+  return JSON.stringify(fingerprintsOfMembers(keys, (key) => holder.properties[key]));
+}
+
+function fingerprintsOfMembers(
+  keys: readonly Key[],
+  propertyOf: (key: Key) => PropertyDescriptor | undefined,
+): Record<string, string> {
+  const fingerprints: Record<string, string> = {};
+  for (const key of keys) {
+    const { get, value = get } = propertyOf(key)!;
+    if (typeof key === 'string' && typeof value === 'function') fingerprints[key] = fingerprintOf(value);
+  }
+  return fingerprints;
+}
+
+/** Of one of the web's classes, with its prototype. */
+export function fingerprintOfClass(Class: object): string {
+  const objects = typeof Class === 'function' ? [Class, Class.prototype as object] : [Class];
+  const membersOf = (object: object): unknown =>
+    fingerprintsOfMembers(ownKeys(object), (key) => getOwnPropertyDescriptor(object, key));
+  return JSON.stringify(objects.map(membersOf));
+}
+
+/** By path: those of the built-ins, and of the functions of Node that the code can reach. */
+export function fingerprintsOf(capture: Capture): Record<string, string> {
+  const fingerprints: Record<string, string> = {};
+  const patched = patchedMembers();
+  for (const holder of HOLDERS) {
+    const keys = patched.filter((member) => member.holder === holder).map(({ key }) => key);
+    if (hostPathOf(holder.object) === holder.path) fingerprints[holder.path] = fingerprintOfHolder(holder, keys);
+  }
+  const hosts = hostsOf(capture, 0).filter(({ path }) => isGuardedPath(path));
+  for (const { node } of hosts) addFingerprints(fingerprints, node, capture.names);
+  // One of the web's classes leads to the others, and many parts of Node lead to them.
+  for (const name of hosts.length > 0 ? WEB_GLOBALS : []) {
+    const Class: unknown = getOwnPropertyDescriptor(globalThis, name)?.value;
+    if (isObject(Class)) fingerprints[`class ${name}`] = fingerprintOfClass(Class);
+  }
+  return fingerprints;
+}
+
+function hostsOf({ nodes, kinds }: Capture, from: number): { node: object; path: string }[] {
+  const hosts: { node: object; path: string }[] = [];
+  for (let id = kinds.indexOf(Kind.Host, from); id >= 0; id = kinds.indexOf(Kind.Host, id + 1)) {
+    if (isObject(nodes[id])) hosts.push({ node: nodes[id] as object, path: hostPathOf(nodes[id])! });
+  }
+  return hosts;
+}
+
+export function addFingerprints(fingerprints: Record<string, string>, host: object, names: ReadonlySet<string>): void {
+  if (typeof host === 'function') fingerprints[hostPathOf(host)!] = fingerprintOf(host);
+  forEachNamedFunction(host, names, 2, (owner, key, fn) => {
+    fingerprints[`${hostPathOf(owner)}.${key}`] = fingerprintOf(fn);
+  });
+}
+
+function forEachNamedFunction(
   host: object,
   names: ReadonlySet<string>,
-  depth = 2,
+  depth: number,
+  visit: (owner: object, key: string, fn: object) => void,
 ): void {
-  const path = hostPathOf(host)!;
-  if (typeof host === 'function') fingerprints[path] = fingerprintOf(host);
-  if (depth === 0 || path === 'global:globalThis' || path === 'global:process.env') return;
-  for (const name of Object.getOwnPropertyNames(host)) {
-    const value: unknown = names.has(name) ? Reflect.getOwnPropertyDescriptor(host, name)!.value : undefined;
-    if (typeof value === 'function') fingerprints[`${path}.${name}`] = fingerprintOf(value);
-    else if (hostPathOf(value) !== undefined && typeof value === 'object')
-      addFingerprints(fingerprints, value!, names, depth - 1);
+  if (depth === 0 || host === globalThis || host === process.env) return;
+  for (const key of Object.getOwnPropertyNames(host)) {
+    const value: unknown = names.has(key) ? getOwnPropertyDescriptor(host, key)!.value : undefined;
+    if (typeof value === 'function') visit(host, key, value);
+    else if (isObject(value) && hostPathOf(value) !== undefined) forEachNamedFunction(value, names, depth - 1, visit);
   }
+}
+
+/** An object's own properties at one moment. */
+export class ObjectState {
+  readonly keys: readonly Key[];
+  readonly properties: readonly (PropertyDescriptor | undefined)[];
+  readonly prototype: object | null;
+  readonly #isExtensible: boolean;
+
+  /** With `onlyKeys`, no other property counts. */
+  constructor(
+    readonly object: object,
+    private readonly onlyKeys?: readonly Key[],
+  ) {
+    this.keys = onlyKeys ?? ownKeys(object);
+    this.properties = this.keys.map((key) => getOwnPropertyDescriptor(object, key));
+    this.prototype = getPrototypeOf(object);
+    this.#isExtensible = isExtensible(object);
+  }
+
+  /** It calls no getter, and no built-in that the program could have replaced. */
+  hasChanged(): boolean {
+    const { object, keys, properties } = this;
+    if (!this.onlyKeys && ownKeys(object).length !== keys.length) return true;
+    for (let at = 0; at < keys.length; at++) {
+      if (!isSameProperty(properties[at], getOwnPropertyDescriptor(object, keys[at]!))) return true;
+    }
+    return getPrototypeOf(object) !== this.prototype || isExtensible(object) !== this.#isExtensible;
+  }
+}
+
+/**
+ * Tells whether the main thread has changed a built-in, or a function of Node, since a capture. To be quick it looks
+ * only at those that the captured code can reach.
+ */
+export class BuiltInWatch {
+  readonly #unreached = new Map<Group, ObjectState[]>();
+  readonly #watched: ObjectState[] = [];
+  #nodesSeen = 0;
+  #functionsSeen = 0;
+
+  constructor(private readonly capture: Capture) {
+    for (const { group, object } of HOLDERS) {
+      if (!this.#unreached.has(group)) this.#unreached.set(group, []);
+      this.#unreached.get(group)!.push(new ObjectState(object));
+    }
+    this.#reach('syntax');
+    this.#followCapture();
+  }
+
+  hasChanged(): boolean {
+    const watched = this.#watched;
+    for (let at = 0; at < watched.length; at++) if (watched[at]!.hasChanged()) return true;
+    if (this.capture.kinds.length === this.#nodesSeen) return false;
+    this.#followCapture();
+    return this.hasChanged();
+  }
+
+  #followCapture(): void {
+    const { capture } = this;
+    const named = new Set<string>();
+    for (const { closure } of capture.functions.slice(this.#functionsSeen))
+      for (const name of closure.uses.variables.keys()) if (GROUP_OF_GLOBAL.has(name)) named.add(name);
+    for (const name of named) this.#reach(GROUP_OF_GLOBAL.get(name)!);
+    if (named.size > 0) this.#watched.push(new ObjectState(globalThis, [...named]));
+    if (capture.kinds.includes(Kind.Constructed, this.#nodesSeen)) this.#reach('intl', 'binary');
+    for (const { node, path } of hostsOf(capture, this.#nodesSeen)) this.#followHost(node, path);
+    this.#nodesSeen = capture.kinds.length;
+    this.#functionsSeen = capture.functions.length;
+  }
+
+  #followHost(node: object, path: string): void {
+    if (!isGuardedPath(path)) {
+      const root = hostAt(path.split('.')[0]!);
+      return this.#reach(HOLDERS.find(({ object }) => object === root)?.group ?? 'syntax');
+    }
+    // Node's functions return Buffers, dates and much else.
+    if (!/^global:console|^node:(path|assert)/.test(path)) this.#reach(...this.#unreached.keys());
+    forEachNamedFunction(node, this.capture.names, 2, (owner, key) =>
+      this.#watched.push(new ObjectState(owner, [key])),
+    );
+  }
+
+  #reach(...groups: Group[]): void {
+    for (const group of groups) {
+      this.#watched.push(...(this.#unreached.get(group) ?? []));
+      this.#unreached.delete(group);
+    }
+  }
+}
+
+export function watchBuiltIns(capture: Capture): BuiltInWatch {
+  return new BuiltInWatch(capture);
 }

@@ -1,80 +1,125 @@
-// What the methods of typed arrays, DataView, Buffer and ArrayBuffer read and write.
+// What the functions of typed arrays, DataView, Buffer and ArrayBuffer read and write.
 import { types } from 'node:util';
 import { viewFacts } from '../../heap/graph.js';
-import { chunk, ownGuardOf, READ, WRITE, type Guard } from '../guard.js';
+import { chunk, ownGuardOf, type Guard } from '../guard.js';
 import { NO_SITE } from '../messages.js';
-import { checkFill, checkReadAll, checkRewrite, checkSlice, isReader } from './arrays.js';
-import { before, guardOf, methodsOf, readArguments, readWhole, replace, whenGuarded } from './wrap.js';
+import { checkFill, checkSlice, LIST_READERS, readNested } from './arrays.js';
+import { around, before, checkRewrite, guardOf, method, readArguments, reads, readWhole, writes } from './wrap.js';
+import { READS_ARGUMENTS, READS_FIRST, type BuiltIn, type Row, type Table } from './wrap.js';
 
-export const TypedArray = Object.getPrototypeOf(Uint8Array) as Uint8ArrayConstructor;
+const VIEW_GETTERS = 'buffer byteLength byteOffset';
+const ENCODINGS = ['ascii', 'base64', 'base64url', 'latin1', 'hex', 'ucs2', 'utf8'];
+const READS_BOTH = before('binary', (buffer, other) => readArguments(undefined, buffer, other));
 
-const BUFFER_READER = /^(read\w+|\w+Slice|equals|compare|includes|\w*[iI]ndexOf|inspect|to\w+)$/;
+/** By their width in bytes. */
+const DATA_VIEW_NUMBERS = {
+  1: 'Int8 Uint8',
+  2: 'Int16 Uint16 Float16',
+  4: 'Int32 Uint32 Float32',
+  8: 'Float64 BigInt64 BigUint64',
+};
+const BUFFER_NUMBERS = {
+  1: 'Int8 UInt8 Uint8',
+  2: 'Int16LE Int16BE UInt16LE UInt16BE Uint16LE Uint16BE',
+  4: 'Int32LE Int32BE UInt32LE UInt32BE Uint32LE Uint32BE FloatLE FloatBE',
+  8: 'BigInt64LE BigInt64BE BigUInt64LE BigUInt64BE BigUint64LE BigUint64BE DoubleLE DoubleBE',
+  // The width is an argument.
+  NaN: 'IntLE IntBE UIntLE UIntBE UintLE UintBE',
+};
+
+function numberRows(numbers: Record<string, string>, reader: string, writer: string, offsetAt: number): Row[] {
+  return Object.entries(numbers).flatMap(([width, names]): Row[] => [
+    [names.replace(/\w+/g, `${reader}$&`), reads('binary', numberReader(Number(width)))],
+    [names.replace(/\w+/g, `${writer}$&`), writes(numberWriter(Number(width), offsetAt))],
+  ]);
+}
+
+export const BINARY: Table = {
+  '%TypedArray': [['of [Symbol.species]'], ['from', READS_FIRST]],
+  '%TypedArray.prototype': [
+    [`${VIEW_GETTERS} length toString [Symbol.iterator] [Symbol.toStringTag]`],
+    [LIST_READERS, reads('binary')],
+    ['toLocaleString', reads('binary'), READS_ARGUMENTS],
+    ['slice', reads('binary', checkSlice)],
+    ['subarray', around('writers', guardingResult)],
+    ['set', writes(checkSet), READS_FIRST],
+    ['fill', writes(checkFill)],
+    ['copyWithin reverse sort', writes(checkRewrite)],
+  ],
+  Uint8Array: [['fromHex'], ['fromBase64', READS_ARGUMENTS]],
+  'Uint8Array.prototype': [
+    ['toBase64 toHex', reads('binary'), READS_FIRST],
+    ['setFromBase64 setFromHex', writes(checkRewrite), READS_ARGUMENTS],
+  ],
+  'DataView.prototype': [[VIEW_GETTERS], ...numberRows(DATA_VIEW_NUMBERS, 'get', 'set', 0)],
+  'ArrayBuffer, SharedArrayBuffer': [['isView [Symbol.species]']],
+  'ArrayBuffer.prototype, SharedArrayBuffer.prototype': [
+    ['byteLength maxByteLength resizable growable detached'],
+    ['slice', reads('binary')],
+    ['resize grow transfer transferToFixedLength', writes(refuseDetaching)],
+  ],
+  Buffer: [
+    ['of allocUnsafe allocUnsafeSlow isBuffer isEncoding byteLength [Symbol.species] [kIsEncodingSymbol]'],
+    ['compare copyBytesFrom alloc', READS_ARGUMENTS],
+    ['concat', before('objects', (_buffer, parts) => readNested(parts, 1))],
+    ['from', around('writers', guardingSource)],
+  ],
+  'Buffer.prototype': [
+    ['parent offset'],
+    ...numberRows(BUFFER_NUMBERS, 'read', 'write', 1),
+    [ENCODINGS.map((encoding) => `${encoding}Slice`).join(' '), reads('binary')],
+    ['toString toLocaleString toJSON inspect [nodejs.util.inspect.custom]', reads('binary')],
+    ['equals compare includes indexOf lastIndexOf', READS_BOTH],
+    [ENCODINGS.map((encoding) => `${encoding}Write`).join(' '), writes(checkRewrite)],
+    ['write swap16 swap32 swap64', writes(checkRewrite)],
+    ['subarray slice', around('writers', guardingResult)],
+    ['copy', before('writers', checkCopy)],
+    ['fill', writes(checkBufferFill), before('binary', readArguments)],
+  ],
+  'TextEncoder.prototype': [
+    ['encoding encode [nodejs.util.inspect.custom]'],
+    ['encodeInto', before('writers', (_encoder, _text, target: object) => guardOf(target)?.rewrite(target))],
+  ],
+  'TextDecoder.prototype': [
+    ['encoding fatal ignoreBOM [nodejs.util.inspect.custom]'],
+    ['decode', before('writers', refuseStreaming), READS_ARGUMENTS],
+  ],
+};
 
 /** A new view of a guarded buffer needs a guard too. */
 export function guardNewView(view: unknown): void {
   if (ArrayBuffer.isView(view)) guardOf(viewFacts(view).buffer)?.guardView(view);
 }
 
-export function wrapBinaryWriters(): void {
-  for (const method of methodsOf(TypedArray.prototype)) {
-    if (method === 'subarray') guardResult(TypedArray.prototype, method);
-    else if (method === 'set') whenGuarded(TypedArray.prototype, method, WRITE, checkSet);
-    else if (!isReader(method))
-      whenGuarded(TypedArray.prototype, method, WRITE, method === 'fill' ? checkFill : checkRewrite);
-  }
-  for (const method of methodsOf(DataView.prototype)) {
-    if (!method.startsWith('get')) whenGuarded(DataView.prototype, method, WRITE, numberWriter(method, 0));
-  }
-  for (const method of methodsOf(Buffer.prototype)) {
-    if (method === 'subarray' || method === 'slice') guardResult(Buffer.prototype, method);
-    else if (method === 'copy') before(Buffer.prototype, method, checkCopy);
-    else if (method === 'fill') whenGuarded(Buffer.prototype, method, WRITE, checkBufferFill);
-    else if (!BUFFER_READER.test(method)) whenGuarded(Buffer.prototype, method, WRITE, numberWriter(method, 1));
-  }
-  for (const method of methodsOf(ArrayBuffer.prototype)) {
-    if (method !== 'slice') whenGuarded(ArrayBuffer.prototype, method, WRITE, refuseDetaching);
-  }
-  before(TextEncoder.prototype, 'encodeInto', (_encoder, _text, target: object) => guardOf(target)?.rewrite(target));
-  before(TextDecoder.prototype, 'decode', (decoder, _bytes, options?: { stream?: boolean }) => {
-    const guard = ownGuardOf(decoder);
-    if (guard && options?.stream) chunk().refuse('untracked-effect', 'decodes a stream with', NO_SITE, guard.id);
-  });
-  replace(Buffer, 'from', (original) => (source: unknown, ...values: unknown[]) => {
-    const made: unknown = original.call(Buffer, source, ...values);
-    if (types.isAnyArrayBuffer(source)) guardNewView(made);
-    else readWhole(source);
+function guardingResult(original: BuiltIn): BuiltIn {
+  const { view } = {
+    view(this: object, start: unknown, end: unknown): unknown {
+      const made: ArrayBufferView = original.call(this, start, end);
+      const guard = guardOf(this);
+      if (guard?.target === this && !ownGuardOf(made)) guard.guardView(made);
+      return made;
+    },
+  };
+  return view;
+}
+
+function guardingSource(original: BuiltIn): BuiltIn {
+  return method((Class, values) => {
+    const [source] = values;
+    const made: unknown = Reflect.apply(original, Class, values);
+    if (typeof source !== 'object') return made;
+    // The source may also be what stands for the bytes, such as a Buffer's JSON.
+    guardNewView(made);
+    if (!types.isAnyArrayBuffer(source)) readWhole(source);
+    if (source?.type === 'Buffer') readWhole(source.data);
     return made;
   });
 }
 
-export function wrapBinaryReaders(): void {
-  for (const method of methodsOf(TypedArray.prototype).filter(isReader)) {
-    whenGuarded(TypedArray.prototype, method, READ, method === 'slice' ? checkSlice : checkReadAll);
-  }
-  for (const method of methodsOf(DataView.prototype)) {
-    if (method.startsWith('get')) whenGuarded(DataView.prototype, method, READ, numberReader(method));
-  }
-  for (const method of methodsOf(Buffer.prototype)) {
-    if (method.startsWith('read')) whenGuarded(Buffer.prototype, method, READ, numberReader(method));
-    else if (BUFFER_READER.test(method))
-      before(Buffer.prototype, method, (buffer, other) => readArguments(undefined, buffer, other));
-  }
-  before(Buffer.prototype, 'fill', readArguments);
-  whenGuarded(ArrayBuffer.prototype, 'slice', READ, checkReadAll);
-  before(TextDecoder.prototype, 'decode', readArguments);
-}
-
-function guardResult(holder: object, method: string): void {
-  replace(holder, method, (original) => {
-    const { view } = {
-      view(this: object, start: unknown, end: unknown): unknown {
-        const made: ArrayBufferView = original.call(this, start, end);
-        if (!ownGuardOf(made)) ownGuardOf(this)?.guardView(made);
-        return made;
-      },
-    };
-    return view;
-  });
+/** A captured decoder would keep half a character for the next iteration. */
+function refuseStreaming(decoder: object, _bytes: unknown, options?: { stream?: boolean }): void {
+  const guard = ownGuardOf(decoder);
+  if (guard && options?.stream) chunk().refuse('untracked-effect', 'decodes a stream with', NO_SITE, guard.id);
 }
 
 function refuseDetaching(guard: Guard): void {
@@ -133,15 +178,7 @@ function fits(start: unknown, count: number, length: number): start is number {
   );
 }
 
-/** The width in bytes that a name such as `readUInt16LE` or `setFloat64` gives; NaN if it gives none. */
-function widthOf(method: string): number {
-  const [, bits, word] = /^(?:read|write|get|set)(?:\D+(\d+)|(Float|Double))(?:[LB]E)?$/.exec(method) ?? [];
-  if (!word) return Number(bits) / 8;
-  return word === 'Float' ? 4 : 8;
-}
-
-function numberReader(method: string): (guard: Guard, view: ArrayBufferView, offset?: unknown) => void {
-  const width = widthOf(method);
+function numberReader(width: number): (guard: Guard, view: ArrayBufferView, offset?: unknown) => void {
   return (guard, view, offset = 0) => {
     if (fits(offset, width, view.byteLength)) guard.readRange(offset, offset + width);
     else guard.readAll(NO_SITE);
@@ -150,14 +187,15 @@ function numberReader(method: string): (guard: Guard, view: ArrayBufferView, off
 
 /** A Buffer's method may refuse the value, and leave bytes marked as written that are not; its error stops the chunk. */
 function numberWriter(
-  method: string,
+  width: number,
   offsetAt: number,
 ): (guard: Guard, view: ArrayBufferView, ...values: unknown[]) => void {
-  const width = widthOf(method);
   return (guard, view, ...values) => {
     const offset = values[offsetAt] ?? 0;
     if (guard.target !== view) return;
-    if (fits(offset, width, view.byteLength)) guard.writeRange(view, offset, offset + width);
+    // Converting an object may throw, or read the same bytes.
+    const isPlain = typeof values[1 - offsetAt] !== 'object';
+    if (isPlain && fits(offset, width, view.byteLength)) guard.writeRange(view, offset, offset + width);
     else guard.rewrite(view);
   };
 }

@@ -1,52 +1,59 @@
-// What the methods of Map, Set, their weak forms and Date read and write.
-import { READ, WRITE } from '../guard.js';
-import { TIME } from '../stores.js';
-import { checkReadAll, checkRewrite } from './arrays.js';
-import { before, methodsOf, readArguments, whenGuarded } from './wrap.js';
+// What the functions of Map, Set, their weak forms and Date read and write.
+import type { Guard } from '../guard.js';
+import { NO_SITE } from '../messages.js';
+import { entriesOf, TIME } from '../stores.js';
+import { before, readArguments, reads, READS_ARGUMENTS, READS_FIRST, serial, writes, type Table } from './wrap.js';
 
-const PROTOTYPES: object[] = [Map.prototype, Set.prototype, WeakMap.prototype, WeakSet.prototype];
-const SET_ALGEBRA = /^(union|intersection|(symmetricD|d)ifference|is\w+)$/;
-const READER = /^(get|has|keys|values|entries|forEach)$/;
+const DATE_PARTS = 'Date FullYear Hours Milliseconds Minutes Month Seconds';
+const READS_TIME = reads('collections', (guard) => guard.readEntry(TIME));
 
-export function wrapCollectionWriters(): void {
-  for (const prototype of PROTOTYPES) {
-    for (const method of methodsOf(prototype)) {
-      if (READER.test(method) || SET_ALGEBRA.test(method)) continue;
-      if (method === 'clear')
-        whenGuarded(prototype, method, WRITE, (guard, owner) => guard.target === owner && guard.clear(owner));
-      else if (!/^(set|add|delete)$/.test(method)) whenGuarded(prototype, method, WRITE, checkRewrite);
-      else {
-        const removes = method === 'delete';
-        whenGuarded(
-          prototype,
-          method,
-          WRITE,
-          (guard, owner, key) => guard.target === owner && guard.writeEntry(owner, key, removes),
-        );
-      }
-    }
-  }
-  for (const method of methodsOf(Date.prototype)) {
-    if (!method.startsWith('set')) continue;
-    whenGuarded(Date.prototype, method, WRITE, (guard, date, value) => {
-      if (guard.target !== date) return;
-      if (method !== 'setTime' || typeof value !== 'number') guard.readEntry(TIME);
-      guard.writeEntry(date, TIME, false);
-    });
-  }
+function dateMethods(verb: string): string {
+  return DATE_PARTS.replace(/\w+/g, `${verb}$& ${verb}UTC$&`);
 }
 
-export function wrapCollectionReaders(): void {
-  for (const method of methodsOf(Date.prototype)) {
-    if (!method.startsWith('set')) whenGuarded(Date.prototype, method, READ, (guard) => guard.readEntry(TIME));
-  }
-  for (const prototype of PROTOTYPES) {
-    for (const method of methodsOf(prototype)) {
-      if (method === 'get' || method === 'has')
-        whenGuarded(prototype, method, READ, (guard, _owner, key) => guard.readEntry(key));
-      else if (READER.test(method)) whenGuarded(prototype, method, READ, checkReadAll);
-      else if (SET_ALGEBRA.test(method))
-        before(prototype, method, (set, other) => readArguments(undefined, set, other));
-    }
-  }
+export const COLLECTIONS: Table = {
+  'Map, Set': [['[Symbol.species]'], ['groupBy', READS_FIRST]],
+  'Map.prototype, Set.prototype, WeakMap.prototype, WeakSet.prototype': [
+    ['get has', reads('collections', (guard, _owner, key) => guard.readEntry(key))],
+    ['size', reads('collections', (guard, owner) => guard.read(owner, 'size', NO_SITE))],
+    ['keys values entries forEach', reads('collections')],
+    // As for arrays.
+    ['[Symbol.iterator]'],
+    ['set add', writes((guard, owner, key) => guard.target === owner && guard.writeEntry(owner, key, false))],
+    ['delete', writes((guard, owner, key) => guard.target === owner && guard.writeEntry(owner, key, true))],
+    ['clear', writes((guard, owner) => guard.target === owner && guard.clear(owner))],
+    ['getOrInsert getOrInsertComputed', writes(checkInsertion)],
+    [
+      'union intersection difference symmetricDifference isSubsetOf isSupersetOf isDisjointFrom',
+      before('objects', (set, other) => readArguments(undefined, set, other)),
+    ],
+  ],
+  Date: [['now parse UTC']],
+  'Date.prototype': [
+    [`${dateMethods('get')} getDay getUTCDay getYear getTime getTimezoneOffset valueOf`, READS_TIME],
+    ['toString toDateString toTimeString toISOString toUTCString toGMTString', READS_TIME],
+    ['toLocaleString toLocaleDateString toLocaleTimeString', READS_TIME, READS_ARGUMENTS],
+    // They call the others.
+    ['toJSON [Symbol.toPrimitive]'],
+    [`${dateMethods('set')} setYear`, writes(checkDateChange)],
+    ['setTime', writes(checkNewTime)],
+    ['toTemporalInstant', serial('uses Temporal')],
+  ],
+};
+
+function checkInsertion(guard: Guard, map: object, key: unknown): void {
+  if (guard.target !== map) return;
+  guard.readEntry(key);
+  if (!entriesOf(map)?.has(map, key)) guard.writeEntry(map, key, false);
+}
+
+function checkDateChange(guard: Guard, date: Date): void {
+  if (guard.target !== date) return;
+  guard.readEntry(TIME);
+  guard.writeEntry(date, TIME, false);
+}
+
+function checkNewTime(guard: Guard, date: Date, time: unknown): void {
+  if (typeof time !== 'number') checkDateChange(guard, date);
+  else if (guard.target === date) guard.writeEntry(date, TIME, false);
 }

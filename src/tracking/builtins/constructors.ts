@@ -1,19 +1,48 @@
-// What built-in constructors read, and the built-ins that have no place on a worker.
+// What built-in constructors read, and what of errors and functions is different on a worker.
 import { types } from 'node:util';
-import { isNative } from '../../heap/hosts.js';
-import { readDeeply } from '../effects/deep-read.js';
-import { chunk, MADE, running } from '../guard.js';
+import { hostAt, isNative } from '../../heap/hosts.js';
+import { chunk, MADE, ownGuardOf, running } from '../guard.js';
+import { NO_SITE } from '../messages.js';
 import { readNested } from './arrays.js';
-import { guardNewView, TypedArray } from './binary.js';
-import { before, originals, readWhole, replace } from './wrap.js';
+import { guardNewView } from './binary.js';
+import { around, method, originals, readWhole, refusing, serial, type BuiltIn, type Table } from './wrap.js';
 
 type Made = (instance: object, argument: unknown) => void;
+
+const { defineProperty } = Reflect;
 
 /** Errors that the program made itself, as opposed to those of the engine. */
 export const programErrors = new WeakSet<object>();
 
+export const ERRORS_AND_FUNCTIONS: Table = {
+  Error: [['isError prepareStackTrace'], ['captureStackTrace', around('writers', withholdingStack)]],
+  'Error.prototype': [['toString']],
+  'Function.prototype': [
+    // Code that calls `apply` tells the list's guard itself.
+    ['apply bind call [Symbol.hasInstance]'],
+    ['arguments caller', serial("reads a function's caller or arguments")],
+    ['toString', around('writers', refusingProgramText)],
+  ],
+  Proxy: [['revocable', serial('makes a Proxy')]],
+};
+
 export function noteConstruction(Class: unknown, instance: object, argument: unknown): void {
   (Class as { [MADE]?: Made } | undefined)?.[MADE]?.(instance, argument);
+}
+
+/** Instrumented code shows each new instance to the function that its class has, or inherits, under `MADE`. */
+export function watchConstructors(): void {
+  const table: [string, Made][] = [
+    ['%TypedArray DataView Buffer', madeView],
+    ['Map WeakMap URLSearchParams', (_map, pairs) => readNested(pairs, 1)],
+    ['Set WeakSet Date', (_made, source) => readWhole(source)],
+    ['Error', madeError],
+    ['Proxy', refusing('makes a Proxy')],
+    ['Function', refusing('makes code from text')],
+  ];
+  for (const [paths, made] of table) {
+    for (const path of paths.split(' ')) defineProperty(hostAt(path) as object, MADE, { value: made });
+  }
 }
 
 function madeView(view: object, source: unknown): void {
@@ -22,7 +51,9 @@ function madeView(view: object, source: unknown): void {
   if (!types.isAnyArrayBuffer(source)) readWhole(source);
 }
 
-function madeError(error: object): void {
+/** An AggregateError lists its first argument. */
+function madeError(error: object, first: unknown): void {
+  readWhole(first);
   programErrors.add(error);
   withholdStack(error);
 }
@@ -30,62 +61,30 @@ function madeError(error: object): void {
 const WITHHELD_STACK: PropertyDescriptor = {
   get: refusing("uses an error's stack"),
   set(this: object, value: unknown) {
-    Reflect.defineProperty(this, 'stack', { value, writable: true, configurable: true });
+    defineProperty(this, 'stack', { value, writable: true, configurable: true });
   },
   configurable: true,
 };
 
 /** A worker's frames are not the program's, however the stack is reached. */
 function withholdStack(owner: object): void {
-  if (running.chunk?.keepsErrors === false) Reflect.defineProperty(owner, 'stack', WITHHELD_STACK);
+  if (running.chunk?.keepsErrors === false) defineProperty(owner, 'stack', WITHHELD_STACK);
 }
 
-function refusing(what: string): () => void {
-  return () => void running.chunk?.refuse('unsupported-loop', what);
+function withholdingStack(original: BuiltIn): BuiltIn {
+  return function capture(target: object, above: unknown = capture): void {
+    const guard = running.chunk && ownGuardOf(target);
+    if (guard && !guard.isPrivate) chunk().refuse('untracked-effect', 'calls captureStackTrace on', NO_SITE, guard.id);
+    original(target, above);
+    withholdStack(target);
+  };
 }
 
-export function wrapConstructors(): void {
-  const asyncFunction = async (): Promise<void> => {};
-  const table: [readonly object[], Made][] = [
-    [[TypedArray, DataView, Buffer], madeView],
-    [[Map, WeakMap, URLSearchParams], (_map, pairs) => readNested(pairs, 1)],
-    [[Set, WeakSet, Date], (_made, source) => readWhole(source)],
-    [[Error], madeError],
-    [[Proxy], refusing('makes a Proxy')],
-    [[Function, asyncFunction.constructor], refusing('makes code from text')],
-  ];
-  for (const [classes, made] of table) for (const Class of classes) Object.defineProperty(Class, MADE, { value: made });
-
-  replace(Error, 'captureStackTrace', (original) => {
-    return function capture(target: object, above: unknown = capture): void {
-      original(target, above);
-      withholdStack(target);
-    };
-  });
-  before(Proxy, 'revocable', refusing('makes a Proxy'));
-  before(RegExp.prototype, 'compile', refusing('recompiles a RegExp'));
-  before(globalThis, 'structuredClone', (_global, value, options) => {
-    if (options !== undefined) refusing('transfers with structuredClone')();
-    readDeeply(value);
-  });
-  // The last match belongs to the thread, and the guards' own matches would disturb it.
-  for (const [key, { get }] of Object.entries(Object.getOwnPropertyDescriptors(RegExp))) {
-    if (!get) continue;
-    const guarded = (): unknown => {
-      refusing(`reads RegExp.${key}`)();
-      return get.call(RegExp);
-    };
-    Object.defineProperty(RegExp, key, { get: guarded });
-  }
-  replace(Function.prototype, 'toString', (original) => {
-    const { toString } = {
-      toString(this: object): unknown {
-        const fn = originals.get(this) ?? this;
-        if (running.chunk && (types.isProxy(fn) || !isNative(fn)))
-          chunk().refuse('unsupported-loop', "reads a function's text");
-        return original.call(fn);
-      },
-    };
-    return toString;
+function refusingProgramText(original: BuiltIn): BuiltIn {
+  return method((receiver) => {
+    const fn = originals.get(receiver) ?? receiver;
+    if (running.chunk && (types.isProxy(fn) || !isNative(fn)))
+      chunk().refuse('unsupported-loop', "reads a function's text");
+    return original.call(fn);
   });
 }

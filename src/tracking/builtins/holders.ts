@@ -1,64 +1,104 @@
-// A chunk must leave the built-ins as it found them, and finds them with the changes that the program has made.
-import { hostAt, LANGUAGE_GLOBALS } from '../../heap/hosts.js';
-import { builtInHolders } from '../../heap/patches.js';
+// A chunk finds the built-ins with the changes that the program has made, and must leave them as it found them.
+import { hostPathOf } from '../../heap/hosts.js';
+import { HOLDERS, isSameProperty, putProperty, type Key } from '../../heap/originals.js';
+import { ObjectState, type BuiltInPatch } from '../../heap/patches.js';
 import type { Patch } from '../../heap/snapshot.js';
 import { Guard, running, setGuard, WRITE } from '../guard.js';
 
-const { ownKeys, defineProperty, deleteProperty, getOwnPropertyDescriptor } = Reflect;
+const { ownKeys, defineProperty, getOwnPropertyDescriptor, getPrototypeOf, setPrototypeOf } = Reflect;
+const { getOwnPropertySymbols, hasOwn } = Object;
 
 class BuiltInGuard extends Guard {
   protected override unexpectedWrite(key: unknown, site: number): void {
     // Libraries lower this while they make an error. That they put it back is checked at the chunk's end.
     if (this.target === Error && key === 'stackTraceLimit') return;
-    running.chunk?.refuse('untracked-effect', `changes the property ${String(key)} of a built-in`, site);
+    const name = typeof key === 'object' ? 'a property' : `the property ${String(key)}`;
+    running.chunk?.refuse('untracked-effect', `changes ${name} of a built-in`, site);
   }
 }
 
-/** A prototype gets no guard, since every object would inherit it. Those are compared instead. */
+/** Any other prototype than that of functions gets no guard, since every write to an object would meet it. */
+const prototypes: object[] = [];
+
 export function guardBuiltIns(): void {
-  for (const name of LANGUAGE_GLOBALS) {
-    const holder = hostAt(name) as object;
-    setGuard(holder, new BuiltInGuard(holder, -1), false);
+  defineProperty(Function.prototype, WRITE, {
+    get(this: object) {
+      return hostPathOf(this) === undefined ? undefined : new BuiltInGuard(this, -1);
+    },
+  });
+  for (const { object, path } of HOLDERS) {
+    if (/^(Math|JSON|Reflect|Intl)$/.test(path)) setGuard(object, new BuiltInGuard(object, -1), false);
+    else if (typeof object !== 'function') prototypes.push(object);
   }
 }
 
-type Property = readonly [holder: object, key: PropertyKey, descriptor: PropertyDescriptor | undefined];
-
-function put([holder, key, descriptor]: Property): void {
-  if (descriptor) defineProperty(holder, key, descriptor);
-  else deleteProperty(holder, key);
+/** For the prototype of one of Node's classes, whose instances an iteration can make. */
+export function watchPrototype(prototype: object): void {
+  statesOfNode.push(new PrototypeState(prototype));
 }
 
-/** Returns what takes them off again. */
-export function applyPatches(patches: readonly Patch[]): () => void {
-  const saved = patches.map(([holder, key]): Property => [holder, key, getOwnPropertyDescriptor(holder, key)]);
-  for (const [holder, key, enumerable, value, get, set] of patches) {
-    const kind = get || set ? { get, set } : { value, writable: true };
-    put([holder, key, { ...kind, enumerable, configurable: true } as PropertyDescriptor]);
+/**
+ * A prototype as it is now. A chunk can only assign and delete there, since the functions that define properties
+ * refuse to. So plain reads find every change, at a fraction of the cost of comparing descriptors.
+ */
+class PrototypeState extends ObjectState {
+  readonly #dataKeys = this.keys.filter((_, at) => hasOwn(this.properties[at]!, 'value'));
+  readonly #values = this.#dataKeys.map((key) => Reflect.get(this.object, key) as unknown);
+  readonly #accessorKeys = this.keys.filter((key) => !this.#dataKeys.includes(key));
+  readonly #enumerable = countEnumerable(this.object);
+  readonly #symbols = getOwnPropertySymbols(this.object).length;
+
+  override hasChanged(): boolean {
+    const object = this.object as Record<Key, unknown>;
+    const keys = this.#dataKeys;
+    for (let at = 0; at < keys.length; at++) if (object[keys[at]!] !== this.#values[at]) return super.hasChanged();
+    for (const key of this.#accessorKeys) if (!hasOwn(object, key)) return true;
+    if (countEnumerable(object) !== this.#enumerable || getPrototypeOf(object) !== this.prototype) return true;
+    return getOwnPropertySymbols(object).length !== this.#symbols;
   }
-  return () => saved.forEach(put);
+
+  restore(): void {
+    const { object, keys, properties } = this;
+    setPrototypeOf(object, this.prototype);
+    for (const key of new Set([...keys, ...ownKeys(object)])) {
+      const was = properties[keys.indexOf(key)];
+      if (!isSameProperty(was, getOwnPropertyDescriptor(object, key))) putProperty(object, key, was);
+    }
+  }
 }
 
-/** The prototypes as they are now. */
+function countEnumerable(object: object): number {
+  let count = 0;
+  for (const _ in object) count++;
+  return count;
+}
+
+const statesOfNode: PrototypeState[] = [];
+
 export class PrototypeWatch {
-  readonly #saved = builtInHolders()
-    .filter((holder) => !Object.hasOwn(holder, WRITE))
-    .map((holder) => ({
-      holder,
-      properties: new Map(ownKeys(holder).map((key) => [key, getOwnPropertyDescriptor(holder, key)!])),
-    }));
+  readonly #states = prototypes.map((prototype) => new PrototypeState(prototype));
 
   /** Puts back whatever has changed. True if anything had. */
   restore(): boolean {
-    const changed: Property[] = [];
-    for (const { holder, properties } of this.#saved) {
-      const keys = ownKeys(holder);
-      for (const key of keys.length === properties.size ? keys : new Set([...keys, ...properties.keys()])) {
-        const [was, is] = [properties.get(key), getOwnPropertyDescriptor(holder, key)];
-        if (!was || !is || !Object.is(was.value, is.value) || was.get !== is.get) changed.push([holder, key, was]);
-      }
+    let hasChanged = false;
+    for (const state of [...this.#states, ...statesOfNode]) {
+      if (!state.hasChanged()) continue;
+      state.restore();
+      hasChanged = true;
     }
-    changed.forEach(put);
-    return changed.length > 0;
+    return hasChanged;
   }
+}
+
+/** Returns what takes them off again. */
+export function applyPatches(patches: readonly (Patch | BuiltInPatch)[]): () => void {
+  const saved = patches.map(([holder, key]) => getOwnPropertyDescriptor(holder, key));
+  for (const [holder, key, copy, value] of patches) {
+    const property =
+      typeof copy === 'boolean'
+        ? { value, writable: true, enumerable: copy, configurable: true }
+        : getOwnPropertyDescriptor(copy, key);
+    putProperty(holder, key, property && { ...property, configurable: true });
+  }
+  return () => patches.forEach(([holder, key], at) => putProperty(holder, key, saved[at]));
 }

@@ -1,43 +1,62 @@
 // Built-in functions bypass the guards in instrumented code, so on a worker each is wrapped to tell them what it does.
-// The wrappers of readers cost time in code that has nothing to track, so each family is put in only once needed.
-import { hostPathOf } from '../../heap/hosts.js';
+import { memberPath, setHostPath } from '../../heap/hosts.js';
+import { GLOBAL_HOLDER, HOLDERS, putProperty, type Holder, type Key } from '../../heap/originals.js';
 import { WHOLE, WHOLE_GETTER } from '../guard.js';
-import { wrapArrayReaders, wrapArrayWriters } from './arrays.js';
-import { wrapBinaryReaders, wrapBinaryWriters } from './binary.js';
-import { wrapCollectionReaders, wrapCollectionWriters } from './collections.js';
-import { wrapConstructors } from './constructors.js';
+import { watchConstructors } from './constructors.js';
 import { guardBuiltIns } from './holders.js';
-import { wrapObjectReaders, wrapObjectWriters } from './objects.js';
+import { listMembers, type ListedMember } from './table.js';
+import { serial, wrapAll, type BuiltIn, type Effect, type Family } from './wrap.js';
 
-const FAMILIES = {
-  writers(): void {
-    // The built-ins get their paths while they are still themselves.
-    hostPathOf(Object);
-    Object.defineProperty(Object.prototype, WHOLE, WHOLE_GETTER);
-    wrapArrayWriters();
-    wrapBinaryWriters();
-    wrapCollectionWriters();
-    wrapObjectWriters();
-    wrapConstructors();
-    guardBuiltIns();
-  },
-  objects: wrapObjectReaders,
-  arrays: wrapArrayReaders,
-  binary: wrapBinaryReaders,
-  collections: wrapCollectionReaders,
-};
-
-export type Family = keyof typeof FAMILIES;
+export type { Family };
 
 const wrapped = new Set<Family>();
+let members: ListedMember[] | undefined;
 
 export function wrapBuiltIns(family: Family): void {
   if (wrapped.has(family)) return;
+  if (family !== 'writers') wrapBuiltIns('writers');
   wrapped.add(family);
-  FAMILIES[family]();
+  members ??= listMembers().filter(({ effects }) => effects?.length !== 0);
+  wrapMembers(members, family);
+  if (family !== 'writers') return;
+  Object.defineProperty(Object.prototype, WHOLE, WHOLE_GETTER);
+  watchConstructors();
+  guardBuiltIns();
 }
 
 /** It grows whenever the built-ins are changed here. */
 export function wrappedFamilies(): number {
   return wrapped.size;
+}
+
+export function wrapMembers(listed: readonly ListedMember[], family: Family): void {
+  const inFamily = listed.map(({ holder, key, effects }) => {
+    const all = effects ?? [serial(`calls ${memberPath(holder, key)}, whose effects parfor does not know`)];
+    return { holder, key, effects: all.filter((effect) => effect.family === family) };
+  });
+  // A member with two effects gets one wrapper around the other.
+  for (let layer = 0; inFamily.some(({ effects }) => effects[layer]); layer++) {
+    const due = inFamily.filter(({ effects }) => effects[layer]);
+    // Two names for one function keep one wrapper.
+    const effectOf = new Map<BuiltIn, Effect>();
+    for (const { holder, key, effects } of due) effectOf.set(functionAt(holder, key), effects[layer]!);
+    const made = wrapAll([...effectOf]);
+    const wrapperOf = new Map([...effectOf.keys()].map((original, at) => [original, made[at]!]));
+    for (const { holder, key } of due) install(holder, key, wrapperOf.get(functionAt(holder, key))!);
+  }
+}
+
+function functionAt({ properties }: Holder, key: Key): BuiltIn {
+  return properties[key]!.get ?? properties[key]!.value;
+}
+
+/** The wrapper takes the original's place, and its path. */
+function install(holder: Holder, key: Key, wrapper: BuiltIn): void {
+  const property = holder.properties[key]!;
+  const path = holder === GLOBAL_HOLDER ? (key as string) : memberPath(holder, key);
+  holder.properties[key] = property.get ? { ...property, get: wrapper } : { ...property, value: wrapper };
+  putProperty(holder.object, key, holder.properties[key]);
+  setHostPath(wrapper, property.get ? `${path}.get` : path);
+  const instances = holder.path === 'Intl' && HOLDERS.find((each) => each.path === `${path}.prototype`);
+  if (instances) install(instances, 'constructor', wrapper);
 }

@@ -1,94 +1,144 @@
-// What the functions of Object, Reflect and JSON read and write, and the built-ins that read their arguments.
-import { isObject } from '../../heap/graph.js';
+// What the functions of Object, Reflect and JSON read and write.
+import { isIndex, isObject } from '../../heap/graph.js';
+import { hostPathOf } from '../../heap/hosts.js';
 import { readDeeply } from '../effects/deep-read.js';
-import {
-  chunk,
-  isOwnSymbol,
-  ownGuardOf,
-  privateNameOf,
-  READ,
-  running,
-  usesPrivateNames,
-  type Guarded,
-} from '../guard.js';
+import { isOwnSymbol, ownGuardOf, privateNameOf, READ, running, usesPrivateNames, type Guarded } from '../guard.js';
 import { NO_SITE } from '../messages.js';
 import { readNested } from './arrays.js';
-import { TypedArray } from './binary.js';
 import { noteConstruction } from './constructors.js';
-import { before, guardOf, methodsOf, readArguments, readWhole, replace, whenGuarded, type Anything } from './wrap.js';
+import { around, before, guardOf, method, reads, readWhole, READS_FIRST } from './wrap.js';
+import type { Anything, BuiltIn, Effect, Row, Table } from './wrap.js';
 
-const { ownKeys } = Reflect;
-const { assign: assignAll, getOwnPropertySymbols } = Object;
+const { ownKeys, getOwnPropertyDescriptor } = Reflect;
+const { assign: assignAll, getOwnPropertySymbols, isSealed } = Object;
 const { propertyIsEnumerable } = Object.prototype;
+
+const READS_KEY = before('objects', (_holder, owner, key) => readKey(owner, key));
+const HIDES_SYMBOLS = around('writers', (original) =>
+  method((_holder, [target]) => original(target).filter((key: unknown) => !isHidden(key))),
+);
+
+function reshaping(names: string): Row[] {
+  const effectOf = (name: string): Effect => before('writers', (_holder, target) => refuseReshaping(name, target));
+  return names.split(' ').map((name) => [name, effectOf(name)]);
+}
+
+export const OBJECTS: Table = {
+  'Object, Reflect': [
+    ['is getPrototypeOf isExtensible'],
+    ['keys values entries groupBy isSealed getOwnPropertyNames', READS_FIRST],
+    ['get has hasOwn getOwnPropertyDescriptor', READS_KEY],
+    ['ownKeys getOwnPropertySymbols', HIDES_SYMBOLS, READS_FIRST],
+    ['getOwnPropertyDescriptors', around('writers', hidingDescriptors), READS_FIRST],
+    ['isFrozen', around('writers', () => method((_object, [target]) => isFrozen(target))), READS_FIRST],
+    ...reshaping('setPrototypeOf preventExtensions seal freeze'),
+    [
+      'defineProperty',
+      before('writers', (_holder, target, key, property) => checkDefinition('defineProperty', target, key, property)),
+      before('objects', (_holder, _target, _key, property) => readWhole(property)),
+    ],
+    ['defineProperties', before('writers', checkDefinitions), before('objects', readDescriptors)],
+    ['create', before('objects', readDescriptors)],
+    ['assign', around('writers', () => method((_object, values) => assign(values)))],
+    ['fromEntries', around('objects', readingPairs)],
+    ['set', before('writers', checkSet)],
+    ['deleteProperty', before('writers', checkDeletion)],
+    ['apply', before('objects', (_reflect, _target, _receiver, values) => readWhole(values))],
+    ['construct', around('writers', notingConstruction)],
+  ],
+  'Object.prototype': [
+    ['isPrototypeOf toString toLocaleString valueOf __proto__'],
+    ['hasOwnProperty propertyIsEnumerable', reads('objects', (_guard, owner, key) => readKey(owner, key))],
+    ['__lookupGetter__ __lookupSetter__', before('objects', readKey)],
+    [
+      '__defineGetter__ __defineSetter__',
+      before('writers', (target, key) => checkDefinition('__defineGetter__', target, key, { get: undefined })),
+    ],
+  ],
+  JSON: [['parse rawJSON isRawJSON'], ['stringify', around('objects', readingWhatIsWritten)]],
+};
 
 function isHidden(key: unknown): boolean {
   return typeof key === 'symbol' && (isOwnSymbol(key) || privateNameOf(key) !== undefined);
 }
 
-export function wrapObjectWriters(): void {
-  for (const method of [
-    'defineProperty',
-    'defineProperties',
-    'setPrototypeOf',
-    'preventExtensions',
-    'seal',
-    'freeze',
-  ]) {
-    for (const holder of [Object, Reflect])
-      before(holder, method, (_holder, target) => refuseReshaping(method, target));
-  }
-  for (const method of ['__defineGetter__', '__defineSetter__'])
-    before(Object.prototype, method, (target) => refuseReshaping(method, target));
-  before(Error, 'captureStackTrace', (_error, target) => refuseReshaping('captureStackTrace', target));
-  before(Reflect, 'set', (_reflect, target, key, _value, receiver = target) =>
-    guardOf(receiver)?.write(receiver, key, NO_SITE),
-  );
-  before(Reflect, 'deleteProperty', (_reflect, target, key) => {
-    readKey(target, key);
-    guardOf(target)?.remove(target, key, NO_SITE);
-  });
-  replace(
-    Object,
-    'assign',
-    (original) =>
-      (target: unknown, ...sources: unknown[]) =>
-        running.chunk ? assign(original(target), sources) : original(target, ...sources),
-  );
-  replace(
-    Reflect,
-    'construct',
-    (original) =>
-      (Class: unknown, values: ArrayLike<unknown>, newTarget: unknown = Class) => {
-        readWhole(values);
-        const instance: object = original(Class, values, newTarget);
-        noteConstruction(Class, instance, values[0]);
-        return instance;
-      },
-  );
-  hideOwnSymbols();
+function readKey(owner: unknown, key: unknown): void {
+  if (isObject(owner)) (owner as Guarded)[READ]?.read(owner, key, NO_SITE);
 }
 
-function refuseReshaping(method: string, target: unknown): void {
-  const guard = running.chunk && ownGuardOf(target);
-  const isDone = method === 'freeze' && guard && Object.isFrozen(target);
-  if (guard && !isDone && !guard.isPrivate) chunk().refuse('untracked-effect', `calls ${method} on`, NO_SITE, guard.id);
+function refuseReshaping(name: string, target: unknown): void {
+  const { chunk } = running;
+  if (!chunk) return;
+  const path = hostPathOf(target);
+  if (path !== undefined) chunk.refuse('untracked-effect', `calls ${name} on ${path}`);
+  const guard = ownGuardOf(target);
+  const isDone = name === 'freeze' && guard && isFrozen(target);
+  if (guard && !isDone && !guard.isPrivate) chunk.refuse('untracked-effect', `calls ${name} on`, NO_SITE, guard.id);
+}
+
+/** The checks of built-ins look at an array's elements, which must not run the program's code a second time. */
+function checkDefinition(name: string, target: unknown, key: unknown, property: unknown): void {
+  refuseReshaping(name, target);
+  if (!Array.isArray(target) || !isObject(property) || !('get' in property || 'set' in property)) return;
+  if (typeof key === 'string' ? isIndex(key) : typeof key !== 'symbol')
+    running.chunk?.refuse('unsupported-loop', "gives an array's element a getter or a setter");
+}
+
+function checkDefinitions(_object: unknown, target: unknown, properties: unknown): void {
+  refuseReshaping('defineProperties', target);
+  for (const key of Array.isArray(target) && isObject(properties) ? ownKeys(properties) : [])
+    checkDefinition(
+      'defineProperties',
+      target,
+      key,
+      getOwnPropertyDescriptor(properties as object, key)!.value ?? { get: undefined },
+    );
+}
+
+function readDescriptors(_object: unknown, _first: unknown, properties: unknown): void {
+  if (!isObject(properties)) return;
+  readWhole(properties);
+  for (const key of ownKeys(properties)) {
+    if (!isHidden(key)) readWhole(getOwnPropertyDescriptor(properties, key)!.value);
+  }
+}
+
+function checkSet(_reflect: unknown, target: object, key: unknown, _value: unknown, receiver = target): void {
+  guardOf(receiver)?.write(receiver, key, NO_SITE);
+}
+
+function checkDeletion(_reflect: unknown, target: object, key: unknown): void {
+  readKey(target, key);
+  guardOf(target)?.remove(target, key, NO_SITE);
+}
+
+function notingConstruction(original: BuiltIn): BuiltIn {
+  return method((_reflect, values) => {
+    const [Class, list] = values;
+    readWhole(list);
+    const instance: object = original(...values);
+    noteConstruction(Class, instance, getOwnPropertyDescriptor(list, 0)?.value);
+    return instance;
+  });
 }
 
 function hasPrivateFields(source: object): boolean {
   return usesPrivateNames() && getOwnPropertySymbols(source).some((key) => privateNameOf(key) !== undefined);
 }
 
-function assign(target: Record<PropertyKey, unknown>, sources: readonly unknown[]): object {
-  for (const source of sources) {
+function assign(values: readonly Anything[]): object {
+  const target: Record<PropertyKey, unknown> = assignAll(values[0]);
+  for (let at = 1; at < values.length; at++) {
+    const source = values[at];
     if (source === null || source === undefined) continue;
     readWhole(source);
-    if (!ownGuardOf(target) && !ArrayBuffer.isView(target) && !hasPrivateFields(source)) {
+    if (!running.chunk || (!ownGuardOf(target) && !ArrayBuffer.isView(target) && !hasPrivateFields(source))) {
       assignAll(target, source);
       continue;
     }
     for (const key of ownKeys(Object(source))) {
       if (isHidden(key) || !propertyIsEnumerable.call(source, key)) continue;
-      const value = (source as typeof target)[key];
+      const value = source[key];
       guardOf(target)?.write(target, key, NO_SITE);
       target[key] = value;
     }
@@ -96,76 +146,48 @@ function assign(target: Record<PropertyKey, unknown>, sources: readonly unknown[
   return target;
 }
 
-function hideOwnSymbols(): void {
-  const withoutHidden = (original: (target: unknown) => unknown[]) => (target: unknown) =>
-    original(target).filter((key) => !isHidden(key));
-  replace(Object, 'getOwnPropertySymbols', withoutHidden);
-  replace(Reflect, 'ownKeys', withoutHidden);
-  replace(Object, 'isFrozen', () => (target: object) => {
-    const isFixed = (key: PropertyKey): boolean =>
-      isHidden(key) || !Object.getOwnPropertyDescriptor(target, key)!.writable;
-    return !isObject(target) || (Object.isSealed(target) && ownKeys(target).every(isFixed));
-  });
-  replace(Object, 'getOwnPropertyDescriptors', (original) => (target: unknown) => {
+/** A guard's own property stays writable on a frozen object. */
+function isFrozen(target: unknown): boolean {
+  const isFixed = (key: PropertyKey): boolean =>
+    isHidden(key) || !getOwnPropertyDescriptor(target as object, key)!.writable;
+  return !isObject(target) || (isSealed(target) && ownKeys(target).every(isFixed));
+}
+
+function hidingDescriptors(original: BuiltIn): BuiltIn {
+  return method((_object, [target]) => {
     const descriptors: Record<PropertyKey, unknown> = original(target);
     for (const key of ownKeys(descriptors)) if (isHidden(key)) delete descriptors[key];
     return descriptors;
   });
 }
 
-function readKey(owner: unknown, key: unknown): void {
-  if (isObject(owner)) (owner as Guarded)[READ]?.read(owner, key, NO_SITE);
+function readingPairs(original: BuiltIn): BuiltIn {
+  return method((_object, [source]) => {
+    readNested(source, 1);
+    return original(Array.isArray(source) || !isObject(source) ? source : readingEach(source as Iterable<unknown>));
+  });
 }
 
-const LISTS_KEYS =
-  /^(keys|values|entries|ownKeys|getOwnProperty(Names|Symbols|Descriptors)|groupBy|isFrozen|isSealed)$/;
-const READS_KEY = /^(get|has|hasOwn|getOwnPropertyDescriptor)$/;
+function* readingEach(items: Iterable<unknown>): Generator<unknown> {
+  for (const item of items) {
+    readWhole(item);
+    yield item;
+  }
+}
 
-export function wrapObjectReaders(): void {
-  for (const holder of [Object, Reflect]) {
-    for (const method of methodsOf(holder)) {
-      if (LISTS_KEYS.test(method)) before(holder, method, readArguments);
-      if (READS_KEY.test(method)) before(holder, method, (_holder, owner, key) => readKey(owner, key));
-    }
-    before(holder, 'defineProperty', (_holder, _target, _key, descriptor) => readWhole(descriptor));
-  }
-  for (const method of ['create', 'defineProperties'])
-    before(Object, method, (_object, _first, descriptors) => readDeeply(descriptors));
-  for (const method of ['hasOwnProperty', 'propertyIsEnumerable'])
-    whenGuarded(Object.prototype, method, READ, (_guard, owner, key) => readKey(owner, key));
-  replace(Object, 'fromEntries', (original) => (source: Iterable<unknown>) => {
-    readWhole(source);
-    const pairs = Array.isArray(source) ? source : [...source];
-    readNested(pairs, 1);
-    return original(pairs);
-  });
-  before(Reflect, 'apply', (_reflect, _target, _receiver, values) => readWhole(values));
-  before(TypedArray.prototype, 'set', readArguments);
-  before(Buffer, 'concat', (_buffer, parts) => readNested(parts, 1));
-  before(String, 'raw', (_string, template) => readDeeply(template));
-  before(String.prototype, 'localeCompare', readArguments);
-  for (const holder of [Number.prototype, Date.prototype]) {
-    for (const method of methodsOf(holder)) if (method.startsWith('toLocale')) before(holder, method, readArguments);
-  }
-  const readers: [object, string[]][] = [
-    [Array, ['from', 'fromAsync']],
-    [TypedArray, ['from']],
-    [Map, ['groupBy']],
-    [Intl.ListFormat.prototype, ['format', 'formatToParts']],
-    [Promise, ['all', 'allSettled', 'any', 'race']],
-    [Buffer, ['compare', 'copyBytesFrom', 'alloc']],
-  ];
-  for (const [holder, methods] of readers) for (const method of methods) before(holder, method, readArguments);
-  replace(JSON, 'stringify', (original) => (value: unknown, replacer: unknown, space: unknown) => {
-    if (Array.isArray(replacer)) readDeeply([value, replacer]);
-    return original(value, running.chunk && !Array.isArray(replacer) ? readingReplacer(replacer) : replacer, space);
+function readingWhatIsWritten(original: BuiltIn): BuiltIn {
+  return method((_json, [value, replacer, space]) => {
+    const isKeyList = Array.isArray(replacer);
+    if (isKeyList) readDeeply([value, replacer]);
+    const needsReplacer = running.chunk && !isKeyList && (isObject(value) || typeof value === 'bigint' || replacer);
+    return original(value, needsReplacer ? readingReplacer(replacer) : replacer, space);
   });
 }
 
 /** It sees each object just before it is listed, those that `toJSON` returns too. */
 function readingReplacer(replacer: Anything): (this: unknown, key: string, value: unknown) => unknown {
   return function (key, value) {
-    const result: unknown = typeof replacer === 'function' ? replacer.call(this, key, value) : value;
+    const result: unknown = typeof replacer === 'function' ? Reflect.apply(replacer, this, [key, value]) : value;
     readWhole(result);
     return result;
   };

@@ -2,7 +2,7 @@
 import { types } from 'node:util';
 import { isObject } from '../../heap/graph.js';
 import { fingerprintOf, hostAt, hostPathOf, LANGUAGE_GLOBALS } from '../../heap/hosts.js';
-import { before, methodsOf, readArguments, type BuiltIn } from '../builtins/wrap.js';
+import { before, readArguments, wrapAll, type BuiltIn } from '../builtins/wrap.js';
 import { chunk, isOwnSymbol, running } from '../guard.js';
 import type { Payload } from '../messages.js';
 import { Cell } from '../trackers/cell.js';
@@ -135,6 +135,9 @@ function withReadingMethods(result: unknown): unknown {
   const prototype: unknown = isObject(result) ? Object.getPrototypeOf(result) : undefined;
   if (!isObject(prototype) || readingPrototypes.has(prototype) || hostPathOf(prototype) !== undefined) return result;
   readingPrototypes.add(prototype);
-  for (const method of methodsOf(prototype)) before(prototype, method, readArguments);
+  for (const [key, { value }] of Object.entries(Object.getOwnPropertyDescriptors(prototype))) {
+    if (key === 'constructor' || typeof value !== 'function') continue;
+    Reflect.defineProperty(prototype, key, { value: wrapAll([[value, before('objects', readArguments)]])[0] });
+  }
   return result;
 }
