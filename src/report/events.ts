@@ -64,7 +64,7 @@ export interface JobEndArgs extends JobArgs {
 }
 
 /** What the master does besides handing out work. A `commit` is also a task's merge or a call's delivery. */
-export type MasterSpanName = 'parsing' | 'snapshot' | 'compile' | 'commit' | 'serial';
+export type MasterSpanName = 'parsing' | 'snapshot' | 'compile' | 'compare' | 'wait' | 'commit' | 'serial';
 
 export interface MasterSpanArgs {
   readonly name: string;

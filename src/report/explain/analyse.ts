@@ -207,7 +207,7 @@ function nodeOf({ nodes }: Work, name: string): NodeFigures {
 }
 
 function newWork(name: string, source: TraceSource | undefined): Work {
-  const masterMs = { parsing: 0, snapshot: 0, compile: 0, commit: 0, serial: 0 };
+  const masterMs = { parsing: 0, snapshot: 0, compile: 0, compare: 0, wait: 0, commit: 0, serial: 0 };
   const counts = { jobs: 0, workers: 0, failures: 0, retries: 0, snapshotBytes: 0 };
   const times = {
     wallMs: 0,
