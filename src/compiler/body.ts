@@ -1,11 +1,11 @@
 // The unit that a worker calls: a marked loop, or the callback of a marked array method, as a function of its own.
 import { identifierOf } from './scopes.js';
-import type { ArrayMethod, SiteDescriptor } from './site.js';
+import type { ArrayMethod, SiteDescriptor, SiteVariable } from './site.js';
 import { assignedBy, findNode, isFunction, isLoop, parseTree, textOf, walk } from './syntax.js';
 import type { FunctionNode, Loop, Node, NodeOf, Tree } from './syntax.js';
 import { parseUnit, type Unit } from './unit.js';
 
-export interface Body {
+interface ParsedBody {
   readonly unit: Unit;
   /** The code of one iteration. */
   readonly region: Node;
@@ -14,6 +14,17 @@ export interface Body {
   /** Those of a counted loop. */
   readonly test?: Node | undefined;
   readonly update?: Node | undefined;
+}
+
+export interface Body extends ParsedBody {
+  /** Text that determines all the rest, by which what is worked out from a body can be cached. */
+  readonly key: string;
+  /** The outer variables that no function has captured. */
+  readonly uncaptured: readonly SiteVariable[];
+  /** A callback's parameter for the item's index. */
+  readonly indexName?: string | undefined;
+  /** Whether nothing looks at what the callback returns. */
+  readonly dropsResult?: boolean;
 }
 
 /** The parameter through which a loop's unit is told its iterations. */
@@ -25,7 +36,33 @@ export const ACCUMULATOR = '__pfAccumulator';
  * `for (let i = 0; i < n; i++) BODY` becomes
  * `(chunk) => { for (let i = chunk.counter(0); chunk.next() ? i < n : chunk.end(i); i++) BODY }`.
  */
-export function loopBody({ source, outerLabels, awaits }: SiteDescriptor): Body {
+export function loopBody(site: SiteDescriptor): Body {
+  const uncaptured = site.variables.filter(({ by }) => by === 'value');
+  // With its plan in the cache, a loop may never need its tree.
+  let parsed: ParsedBody | undefined;
+  const parse = (): ParsedBody => (parsed ??= parseLoop(site));
+  return {
+    key: JSON.stringify([site.source, site.outerLabels, site.awaits, uncaptured]),
+    uncaptured,
+    get unit() {
+      return parse().unit;
+    },
+    get region() {
+      return parse().region;
+    },
+    get counters() {
+      return parse().counters;
+    },
+    get test() {
+      return parse().test;
+    },
+    get update() {
+      return parse().update;
+    },
+  };
+}
+
+function parseLoop({ source, outerLabels, awaits }: SiteDescriptor): ParsedBody {
   const wrap = (code: string): string =>
     `async(${CHUNK})=>{${outerLabels.map((label) => `${label}:`).join('')}do{${code}\n}while(0)}`;
   const hoisted = withoutVar(parseTree(wrap(source), 'fragment'));
@@ -118,22 +155,32 @@ function spliced(text: string, edits: readonly Splice[]): string {
   return fromLast.reduce((code, edit) => code.slice(0, edit.start) + edit.text + code.slice(edit.end), text);
 }
 
+/** Any function, as if it were one iteration. */
+export function functionBody(unit: Unit): Body {
+  return { key: unit.tree.text, unit, region: unit.node.body, counters: [], uncaptured: [] };
+}
+
 /**
- * What `forEach`'s callback returns is dropped, and what `reduce`'s returns is assigned to the accumulator. So both
- * become statements, which can be ordered. Undefined for a callback that can only be called as it is.
+ * What `reduce`'s callback returns is assigned to the accumulator, in a statement that can be ordered. `isAwaited` says
+ * that the caller waits for each result before it goes on. Undefined for a callback that can only be called as it is.
  */
-export function callbackBody(callback: Unit, method: ArrayMethod): Body | undefined {
+export function callbackBody(callback: Unit, method: ArrayMethod, isAwaited = false): Body | undefined {
   const { node, tree, isMethod } = callback;
-  if (!isFunction(node) || node.async || node.generator || isMethod) return undefined;
-  const isExpression = node.body.type !== 'BlockStatement';
+  if (!isFunction(node) || (node.async && !isAwaited) || node.generator || isMethod) return undefined;
   let unit: Unit | undefined = callback;
-  if (isExpression && (method === 'forEach' || method === 'reduce')) {
+  if (method === 'reduce' && node.body.type !== 'BlockStatement') {
     const arrow = tree.text.lastIndexOf('=>', node.body.start) + 2;
-    const value = method === 'reduce' ? `return(${textOf(tree, node.body)})` : `(${textOf(tree, node.body)})`;
-    unit = parseUnit(`${tree.text.slice(node.start, arrow)}{${value}}`);
+    unit = parseUnit(`${tree.text.slice(node.start, arrow)}{return(${textOf(tree, node.body)})}`);
   }
   if (unit && method === 'reduce') unit = withAccumulator(unit);
-  return unit && { unit, region: (unit.node as FunctionNode).body, counters: [] };
+  if (!unit) return undefined;
+  const index = node.params[method === 'reduce' ? 2 : 1];
+  return {
+    ...functionBody(unit),
+    key: `${method} ${unit.tree.text}`,
+    indexName: index?.type === 'Identifier' ? index.name : undefined,
+    dropsResult: method === 'forEach',
+  };
 }
 
 function withAccumulator({ node, tree, scopes }: Unit): Unit | undefined {

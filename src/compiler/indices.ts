@@ -1,9 +1,10 @@
 // Which elements of an outer array a run of iterations can use. This is a proof, as nothing checks it on the worker.
 //
 //   for (let x = 0; x < w; x++) sum += pixels[y * w + x];     y in 10..19, w = 100: pixels[1000..2000]
+import { pathUsesOf } from './accesses.js';
 import type { Body } from './body.js';
 import { blockOf, identifierOf, keywordOf, onlyValueOf, type Variable } from './scopes.js';
-import { assignedBy, contains, findNode, memberName, walk, type Node, type Tree } from './syntax.js';
+import { contains, findNode, type Node, type Tree } from './syntax.js';
 import { outerNameOf } from './unit.js';
 
 /** Both ends are included. */
@@ -23,14 +24,14 @@ const ARITHMETIC = /^(Literal|Identifier|(Sequence|Update|Assignment|Binary|Unar
 export function indicesIn({ unit }: Body): Map<string, Node[]> {
   const indices = new Map<string, Node[]>();
   const usedOtherwise = new Set<string>();
-  walk(unit.node, (node, parent) => {
-    const name = outerNameOf(unit, node);
-    if (name === undefined) return;
-    if (parent?.type !== 'MemberExpression' || parent.object !== node || isCalled(unit.tree, parent)) {
-      usedOtherwise.add(name);
-    } else if (memberName(parent) === undefined) indices.set(name, [...(indices.get(name) ?? []), parent.property]);
-    else if (memberName(parent) !== 'length' || isAssigned(unit.node, parent)) usedOtherwise.add(name);
-  });
+  for (const { base, steps, outer, assigner } of pathUsesOf(unit)) {
+    if (outer === undefined) continue;
+    const [key] = steps;
+    const isLength = key === 'length' && !(assigner && steps.length === 1);
+    if (key === undefined || isCalled(unit.tree, unit.tree.parentOf(base)!)) usedOtherwise.add(outer);
+    else if (typeof key !== 'string') indices.set(outer, [...(indices.get(outer) ?? []), key]);
+    else if (!isLength) usedOtherwise.add(outer);
+  }
   for (const name of usedOtherwise) indices.delete(name);
   return indices;
 }
@@ -43,11 +44,7 @@ function isCalled(tree: Tree, member: Node): boolean {
   return parent?.type === 'CallExpression' && parent.callee === member;
 }
 
-function isAssigned(code: Node, target: Node): boolean {
-  return findNode(code, (node) => assignedBy(node).includes(target)) !== undefined;
-}
-
-/** Whether the loop's counters move on a worker by the very steps that were predicted on the master. */
+/** Whether the loop's counters move on a worker by the very steps that were predicted on the main thread. */
 export function hasSteadySteps({ unit, update, counters }: Body, constant: Known['constant']): boolean {
   const isUnsteady = (node: Node): boolean => {
     const outer = outerNameOf(unit, node);

@@ -1,7 +1,8 @@
 // What a piece of code may write, judged from its text alone and erring towards more.
-import { MUTATING_METHOD, pathOf } from './paths.js';
+import { pathUsesOf } from './accesses.js';
+import { MUTATING_METHOD } from './paths.js';
 import { onlyValueOf } from './scopes.js';
-import { assignedBy, contains, findNode, memberName, thisOwnerOf, walk, type Node, type NodeOf } from './syntax.js';
+import { contains, findNode, memberName, thisOwnerOf, walk, type Node, type NodeOf } from './syntax.js';
 import { outerNameOf, type Unit } from './unit.js';
 
 /** What a change may hit, once it is not known which object it is made to. */
@@ -42,41 +43,90 @@ export function noWrites(): Writes {
   };
 }
 
+/** The same as plain data, which can be stored. */
+export type WriteSummary = {
+  readonly [Key in keyof Writes]: Writes[Key] extends Iterable<infer Item> ? readonly Item[] : Writes[Key];
+};
+
+const NAME_LISTS = ['names', 'aliases', 'fieldAliases', 'ofBuiltIns'] as const;
+const FLAGS = ['constructs', 'anyContainer', 'anyObject', 'callsLocal', 'callsByKey'] as const;
+
+export function mergeWrites(writes: Writes, summary: WriteSummary): void {
+  for (const list of NAME_LISTS) for (const name of summary[list]) writes[list].add(name);
+  for (const flag of FLAGS) writes[flag] ||= summary[flag];
+  for (const [holder, unnamed] of summary.holders) addHolder(writes, holder, unnamed);
+}
+
+function addHolder({ holders }: Writes, holder: string, unnamed: Unnamed): void {
+  if (holders.get(holder) !== 'anyObject') holders.set(holder, unnamed);
+}
+
 const PLAIN_CLASS = /^((Uint|Int|Float)\w+Array|Array|Map|Set|Date|(Type|Range)?Error)$/;
 const BUILT_IN = /^(Math|JSON|Object|Array|String|Number|Function|RegExp|Date|Map|Set|Promise|Buffer)$/;
 
 const WRITES_ARGUMENT =
   /^(assign|defineProperty|defineProperties|setPrototypeOf|deleteProperty|freeze|seal|copy|encodeInto|call|apply|bind)$/;
 
-/** `skipped` are nodes inside the parts that do not count. */
-export function addWrites(writes: Writes, unit: Unit, parts: readonly Node[], skipped?: ReadonlySet<Node>): void {
+const summaries = new WeakMap<Unit, WriteSummary>();
+
+/** Of a whole function or class. */
+export function writesOf(unit: Unit): WriteSummary {
+  if (!summaries.has(unit)) summaries.set(unit, writesIn(unit, unit.parts));
+  return summaries.get(unit)!;
+}
+
+/** `counts` says which of the nodes inside the parts do. */
+export function writesIn(unit: Unit, parts: readonly Node[], counts?: (node: Node) => boolean): WriteSummary {
+  const writes = noWrites();
+  addWrites(writes, unit, parts, counts);
+  const { names, holders, aliases, fieldAliases, ofBuiltIns } = writes;
+  return {
+    ...writes,
+    names: [...names],
+    holders: [...holders],
+    aliases: [...aliases],
+    fieldAliases: [...fieldAliases],
+    ofBuiltIns: [...ofBuiltIns],
+  };
+}
+
+export function addWrites(
+  writes: Writes,
+  unit: Unit,
+  parts: readonly Node[],
+  counts: (node: Node) => boolean = () => true,
+): void {
   const changeInside = (object: Node, unnamed: Unnamed): void => {
     if (isNew(unit, parts, object)) return;
     const holder = object.type === 'MemberExpression' ? memberName(object) : outerNameOf(unit, object);
     if (holder === undefined || holder === 'this') writes[unnamed] = true;
-    else if (writes.holders.get(holder) !== 'anyObject') writes.holders.set(holder, unnamed);
+    else addHolder(writes, holder, unnamed);
   };
+  for (const { node, outer, assigner, call } of pathUsesOf(unit)) {
+    if (!assigner && call?.type !== 'CallExpression') continue;
+    const doer = assigner ?? call!;
+    if (!parts.some((part) => contains(part, doer)) || !counts(doer)) continue;
+    if (node.type !== 'MemberExpression') {
+      writes.callsLocal ||= !!call && outer === undefined;
+      continue;
+    }
+    const name = memberName(node);
+    if (call) {
+      writes.callsByKey ||= name === undefined;
+      if (name === undefined || MUTATING_METHOD.test(name)) changeInside(node.object, 'anyContainer');
+      if (outer === 'Reflect' || WRITES_ARGUMENT.test(name ?? '')) writes.anyObject = true;
+    } else if (!isNew(unit, parts, node.object)) {
+      if (name === undefined || name === 'length') changeInside(node.object, 'anyObject');
+      else writes.names.add(name);
+      if (name && BUILT_IN.test(outer ?? '')) writes.ofBuiltIns.add(name);
+    }
+  }
   for (const part of parts) {
     walk(part, (node) => {
-      if (skipped?.has(node)) return false;
+      if (!counts(node)) return true;
       const alias = aliasMadeBy(unit, parts, node);
       if (alias !== undefined) (node.type === 'Property' ? writes.aliases : writes.fieldAliases).add(alias);
       writes.constructs ||= node.type === 'NewExpression' && !PLAIN_CLASS.test(outerNameOf(unit, node.callee) ?? '');
-      for (const target of assignedBy(node)) {
-        if (target.type !== 'MemberExpression' || isNew(unit, parts, target.object)) continue;
-        const name = memberName(target);
-        if (name === undefined || name === 'length') changeInside(target.object, 'anyObject');
-        else writes.names.add(name);
-        if (name && BUILT_IN.test(outerNameOf(unit, pathOf(target).base) ?? '')) writes.ofBuiltIns.add(name);
-      }
-      if (node.type === 'CallExpression' && node.callee.type === 'Identifier')
-        writes.callsLocal ||= outerNameOf(unit, node.callee) === undefined;
-      if (node.type !== 'CallExpression' || node.callee.type !== 'MemberExpression') return true;
-      const method = memberName(node.callee);
-      writes.callsByKey ||= method === undefined;
-      if (method === undefined || MUTATING_METHOD.test(method)) changeInside(node.callee.object, 'anyContainer');
-      const isReflect = outerNameOf(unit, pathOf(node.callee).base) === 'Reflect';
-      if (isReflect || WRITES_ARGUMENT.test(method ?? '')) writes.anyObject = true;
       return true;
     });
   }

@@ -1,4 +1,4 @@
-// A callback as the code of an speculation.
+// A callback as the code of a speculation, so that it gets the same plan as a loop's body.
 import { ACCUMULATOR, callbackBody, type Body } from '../compiler/body.js';
 import type { ArrayMethod } from '../compiler/site.js';
 import type { Unit } from '../compiler/unit.js';
@@ -7,19 +7,24 @@ import type { Scope, Variable, Variables } from '../heap/variables.js';
 import type { Subject } from './speculation.js';
 import { refuse } from '../runtime/refusal.js';
 
-const bodies = new WeakMap<Unit, Partial<Record<ArrayMethod, Body | undefined>>>();
+const bodies = new WeakMap<Unit, Partial<Record<string, Body>>>();
 
+/** `isAwaited` is for a library call, which waits for what the callback returns before it starts the next item. */
 export function codeOfCallback(
   fn: object,
   method: ArrayMethod,
   variables: Variables,
   accumulator: Variable,
+  isAwaited = false,
 ): Subject['code'] {
   const unit = unitOf(fn);
   const known = (unit && bodies.get(unit)) ?? {};
   if (unit) bodies.set(unit, known);
   // A function that names itself may have state in its own properties.
-  const body = unit && ownNameOf(unit) === undefined ? (known[method] ??= callbackBody(unit, method)) : undefined;
+  const body =
+    unit && ownNameOf(unit) === undefined
+      ? (known[`${method} ${isAwaited}`] ??= callbackBody(unit, method, isAwaited))
+      : undefined;
   if (!body && method === 'reduce') {
     refuse(
       'carried-dependence',

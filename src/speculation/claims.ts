@@ -1,36 +1,35 @@
 // What ordered statements use, where they are plain: given such data they can neither throw nor run other code.
 import { types } from 'node:util';
+import { onlyStores, type StateUse } from '../compiler/accesses.js';
 import { UNKNOWN } from '../compiler/header.js';
-import { onlyStores } from '../compiler/ordered/holes.js';
-import type { Mention } from '../compiler/ordered/mentions.js';
 import { isObject, viewFacts } from '../heap/graph.js';
 import { isNative } from '../heap/hosts.js';
 import type { Scope } from '../heap/variables.js';
 import type { Reservation } from '../tracking/commit/validator.js';
 import { peekMember, peekVariable } from './peek.js';
 
-/** A reservation of one of the master's objects or variables. */
+/** A reservation of one of the main thread's objects or variables. */
 export interface Claim extends Reservation {
   readonly node: object;
 }
 
 /** Undefined if the data is not plain. */
-export function plainClaims(mentions: readonly Mention[], scope: Scope): Claim[] | undefined {
+export function plainClaims(uses: readonly StateUse[], scope: Scope): Claim[] | undefined {
   const claims: Claim[] = [];
   const scanned = new Set<unknown>();
-  for (const mention of mentions) {
-    const { root, rest, method, assignment } = mention;
-    const value = followRoot(mention, scope, claims);
+  for (const use of uses) {
+    const { root, rest, method, assignment } = use;
+    const value = followRoot(use, scope, claims);
     if (value === UNKNOWN) return undefined;
     if (root === 'Math' && value === Math && (!method || isBuiltIn(Reflect.get(Math, method)))) continue;
     if (!method && rest.length === 0) {
-      if (!onlyStores(mention) && !isInert(value)) return undefined;
+      if (!onlyStores(use) && !isInert(value)) return undefined;
       continue;
     }
     if (!isObject(value) || !isPlainContainer(value, method)) return undefined;
-    const looksInside = !onlyStores(mention) || Object.getPrototypeOf(value) === Object.prototype;
-    if (looksInside && !scanned.has(value) && !holdsInertValues(value, onlyStores(mention))) return undefined;
-    if (!onlyStores(mention)) scanned.add(value);
+    const looksInside = !onlyStores(use) || Object.getPrototypeOf(value) === Object.prototype;
+    if (looksInside && !scanned.has(value) && !holdsInertValues(value, onlyStores(use))) return undefined;
+    if (!onlyStores(use)) scanned.add(value);
     const node = ArrayBuffer.isView(value) ? viewFacts(value).buffer : value;
     claims.push({ node, part: 'whole', isWritten: !!assignment || !/^(get|has|)$/.test(method ?? ''), root });
   }
@@ -38,7 +37,7 @@ export function plainClaims(mentions: readonly Mention[], scope: Scope): Claim[]
 }
 
 /** Claims each step of a root's path. Returns what it leads to, or UNKNOWN if a step is no ordinary property. */
-export function followRoot({ root, rest, assignment }: Mention, scope: Scope, claims: Claim[]): unknown {
+export function followRoot({ root, rest, assignment }: StateUse, scope: Scope, claims: Claim[]): unknown {
   const [name = '', ...steps] = root.split('.');
   const assignsLast = !!assignment && rest.length === 0;
   const variable = scope.variable(name);
@@ -55,6 +54,19 @@ export function followRoot({ root, rest, assignment }: Mention, scope: Scope, cl
     value = isWritten && !isAssignable ? UNKNOWN : peekMember(value, step);
   }
   return value;
+}
+
+/** Whether assigning this place now can neither throw nor run other code. */
+export function isQuietlyAssignable(use: StateUse, scope: Scope): boolean {
+  const value = followRoot(use, scope, []);
+  if (value === UNKNOWN) return false;
+  if (use.rest.length === 0) return isInert(value);
+  if (!isObject(value) || ArrayBuffer.isView(value) || !isPlainContainer(value, undefined)) return false;
+  return hasOnlyWritableData(value);
+}
+
+function hasOnlyWritableData(object: object): boolean {
+  return Object.getOwnPropertyNames(object).every((key) => Object.getOwnPropertyDescriptor(object, key)!.writable);
 }
 
 function isBuiltIn(method: unknown): boolean {
@@ -82,6 +94,6 @@ function holdsInertValues(container: object, isOnlyStoredInto: boolean): boolean
     for (const value of container.values()) if (!isInert(value)) return false;
     return true;
   }
-  const properties = Object.values(Object.getOwnPropertyDescriptors(container));
-  return properties.every(({ writable, value }) => writable && (isOnlyStoredInto || isInert(value)));
+  if (!hasOnlyWritableData(container)) return false;
+  return isOnlyStoredInto || Object.getOwnPropertyNames(container).every((key) => isInert(Reflect.get(container, key)));
 }

@@ -1,6 +1,7 @@
 // Finds in the user's files the code that a worker or an analysis points at. Units are cut out of rewritten and
 // transpiled text, so a place is found by searching for its words.
 import { readFileSync } from 'node:fs';
+import { isWrite, mentionsIn } from '../compiler/accesses.js';
 import { identifierOf } from '../compiler/scopes.js';
 import { findNode, textOf, walk, type Node, type Tree } from '../compiler/syntax.js';
 import { outerNameOf } from '../compiler/unit.js';
@@ -34,21 +35,29 @@ export function labelsOfVariable(speculation: Speculation, variable: Variable): 
 
 /** The first place in the body that names a root. */
 export function labelOfRoot(speculation: Speculation, root: string, text: string): Label[] {
-  const mention = speculation.plan?.mentions.find((each) => each.root === root);
-  const closure = speculation.capture.functions[0]?.closure;
-  return mention && closure ? labelOf(speculation, closure, mention.node, text) : [];
+  const { plan, capture } = speculation;
+  const uses = plan ? mentionsIn(plan.body).filter((each) => each.root === root) : [];
+  const mention = uses.find(isWrite) ?? uses[0];
+  const closure = capture.functions[0]?.closure;
+  return mention && closure ? labelOf(speculation, closure, mention.node, text, plan!.body.unit) : [];
 }
 
-function labelOf({ plan, terms }: Speculation, closure: Closure, node: Node, text: string): Label[] {
-  const { tree } = closure.unit;
+function labelOf(
+  { plan, terms, capture }: Speculation,
+  closure: Closure,
+  node: Node,
+  text: string,
+  unit = closure.unit,
+): Label[] {
+  const { tree } = unit;
   const file = closure.scope.facts?.file ?? terms.origin.file;
   const source = orUnreadable(() => readFileSync(file, 'utf8'));
   if (typeof source !== 'string') return [];
 
   // The search starts where the code around the node does: a loop's body, or a function.
-  const body = closure.unit === plan?.body.unit ? plan.body : undefined;
-  const region = body?.test ? body.region : closure.unit.node;
-  const opening = firstLineOf(textOf(tree, region).replace(/^[{\s]+/, ''));
+  const body = closure === capture.functions[0]?.closure ? plan?.body : undefined;
+  const region = body?.test ? body.region : (body?.unit ?? unit).node;
+  const opening = firstLineOf(textOf((body?.unit ?? unit).tree, region).replace(/^[{\s]+/, ''));
   const loopStart = body ? source.split('\n', terms.origin.line - 1).join('\n').length : 0;
   const regionStart = source.indexOf(opening, body?.test ? loopStart : 0);
   const from = regionStart < 0 ? loopStart : regionStart;
@@ -56,7 +65,10 @@ function labelOf({ plan, terms }: Speculation, closure: Closure, node: Node, tex
   const words = firstLineOf(textOf(tree, node));
   const pattern = new RegExp(`(?<![\\w$.])${words.replace(/[^\w\s]/g, '\\$&')}(?![\\w$])`, 'g');
   const found = [...source.slice(from).matchAll(pattern)];
-  const match = found[equalNodesBefore(tree, region, node)] ?? found[0];
+  // The workers' part of a loop starts with code of parfor's own, and has the body in its first `for`.
+  const loop = body?.test && findNode(unit.node, ({ type }) => type === 'ForStatement');
+  const match =
+    found[equalNodesBefore(tree, loop && 'body' in loop ? (loop.body as Node) : unit.node, node)] ?? found[0];
   if (!match) return [];
   const before = source.slice(0, from + match.index).replace(/^\uFEFF/, '');
   const lines = before.split('\n');

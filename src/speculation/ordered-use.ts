@@ -1,22 +1,24 @@
 // What a plan's ordered statements will use when they are replayed, so that the chunks can be kept away from it.
+import { isDeepStrictEqual } from 'node:util';
 import { UNKNOWN } from '../compiler/header.js';
-import { variableOf } from '../compiler/ordered/mentions.js';
-import { usesOf } from '../compiler/unit.js';
-import { addWrites, type Writes } from '../compiler/writes.js';
-import { AS_ELEMENT, UNDER_SYMBOL, type Capture, type CaptureOptions } from '../heap/capture.js';
+import { variableOf } from '../compiler/paths.js';
+import { mergeWrites, type Writes } from '../compiler/writes.js';
+import { AS_ELEMENT, OverBudget, UNDER_SYMBOL, type Capture, type CaptureOptions } from '../heap/capture.js';
 import { isObject } from '../heap/graph.js';
 import type { Scope, Variable } from '../heap/variables.js';
 import { followRoot, plainClaims, type Claim } from './claims.js';
 import type { Knowledge } from './knowledge.js';
 import type { OrderingPlan } from './plan.js';
 import { Reach } from './reach.js';
-import { refuse } from '../runtime/refusal.js';
+import { Refusal, refuse } from '../runtime/refusal.js';
 
 export interface OrderedUse {
   readonly claims: readonly Claim[];
   readonly isPlain: boolean;
   readonly escapedWrites?: Writes | undefined;
   readonly writesFiles: boolean;
+  /** How many nodes the body's capture had. Claims on later ones have not been reserved. */
+  readonly capturedNodes?: number;
 }
 
 export interface Circumstances {
@@ -29,23 +31,61 @@ export interface Circumstances {
 
 const PRINTS_OR_COMPUTES = /^(global:(console|process|performance)|node:(path|util|crypto|zlib|assert|url|os)\b)/;
 
+/** Throws a Refusal. */
 export function orderedUseOf(plan: OrderingPlan, body: Capture, circumstances: Circumstances): OrderedUse {
-  const { scope, knowledge, budget } = circumstances;
-  const plain = plan.isPlain && !knowledge.hasEscapes ? plainClaims(plan.mentions, scope) : undefined;
-  if (plain) return { claims: plain, isPlain: true, writesFiles: false };
+  const { scope, knowledge } = circumstances;
+  const plain = plan.split.isPlain && !knowledge.hasEscapes ? plainClaims(plan.uses, scope) : undefined;
+  const use = plain ? { claims: plain, isPlain: true, writesFiles: false } : useByReach(plan, body, circumstances);
+  const claims = [...use.claims];
+  for (const root of plan.split.reliesOn) followRoot({ root, rest: [] }, scope, claims);
+  return { ...use, claims, capturedNodes: body.nodes.length };
+}
 
+/**
+ * Whether chunks that were kept away from the claims of `use` can still be committed, now that the program has run or
+ * the capture has grown. It looks only at the state that the ordered statements lead to.
+ */
+export function stillHolds(plan: OrderingPlan, use: OrderedUse, body: Capture, circumstances: Circumstances): boolean {
+  if (plan.statements.length === 0) return true;
+  let now: OrderedUse;
+  try {
+    if (!plan.fits(circumstances.scope, circumstances.knowledge)) return false;
+    now = orderedUseOf(plan, body, circumstances);
+  } catch (error) {
+    if (error instanceof Refusal || error instanceof OverBudget) return false;
+    throw error;
+  }
+  if ((use.isPlain && !now.isPlain) || (now.writesFiles && !use.writesFiles)) return false;
+  if (now.escapedWrites && !isDeepStrictEqual(now.escapedWrites, use.escapedWrites)) return false;
+
+  const reserved = new Map<object, Claim[]>();
+  for (const claim of use.claims) {
+    const wasCaptured = (body.find(claim.node) ?? Infinity) < use.capturedNodes!;
+    if (wasCaptured) reserved.set(claim.node, [...(reserved.get(claim.node) ?? []), claim]);
+  }
+  const isKeptFromChunks = (claim: Claim): boolean =>
+    body.find(claim.node) === undefined || !!reserved.get(claim.node)?.some((old) => covers(old, claim));
+  return now.claims.every(isKeptFromChunks);
+}
+
+function covers({ part, isWritten }: Claim, other: Claim): boolean {
+  if (other.isWritten && !isWritten) return false;
+  if (typeof part !== 'object' || typeof other.part !== 'object') return part === 'whole' || part === other.part;
+  return [...other.part].every((name) => part.has(name));
+}
+
+/** For statements that may run the program's code: all that they lead to is searched for what that code may change. */
+function useByReach(plan: OrderingPlan, body: Capture, circumstances: Circumstances): OrderedUse {
+  const { scope, knowledge, budget } = circumstances;
   const claims: Claim[] = [];
   const reach = new Reach(body.variables, budget);
-  const nodes = plan.statements.flatMap(({ span }) => span.nodes);
-  const holes = new Set(plan.statements.flatMap((statement) => statement.holes.map(({ node }) => node)));
-  addWrites(reach.writes, plan.body.unit, nodes, holes);
-  for (const name of usesOf(plan.body.unit, nodes, (node) => (holes.has(node) ? [] : undefined)).names)
-    reach.names.add(name);
-  for (const mention of plan.mentions) {
-    const { root, assignment } = mention;
-    const value = followRoot(mention, scope, claims);
+  mergeWrites(reach.writes, plan.split.replay.writes);
+  for (const name of plan.split.replay.names) reach.names.add(name);
+  for (const stateUse of plan.uses) {
+    const { root, assignment } = stateUse;
+    const value = followRoot(stateUse, scope, claims);
     const variable = scope.variable(variableOf(root));
-    if (assignment && root === variable.name && mention.rest.length === 0) reach.assigned.add(variable);
+    if (assignment && root === variable.name && stateUse.rest.length === 0) reach.assigned.add(variable);
     if (value === UNKNOWN) reach.add(variable, root);
     else if (isObject(value)) reach.add(value, root);
   }
@@ -54,7 +94,7 @@ export function orderedUseOf(plan: OrderingPlan, body: Capture, circumstances: C
   checkOtherNames(reach, body);
   checkAmbient(reach, body, circumstances);
   return {
-    // Writes reach the master in their turn, so only what the statements change needs to be kept from the chunks.
+    // Writes reach the main thread in their turn, so only what the statements change needs to be kept from the chunks.
     claims: [...claims.filter(({ isWritten }) => isWritten), ...reach.writtenClaims()],
     isPlain: false,
     escapedWrites: knowledge.hasEscapes ? reach.writes : undefined,
@@ -84,12 +124,11 @@ function addMethodsOfEscaped(reach: Reach, body: Capture): void {
 /** A claim on a variable covers neither its imports, nor other closures' copies of one that has no handle. */
 function checkOtherNames(reach: Reach, body: Capture): void {
   const { variables } = body;
-  const imported = variables.importedValues();
   for (const variable of reach.assigned) {
     const isCopy = (other: Variable | undefined): boolean =>
       !!other && other !== variable && !other.write && Object.is(other.read(), variable.read());
     const hasCopies = !variable.write && body.functions.some((each) => isCopy(each.variables.get(variable.name)));
-    if (!hasCopies && !(variable.isExported && imported.has(variable.read()))) continue;
+    if (!hasCopies && !(variable.isExported && variables.importedValues().has(variable.read()))) continue;
     const message = `An ordered statement assigns ${variable.name}, which the body may see through ${hasCopies ? 'a closure' : 'an import'}.`;
     refuse('ordered-flows-back', message, variable.name);
   }

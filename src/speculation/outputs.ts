@@ -1,40 +1,35 @@
 // An output is an array or object that the body only stores into, as in `results[i] = work(i)`, and that nothing else
 // leads to. It cannot be read, so the packages that the body calls need no guards on their reads for its sake.
+import type { StateUse } from '../compiler/accesses.js';
 import type { Body } from '../compiler/body.js';
-import { mentionsIn, variableOf, type Mention } from '../compiler/ordered/mentions.js';
+import { variableOf } from '../compiler/paths.js';
 import type { Capture } from '../heap/capture.js';
-import { hostPathOf } from '../heap/hosts.js';
 import { isObject, Kind, viewFacts } from '../heap/graph.js';
-
-const mentionsByBody = new WeakMap<Body, Mention[]>();
+import { hostPathOf } from '../heap/hosts.js';
+import { outlineOf } from './plan.js';
 
 /** For a typed array, the node is that of its buffer. */
 export function outputNodes(capture: Capture, body: Body): number[] {
-  if (!mentionsByBody.has(body)) mentionsByBody.set(body, mentionsIn(body, body.unit.node));
-  const mentions = mentionsByBody.get(body)!;
   const [own, ...others] = capture.functions;
   const outputs: number[] = [];
   for (const [name, variable] of own?.variables ?? []) {
     const value = variable.read();
     if (!isObject(value) || capture.assigned.has(variable)) continue;
     const isTyped = ArrayBuffer.isView(value);
-    const uses = mentions.filter(({ root }) => variableOf(root) === name);
-    const isHarmless = (use: Mention): boolean => isStore(use) || (isTyped && use.root === `${name}.length`);
+    const uses = outlineOf(body).uses.filter(({ root }) => variableOf(root) === name);
+    const isHarmless = (use: StateUse): boolean => isStore(use) || (isTyped && use.root === `${name}.length`);
     if (!uses.some(isStore) || !uses.every(isHarmless)) continue;
     if (others.some(({ variables }) => variables.get(name) === variable)) continue;
     const ids = (isTyped ? [viewFacts(value).buffer, value] : [value]).map((node) => capture.find(node));
-    if (
-      ids.every((id) => id !== undefined && !capture.shared.has(id) && capture.kinds[id]! <= Kind.View) &&
-      hasNoSetter(value)
-    )
-      outputs.push(ids[0]!);
+    const isHeldOnce = (id: number | undefined): boolean =>
+      id !== undefined && !capture.shared.has(id) && capture.kinds[id]! <= Kind.View;
+    if (ids.every(isHeldOnce) && hasNoSetter(value)) outputs.push(ids[0]!);
   }
   return outputs;
 }
 
-function isStore({ root, rest, method, assignment }: Mention): boolean {
-  const isBlind = assignment?.type === 'AssignmentExpression' && assignment.operator === '=';
-  return isBlind && !method && !root.includes('.') && rest.length === 1;
+function isStore({ root, rest, method, assignment }: StateUse): boolean {
+  return assignment === 'store' && !method && !root.includes('.') && rest.length === 1;
 }
 
 /** A setter would be handed the object itself. */

@@ -1,22 +1,27 @@
-// A body, split into the part that workers run and the ordered statements that the master replays.
+// The plan of a body: which statements are ordered, given what its variables hold and what earlier rounds have shown.
+import { types } from 'node:util';
 import { compileFunction } from 'node:vm';
+import { cacheKey, readCache, writeCache } from '../cache/index.js';
+import type { StateUse } from '../compiler/accesses.js';
 import type { Body } from '../compiler/body.js';
+import { UNKNOWN } from '../compiler/header.js';
 import type { Strictness } from '../compiler/instrument/index.js';
-import { splitStatements, type OrderedStatement } from '../compiler/ordered/holes.js';
-import { inferOrdering, mayBeCaught } from '../compiler/ordered/infer.js';
-import { isWithin, mentionsIn, type Mention } from '../compiler/ordered/mentions.js';
-import { arePlain, logCode, loggedParts, replayCode } from '../compiler/ordered/replay.js';
-import { MUTATING_METHOD } from '../compiler/paths.js';
-import { contains, findNode, isLoop, textOf, type Node } from '../compiler/syntax.js';
-import { usesOf, type Uses } from '../compiler/unit.js';
+import type { CallbackTaker, Hints } from '../compiler/ordered/infer.js';
+import type { BodyOutline, SplitBody, SplitStatement } from '../compiler/ordered/split.js';
+import { isWithin, variableOf } from '../compiler/paths.js';
+import { parseUnit, type Unit } from '../compiler/unit.js';
+import type { Capture } from '../heap/capture.js';
+import { isObject } from '../heap/graph.js';
+import { isNative } from '../heap/hosts.js';
 import { accessOf } from '../heap/private-fields.js';
 import type { TapeReader } from '../heap/tape.js';
-import { Closure } from '../heap/units.js';
+import { Closure, unitOf } from '../heap/units.js';
 import type { Scope, Variable } from '../heap/variables.js';
-import { plainClaims } from './claims.js';
-import type { Knowledge } from './knowledge.js';
-import { peekRoot } from './peek.js';
+import { VIEW_CLASSES } from '../protocol/views.js';
 import { refuse } from '../runtime/refusal.js';
+import { isQuietlyAssignable, plainClaims } from './claims.js';
+import type { Knowledge } from './knowledge.js';
+import { peekMember, peekRoot } from './peek.js';
 
 export interface Origin {
   readonly file: string;
@@ -24,145 +29,220 @@ export interface Origin {
 }
 
 type Replay = (log: TapeReader, variables: readonly Variable[], privateField: typeof privateFieldOf) => number;
+type Learned = Pick<Knowledge, 'promoted' | 'banned' | 'hasEscapes'>;
 
-const plans = new WeakMap<Body, Map<string, OrderingPlan>>();
-const mentionsByBody = new WeakMap<Body, Mention[]>();
+// The analysis is loaded only where the cache lacks an answer.
+const analysis = (): typeof import('../compiler/ordered/split.js') => require('../compiler/ordered/split.js');
 
-function mentionsOf(body: Body): Mention[] {
-  if (!mentionsByBody.has(body)) mentionsByBody.set(body, mentionsIn(body, body.region));
-  return mentionsByBody.get(body)!;
+const answersByBody = new WeakMap<Body, Map<string, unknown>>();
+const plans = new WeakMap<SplitBody, OrderingPlan>();
+
+/** An answer that depends on nothing but a body's text and the question is kept in memory and on disk. */
+function cached<Answer>(body: Body, question: unknown, work: () => Answer): Answer {
+  const answers = answersByBody.get(body) ?? new Map<string, unknown>();
+  answersByBody.set(body, answers);
+  const text = JSON.stringify(question);
+  if (!answers.has(text)) {
+    const key = cacheKey('ordering', body.key, text);
+    const stored = readCache(key);
+    answers.set(text, stored ? JSON.parse(stored.toString()) : work());
+    if (!stored) writeCache(key, JSON.stringify(answers.get(text)));
+  }
+  return answers.get(text) as Answer;
 }
 
-/** `mayOrder` says which roots are allowed to be ordered. */
+export function outlineOf(body: Body): BodyOutline {
+  return cached(body, 'outline', () => analysis().outlineOf(body));
+}
+
+function splitOf(body: Body, hints: Hints): SplitBody {
+  return cached(body, hints, () => analysis().splitBody(body, hints));
+}
+
+/** The hints that come from the data. Apart from a table that is assigned in mid-statement, it looks into no object. */
+function hintsFromData(body: Body, scope: Scope): Pick<Hints, 'collections' | 'quiet' | 'ignoringResults'> {
+  const { uses, earlyAssignments, callbackTakers } = outlineOf(body);
+  const receivers = new Set(uses.filter(({ method }) => method).map(({ root }) => root));
+  const isCollection = (value: unknown): boolean => Array.isArray(value) || types.isMap(value) || types.isSet(value);
+  const ignoresResult = ({ path, position }: CallbackTaker): boolean => {
+    const fn = peekRoot(scope, path);
+    const unit = typeof fn === 'function' && !types.isProxy(fn) ? unitOf(fn) : undefined;
+    return !!unit && cached(body, [unit.source, position], () => analysis().ignoresResultOf(unit, position));
+  };
+  return {
+    collections: [...receivers].filter((root) => isCollection(peekRoot(scope, root))),
+    quiet: earlyAssignments.filter((use) => isQuietlyAssignable(use, scope)),
+    ignoringResults: callbackTakers.filter(ignoresResult),
+  };
+}
+
+/** `mayOrder` says which roots are allowed to be ordered. Throws a Refusal. */
 export function planFor(
   body: Body,
   scope: Scope,
-  knowledge: Knowledge,
+  knowledge: Learned,
   mayOrder: (root: string) => boolean,
 ): OrderingPlan {
-  const roots = [...new Set(mentionsOf(body).map(({ root }) => root))];
-  const collections = roots.filter((root) => isCollection(peekRoot(scope, root)));
-  const banned = new Set([...knowledge.banned, ...roots.filter((root) => !mayOrder(root))]);
-  const key = JSON.stringify([collections, [...knowledge.promoted], [...banned]]);
-  const known = plans.get(body) ?? new Map<string, OrderingPlan>();
-  plans.set(body, known);
-  if (!known.has(key)) {
-    const ordering = inferOrdering(body, {
-      isCollection: (root) => collections.includes(root),
-      promoted: knowledge.promoted,
-      banned,
-    });
-    if (ordering.fault) {
-      const text = textOf(body.unit.tree, ordering.fault.node).split('\n')[0];
-      refuse('ordered-flows-back', `The statement \`${text}\` cannot wait its turn: it ${ordering.fault.why}.`);
+  const { uses } = outlineOf(body);
+  // Without the loader, no variable can be assigned from outside its own code.
+  const isUnassignable = ({ root, rest, assignment }: StateUse): boolean =>
+    !!assignment && rest.length === 0 && !root.includes('.') && !scope.variable(root).write;
+  const forbidden = uses.filter((use) => !mayOrder(use.root) || isUnassignable(use)).map(({ root }) => root);
+  const banned = new Set([...knowledge.banned, ...forbidden]);
+  const fixed = { ...hintsFromData(body, scope), promoted: [...knowledge.promoted].sort() };
+  for (let checksForEach = false; ;) {
+    const hints: Hints = { ...fixed, banned: [...banned].sort(), checksForEach };
+    const split = splitOf(body, hints);
+    const { fault } = split;
+    if (fault)
+      refuse('ordered-flows-back', `The statement \`${fault.statement}\` cannot wait its turn: it ${fault.why}.`);
+    if (!plans.has(split)) plans.set(split, new OrderingPlan(body, split, hints));
+    const plan = plans.get(split)!;
+    const unfit = plan.unfitStatements(scope, knowledge);
+    if (unfit.length === 0) return plan;
+    if (!checksForEach && unfit.some(({ mayBeCaught }) => mayBeCaught)) {
+      checksForEach = true;
+      continue;
     }
-    known.set(key, new OrderingPlan(body, splitStatements(body, ordering), ordering.roots));
+    const known = banned.size;
+    for (const { root } of unfit.flatMap((statement) => statement.uses)) banned.add(root);
+    for (const root of plan.roots) if ([...banned].some((each) => isWithin(each, root))) banned.add(root);
+    if (banned.size === known)
+      refuse('ordered-flows-back', 'An ordered statement could throw where the body would catch it.');
   }
-  const plan = known.get(key)!;
-  // An array's key may turn out to be `length`, which refuses most values.
-  const mayHitLength = ({ root, rest }: Mention): boolean => rest.length > 0 && Array.isArray(peekRoot(scope, root));
-  const cannotThrow = (): boolean =>
-    plan.isPlain && !knowledge.hasEscapes && !plan.mentions.some(mayHitLength) && !!plainClaims(plan.mentions, scope);
-  const unfit = plan.statements.filter(
-    (statement) => awaitsOnMaster(statement) || (mayBeCaught(body, statement.span) && !cannotThrow()),
-  );
-  if (unfit.length === 0) return plan;
-  const unfitRoots = unfit.flatMap(({ mentions }) => mentions.map(({ root }) => root));
-  return planFor(body, scope, knowledge, (root) => mayOrder(root) && !unfitRoots.some((each) => isWithin(each, root)));
 }
 
-function awaitsOnMaster({ span, holes }: OrderedStatement): boolean {
-  const isLeft = (node: Node): boolean =>
-    node.type === 'AwaitExpression' && !holes.some((hole) => contains(hole.node, node));
-  return span.nodes.some((node) => findNode(node, isLeft, true));
-}
-
-function isCollection(value: unknown): boolean {
-  return Array.isArray(value) || value instanceof Map || value instanceof Set;
+/**
+ * A statement such as `image.append(pixel)` shows only at run time that it carries state. Given the node in which
+ * iterations met, this orders the statements that lead to it, where that leaves the workers something to do.
+ */
+export function promote(
+  { code, capture, plan }: { code: { body: Body; scope: Scope }; capture: Capture; plan: OrderingPlan },
+  knowledge: Learned,
+  id: number,
+): boolean {
+  const { body, scope } = code;
+  const holders = new Set<unknown>();
+  for (let at = id; at >= 0; at = capture.origins.parents[at]!) holders.add(capture.nodes[at]);
+  const holdsIt = (root: string): boolean => {
+    const value = peekRoot(scope, root);
+    return holders.has(isObject(value) ? value : scope.variable(variableOf(root)));
+  };
+  const isNew = (root: string): boolean =>
+    !knowledge.promoted.has(root) && !knowledge.banned.has(root) && !plan.roots.includes(root);
+  for (const root of outlineOf(body).promotableRoots.filter((each) => isNew(each) && holdsIt(each))) {
+    knowledge.promoted.add(root);
+    const promoted = planFor(body, scope, knowledge, (each) => !plan.hints.banned.includes(each));
+    if (promoted.roots.includes(root) && promoted.leavesWorkToWorkers) return true;
+    knowledge.promoted.delete(root);
+  }
+  return false;
 }
 
 export class OrderingPlan {
-  /** The outer state that the master's parts use. */
-  readonly mentions: readonly Mention[];
-  readonly isPlain: boolean;
-  readonly #uses: Uses;
-  readonly #replays = new Map<boolean, { variables: readonly string[]; run: Replay }>();
+  /** The outer state that the main thread's parts use. */
+  readonly uses: readonly StateUse[];
+  readonly #replays = new Map<string, Replay>();
+  #workerUnit: Unit | undefined;
 
   constructor(
     readonly body: Body,
-    readonly statements: readonly OrderedStatement[],
-    readonly roots: readonly string[],
+    readonly split: SplitBody,
+    readonly hints: Hints,
   ) {
-    this.mentions = statements.flatMap(({ mentions }) => mentions);
-    this.isPlain = arePlain(statements);
-    this.#uses = usesOf(body.unit, body.unit.parts, (node) => loggedParts(statements, node));
+    this.uses = split.statements.flatMap(({ uses }) => uses);
+  }
+
+  get statements(): readonly SplitStatement[] {
+    return this.split.statements;
+  }
+
+  get roots(): readonly string[] {
+    return this.split.roots;
+  }
+
+  /** The writes to outer state that the workers' part spells out. */
+  get writes(): readonly StateUse[] {
+    return this.split.worker.writes;
+  }
+
+  get leavesWorkToWorkers(): boolean {
+    return this.split.worker.hasWork;
   }
 
   /** The workers' part. */
   closure(scope: Scope, strict: Strictness): Closure {
-    return new Closure(this.body.unit, scope, strict, this.#uses, (node, emitter) =>
-      logCode(this.statements, node, emitter),
+    return new Closure((this.#workerUnit ??= parseUnit(this.split.worker.source)!), scope, strict);
+  }
+
+  /** Whether the data, as it now is, would have the body split in the same way. */
+  fits(scope: Scope, knowledge: Learned): boolean {
+    const { worker, replay } = splitOf(this.body, { ...this.hints, ...hintsFromData(this.body, scope) });
+    const isSame = worker.source === this.split.worker.source && replay.code === this.split.replay.code;
+    return isSame && this.unfitStatements(scope, knowledge).length === 0;
+  }
+
+  /** Those that the main thread could not replay as the body would have run them. */
+  unfitStatements(scope: Scope, { hasEscapes }: Learned): SplitStatement[] {
+    // An array's key may turn out to be `length`, which refuses most values.
+    const mayHitLength = ({ root, rest }: StateUse): boolean => rest.length > 0 && Array.isArray(peekRoot(scope, root));
+    const { statements, uses } = this;
+    const mayThrow =
+      statements.some(({ mayBeCaught }) => mayBeCaught) &&
+      (!this.split.isPlain || hasEscapes || uses.some(mayHitLength) || !plainClaims(uses, scope));
+    return statements.filter(
+      ({ awaits, mayBeCaught, trustsForEach }) =>
+        awaits || (mayBeCaught && mayThrow) || (trustsForEach && isForEachPatched()),
     );
   }
 
-  /** The writes to outer state that the workers' part spells out. */
-  get writes(): Mention[] {
-    const isWrite = ({ assignment, method }: Mention): boolean => !!assignment || MUTATING_METHOD.test(method ?? '');
-    return mentionsOf(this.body).filter((mention) => isWrite(mention) && !this.#isOnMaster(mention.node));
-  }
-
-  get leavesWorkToWorkers(): boolean {
-    const isWork = (node: Node): boolean => (isLoop(node) || node.type === 'CallExpression') && !this.#isOnMaster(node);
-    return findNode(this.body.region, isWork) !== undefined;
-  }
-
-  /** The roots for whose sake the master uses a path: its own, or else those of the statements that name it. */
+  /** The roots for whose sake the main thread uses a path: its own, or else those of the statements that name it. */
   rootsAround(path: string): string[] {
     const own = this.roots.filter((root) => isWithin(path, root) || isWithin(root, path));
     if (own.length > 0) return own;
-    const users = this.statements.filter(({ mentions }) => mentions.some(({ root }) => root === path));
-    const beside = users.flatMap(({ mentions }) => mentions);
-    return this.roots.filter((root) => beside.some((mention) => isWithin(mention.root, root)));
+    const users = this.statements.filter(({ uses }) => uses.some(({ root }) => root === path));
+    const beside = users.flatMap(({ uses }) => uses);
+    return this.roots.filter((root) => beside.some((use) => isWithin(use.root, root)));
   }
 
   /** `isAlone` says that no other code can run meanwhile. */
   replay(scope: Scope, strict: boolean, isAlone: boolean, origin: Origin): ((log: TapeReader) => number) | undefined {
     if (this.statements.length === 0) return undefined;
-    if (!this.#replays.has(isAlone)) {
-      const { variables, code } = replayCode(this.body, this.statements, strict, isAlone);
+    const { replay } = this.split;
+    const code = (strict ? '"use strict";' : '') + (isAlone ? replay.codeAlone : replay.code);
+    if (!this.#replays.has(code)) {
       const options = { filename: origin.file, lineOffset: origin.line - 1 };
-      this.#replays.set(isAlone, {
-        variables,
-        run: compileFunction(code, ['__pfLog', '__pfVariables', '__pfPrivate'], options) as Replay,
-      });
+      this.#replays.set(code, compileFunction(code, ['__pfLog', '__pfVariables', '__pfPrivate'], options) as Replay);
     }
-    const { variables: names, run } = this.#replays.get(isAlone)!;
-    const variables = names.map((name) => scope.variable(name));
+    const run = this.#replays.get(code)!;
+    const variables = replay.variables.map((name) => scope.variable(name));
     return (log) => {
       try {
         return run(log, variables, privateFieldOf);
       } catch (error) {
-        if (error instanceof TypeError) error.message = this.#asWritten(error.message, names);
+        if (error instanceof TypeError && String(error.message).includes('__pf'))
+          error.message = this.#asWritten(error.message);
         throw error;
       }
     };
   }
 
   /** The engine quotes the code that failed. */
-  #asWritten(message: string, names: readonly string[]): string {
+  #asWritten(message: string): string {
     const holes = this.statements.length === 1 ? this.statements[0]!.holes : [];
+    const nameAt = (_: string, slot: string): string => this.split.replay.variables[Number(slot)]!;
     return message
-      .replace(/__pfVariables\[(\d+)\]\.v(\.bind\(\.\.\.\))?/g, (_, slot: string) => names[Number(slot)]!)
-      .replace(/__pfH(\d+)/g, (all, at: string) =>
-        holes[Number(at)] ? textOf(this.body.unit.tree, holes[Number(at)]!.node) : all,
-      );
+      .replace(/__pfCall(\d+)\(\.\.\.\)/g, nameAt)
+      .replace(/__pf[VL](\d+)(?:\.v\b)?/g, nameAt)
+      .replace(/__pfH(\d+)/g, (all, at: string) => holes[Number(at)] ?? all);
   }
+}
 
-  #isOnMaster(node: Node): boolean {
-    return this.statements.some(
-      ({ span, holes }) => contains(span, node) && !holes.some((hole) => contains(hole.node, node)),
-    );
-  }
+function isForEachPatched(): boolean {
+  return [Array, Map, Set, ...VIEW_CLASSES].some(({ prototype }) => {
+    const forEach = peekMember(prototype, 'forEach');
+    return forEach === UNKNOWN || (typeof forEach === 'function' && !isNative(forEach));
+  });
 }
 
 export function privateFieldOf(owner: object, name: string): { v: unknown } {

@@ -1,8 +1,8 @@
-// What some code that runs on the master can reach, and which of it that code may change.
+// What some code that runs on the main thread can reach, and which of it that code may change.
 import { EventEmitter } from 'node:events';
 import { WriteStream } from 'node:fs';
 import { types } from 'node:util';
-import { addWrites, noWrites, type Writes } from '../compiler/writes.js';
+import { mergeWrites, noWrites, writesOf, type Writes } from '../compiler/writes.js';
 import { Capture, type CaptureOptions } from '../heap/capture.js';
 import { Kind, viewFacts } from '../heap/graph.js';
 import { hostPathOf, isGuardedPath } from '../heap/hosts.js';
@@ -58,7 +58,7 @@ export class Reach extends Capture {
       for (const [, key, , ...parts] of findPatches((name) => this.names.has(name)))
         for (const part of parts) if (typeof part === 'function') this.add(part, String(key));
     }
-    for (const { closure } of this.functions.slice(this.#analysed)) addWrites(writes, closure.unit, closure.unit.parts);
+    for (const { closure } of this.functions.slice(this.#analysed)) mergeWrites(writes, writesOf(closure.unit));
     this.#analysed = this.functions.length;
     // What a name holds now says nothing if the code puts something else there.
     const reassigned = new Set([...writes.names, ...writes.aliases, ...[...this.assigned].map(({ name }) => name)]);
@@ -91,11 +91,13 @@ export class Reach extends Capture {
     const { writes } = this;
     const named = new Set([...writes.holders.keys()].flatMap((name) => [...(this.#heldAs.get(name) ?? [])]));
     const usesPrototypes = this.names.has('prototype') || this.names.has('getPrototypeOf');
+    const names = [...writes.names];
+    const roots = this.#rootOfEach();
     return this.kinds.flatMap((kind, id): Claim[] => {
       const node = this.nodes[id] as object;
       if (kind === Kind.Host || kind === Kind.Symbol || kind === Kind.Opaque) return [];
       const claim = (part: Claim['part'], target = node): Claim[] => [
-        { node: target, part, isWritten: true, root: this.#rootOf(id) },
+        { node: target, part, isWritten: true, root: roots[id]! },
       ];
       if (node instanceof Variable) return this.assigned.has(node) ? claim('whole') : [];
       const mayMove =
@@ -106,14 +108,15 @@ export class Reach extends Capture {
         return claim('whole', ArrayBuffer.isView(node) ? viewFacts(node).buffer : node);
       // Every instance's reads pass through its prototype, which only code that asks for it can give a new name.
       const keepsNames = isContainer(node) || (kind === Kind.ClassPrototype && !usesPrototypes);
-      const mayGetName = !keepsNames || [...writes.names].some((name) => name in node);
+      const mayGetName = !keepsNames || names.some((name) => name in node);
       return writes.names.size > 0 && mayGetName && !Object.isFrozen(node) ? claim(writes.names) : [];
     });
   }
 
-  #rootOf(id: number): string {
-    let top = id;
-    while (this.origins.parents[top]! >= 0) top = this.origins.parents[top]!;
-    return this.#roots.get(top) ?? '';
+  /** A node is found after the one that holds it. */
+  #rootOfEach(): string[] {
+    const roots: string[] = [];
+    this.origins.parents.forEach((parent, id) => roots.push((parent < 0 ? this.#roots.get(id) : roots[parent]) ?? ''));
+    return roots;
   }
 }

@@ -60,7 +60,7 @@ test('prints the same tree for a file with a BOM, CRLF and types', async () => {
 test("shows one loop's reads, writes, kernel and code", async () => {
   const { stdout } = await loops(['--code', 'main.mjs:6']);
   expect(stdout).toMatch(/reads +b\n +writes +a\[i\]\n +orders +total \+= sum;\n +kernel +It is compiled/);
-  expect(stdout).toMatch(/In the program[^]*On a worker[^]*On the master/);
+  expect(stdout).toMatch(/In the program[^]*On a worker[^]*On the main thread/);
 });
 
 test.each([

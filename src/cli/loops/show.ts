@@ -58,7 +58,7 @@ export function detailText(file: string, loop: SurveyedLoop, paint: Paint): stri
 
 export function codeText(loop: SurveyedLoop, module: ModuleToRewrite): string {
   if (!loop.findings) return '';
-  const { worker, master } = loop.findings.code();
+  const { worker, mainThread } = loop.findings.code();
   const rewritten = rewriteModule({ ...module, marks: [{ line: loop.line, clauses: '' }] });
   // The rewrite keeps every line where it is.
   const lineAt = (offset: number): number => placeFinder({ ...module, originalPosition: undefined })(offset).line;
@@ -71,7 +71,7 @@ export function codeText(loop: SurveyedLoop, module: ModuleToRewrite): string {
       serialLoop.join('\n').replace(/\/\*pf<\w*\*\/|\/\*>pf\*\//g, ''),
     ],
     ['On a worker', worker],
-    ['On the master, for each ordered statement that the workers logged', master],
+    ['On the main thread, for each ordered statement that the workers logged', mainThread],
   ];
   return parts.map(([title, code]) => (code ? `\n\n// ${title}:\n${code}` : '')).join('');
 }

@@ -1,288 +1,264 @@
-// Which statements wait for their turn on the master. This is only a guess at what will pay: each commit checks
+// Which statements wait for their turn on the main thread. This is only a guess at what will pay: each commit checks
 // that the rest of the body did not use what they change.
 //
 //   const c = counts.get(k) ?? 0;    the seed is `counts.set`; every other use of `counts` must be ordered with it,
 //   counts.set(k, c + 1);            and a declaration takes along the statements that use its variable
+import { followsIteration, mentionsIn, pathUsesOf, type Mention } from '../accesses.js';
 import type { Body } from '../body.js';
+import { fateOf, isTemporary } from '../flow.js';
 import { findMarkers } from '../markers.js';
-import { pathOf } from '../paths.js';
-import { blockOf, identifierOf, isReassigned, keywordOf, onlyValueOf } from '../scopes.js';
-import { ancestorsOf, contains, findNode, isFunction, isLoop, targetsOf, walk } from '../syntax.js';
-import type { FunctionNode, Node, Tree } from '../syntax.js';
+import { isWithin, pathOf, variableOf } from '../paths.js';
+import { blockOf } from '../scopes.js';
+import { ancestorsOf, contains, findNode, isLoop, textOf, type FunctionNode, type Node } from '../syntax.js';
 import { outerNameOf } from '../unit.js';
-import { isWithin, mentionsIn, type Mention } from './mentions.js';
+import { isOnMainThread, splitStatements, type OrderedStatement, type Ordering } from './holes.js';
+import { callTaking, forEachReceiver, isInFunctionOf, mayBeWork, merged, QUICK_GLOBAL } from './sections.js';
+import { sectionAround, sectionOf, whyNotOrderable, type Section } from './sections.js';
 
-/** Statements that follow one another in a block. */
-export interface Span {
-  readonly nodes: readonly Node[];
-  readonly start: number;
-  readonly end: number;
-  readonly explicit: boolean;
-}
-
-/** Whether the body could catch what the span throws, which on the master it could not. */
-export function mayBeCaught({ unit, region }: Body, span: Span): boolean {
-  const around = [...ancestorsOf(unit.tree, span.nodes[0]!)].filter((node) => contains(region, node));
-  return around.some((node) => node.type === 'TryStatement' || (!span.explicit && isFunction(node)));
-}
-
-export interface Ordering {
-  readonly spans: readonly Span[];
-  /** The outer state that only ordered statements use. */
-  readonly roots: readonly string[];
-  /** An `@ordered` statement that cannot be, and why. */
-  readonly fault?: { readonly node: Node; readonly why: string };
-}
-
-/** What earlier runs of the loop have shown. */
+/** What the data, and earlier runs of the loop, have shown. It is plain data, as it is part of a plan's key. */
 export interface Hints {
-  /** Whether the root holds an Array, a Map or a Set, whose methods are the built-in ones. */
-  isCollection(root: string): boolean;
+  /** Roots that hold an Array, a Map or a Set. */
+  readonly collections: readonly string[];
+  readonly quiet: Ordering['quiet'];
   /** Roots whose tracked writes have conflicted. */
-  readonly promoted: ReadonlySet<string>;
-  readonly banned: ReadonlySet<string>;
+  readonly promoted: readonly string[];
+  /** Roots that must not be ordered. */
+  readonly banned: readonly string[];
+  /** The functions, among the body's `callbackTakers`, that never look at what their callback returns. */
+  readonly ignoringResults: readonly CallbackTaker[];
+  /** Whether workers are to make sure that each `forEach` around a statement is the built-in, which catches nothing. */
+  readonly checksForEach?: boolean;
 }
+
+/** An outer function to which the body passes a function that it makes, and the place of that argument. */
+export interface CallbackTaker {
+  readonly path: string;
+  readonly position: number;
+}
+
+/** An `@ordered` statement that cannot be. */
+export interface OrderingFault {
+  readonly statement: string;
+  /** Completes "It …". */
+  readonly why: string;
+}
+
+export interface InferredOrdering extends Ordering {
+  readonly fault?: OrderingFault;
+}
+
+type Group = Pick<Ordering, 'roots' | 'sections'>;
 
 const COLLECTING_METHOD = /^(push|unshift|add|set|delete)$/;
-const QUICK_METHOD = /^(push|add|set|get|has|slice|toFixed)$/;
-const PURE_GLOBAL = /^(Math|Number|String|BigInt|Boolean|console|process|Map|Set)$/;
 
-export function inferOrdering(body: Body, hints: Hints): Ordering {
-  const mentions = mentionsIn(body, body.region);
-  const spans: Span[] = [];
-  for (const { name, statement } of findMarkers(body.unit.tree)) {
-    if (name !== 'ordered' || !statement || !contains(body.region, statement)) continue;
-    const span = spanOf([statement], true);
-    const why = whyNotOrderable(body, span);
-    if (why) return { spans: [], roots: [], fault: { node: statement, why } };
-    spans.push(span);
-  }
-  const explicit = [...spans];
-  const roots = new Set<string>();
-  const seeds = mentions.filter((mention) => isSeed(body, mention, mentions, hints));
-  for (const seed of new Set(seeds.map(({ root }) => root))) {
-    const group = roots.has(seed) ? undefined : groupOf(body, seed, mentions, explicit, hints);
-    for (const root of group?.roots ?? []) roots.add(root);
-    spans.push(...(group?.spans ?? []));
-  }
-  for (const { node, root, method } of mentions) {
-    // A worker cannot know which file a descriptor stands for.
-    const span = (method ?? root) === 'writeSync' && !hints.banned.has(root) ? spanAround(body, node) : undefined;
-    if (span?.nodes[0]!.type === 'ExpressionStatement' && !whyNotOrderable(body, span)) spans.push(span);
-  }
-  return { spans: merged(spans), roots: [...roots] };
+export function inferOrdering(body: Body, hints: Hints): InferredOrdering {
+  return new Inference(body, hints).run();
 }
 
-/** The roots that could be promoted: those of the statements whose results are not used. */
+/** The roots that could be promoted: those of the assignments, and of the calls whose results are not used. */
 export function promotableRoots(body: Body): string[] {
-  const { tree } = body.unit;
-  const changes = mentionsIn(body, body.region).filter(({ node, assignment, root }) => {
-    const call = tree.parentOf(node);
-    const isCalled = call?.type === 'CallExpression' && call.callee === node;
-    return !PURE_GLOBAL.test(root) && (assignment || (isCalled && tree.parentOf(call)?.type === 'ExpressionStatement'));
+  const changes = mentionsIn(body).filter(({ assignment, call, root }) => {
+    const isCommand = call?.type === 'CallExpression' && fateOf(body.unit.tree, call) !== undefined;
+    return !QUICK_GLOBAL.test(root) && (assignment || isCommand);
   });
   return [...new Set(changes.map(({ root }) => root))];
 }
 
-function isSeed(body: Body, mention: Mention, all: readonly Mention[], hints: Hints): boolean {
-  const { root, rest, method, assignment } = mention;
-  if (hints.promoted.has(root)) return true;
-  if (method) return COLLECTING_METHOD.test(method) && (rest.length > 0 ? method === 'push' : hints.isCollection(root));
-  if (!assignment || rest.some((step) => typeof step !== 'string' && followsIteration(body, step))) return false;
-  const same = all.filter((other) => isWithin(other.root, root));
-  const readsItself = (node: Node): boolean => same.some((other) => !other.assignment && contains(node, other.node));
-  const isBlind = (each: Node | undefined): boolean =>
-    each?.type === 'AssignmentExpression' && each.operator === '=' && !readsItself(each);
-  // What is assigned before it is read is a temporary.
-  if (isBlind(same[0]!.assignment)) return false;
-  if (!isBlind(assignment)) return true;
-  return [...ancestorsOf(body.unit.tree, assignment)].some(
-    (node) => node.type === 'IfStatement' && readsItself(node.test),
-  );
+export function takerOf(body: Body, fn: Node): CallbackTaker | undefined {
+  const call = callTaking(body.unit.tree, fn);
+  const callee = call && mentionsIn(body, call).find((mention) => mention.call === call);
+  if (!callee || callee.rest.length > 0) return undefined;
+  const path = callee.method === undefined ? callee.root : `${callee.root}.${callee.method}`;
+  return { path, position: call.arguments.indexOf(fn as never) };
 }
 
-/** Whether a key is a sum of multiples of a counter, so that each iteration is likely to have slots of its own. */
-function followsIteration(body: Body, key: Node): boolean {
-  if (key.type === 'BinaryExpression' && /^[-+*]$/.test(key.operator)) {
-    return followsIteration(body, key.left) || followsIteration(body, key.right);
-  }
-  if (key.type !== 'Identifier') return false;
-  const variable = body.unit.scopes.variableAt(key);
-  const value = onlyValueOf(variable);
-  if (body.counters.includes(key.name)) return true;
-  const [, index] = isFunction(body.unit.node) ? body.unit.node.params : [];
-  if (index?.type === 'Identifier' && index.name === key.name) return true;
-  return value !== undefined && value.end < key.start && followsIteration(body, value);
+export function isKnownTaker({ ignoringResults }: Hints, taker: CallbackTaker | undefined): boolean {
+  return ignoringResults.some(({ path, position }) => path === taker?.path && position === taker.position);
 }
 
-/** Everything that must be ordered along with one root; undefined if some of it cannot be. */
-function groupOf(
-  body: Body,
-  seed: string,
-  mentions: readonly Mention[],
-  explicit: readonly Span[],
-  hints: Hints,
-): { roots: Set<string>; spans: Span[] } | undefined {
-  const roots = new Set([seed]);
-  const spans: Span[] = [];
-  for (const root of roots) {
-    if (hints.banned.has(root)) return undefined;
-    for (const { node } of mentions.filter((mention) => isWithin(mention.root, root))) {
-      if ([...explicit, ...spans].some((span) => contains(span, node))) continue;
-      const span = spanAround(body, node);
-      if (!span || whyNotOrderable(body, span)) return undefined;
-      spans.push(span);
-      for (const other of mentions.filter((mention) => contains(span, mention.node))) {
-        const collects = COLLECTING_METHOD.test(other.method ?? '') && hints.isCollection(other.root);
-        if (other.assignment || collects) roots.add(other.root);
-      }
-    }
-  }
-  const rooted = mentions.filter((mention) => [...roots].some((root) => isWithin(mention.root, root)));
-  return spans.some((span) => leavesWorkToMaster(body, span, rooted)) ? undefined : { roots, spans };
+/** Whether workers have anything left to do that may take time. */
+export function leavesWork(body: Body, statements: readonly OrderedStatement[]): boolean {
+  const { unit, region } = body;
+  const isOwnCall = (node: Node): boolean => textOf(unit.tree, node).startsWith('__pf');
+  const isWork = (node: Node): boolean => isLoop(node) || (node.type === 'CallExpression' && !isOwnCall(node));
+  return findNode(region, (node) => isWork(node) && !isOnMainThread(statements, node)) !== undefined;
 }
 
-/** A loop, or a function that is handed the carried state, is likely to be the very work that should be shared. */
-function leavesWorkToMaster({ unit }: Body, span: Span, rooted: readonly Mention[]): boolean {
-  const isWork = (node: Node): boolean => {
-    if (isLoop(node)) return true;
-    if (node.type !== 'CallExpression' || !rooted.some((mention) => contains(node, mention.node))) return false;
-    if (rooted.some((mention) => contains(node.callee, mention.node))) return false;
-    const outer = outerNameOf(unit, pathOf(node.callee).base);
-    return outer !== undefined && !PURE_GLOBAL.test(outer);
-  };
-  return span.nodes.some((node) => findNode(node, isWork));
-}
+class Inference {
+  readonly #mentions: readonly Mention[];
+  readonly #explicit: Section[] = [];
 
-function spanAround({ unit, region }: Body, mention: Node): Span | undefined {
-  const around = [...ancestorsOf(unit.tree, mention)];
-  const statement = around.find(({ type }) => /Statement$|Declaration$/.test(type))!;
-  if (!contains(region, statement)) return undefined;
-  const block = unit.tree.parentOf(statement);
-  if (
-    statement.type === 'IfStatement' &&
-    statement.consequent.type === 'ContinueStatement' &&
-    block?.type === 'BlockStatement'
+  constructor(
+    private readonly body: Body,
+    private readonly hints: Hints,
   ) {
-    // `if (score <= best) continue;` guards all that follows it. If that calls anything, it may be the loop's work.
-    const rest = block.body.slice(block.body.indexOf(statement));
-    return rest.some((each) => findNode(each, (node) => mayBeWork(unit, node))) ? undefined : spanOf(rest, false);
+    this.#mentions = mentionsIn(body);
   }
-  if (statement.type === 'ExpressionStatement' || statement.type === 'IfStatement') return spanOf([statement], false);
-  if (statement.type !== 'VariableDeclaration' || block?.type !== 'BlockStatement' || !contains(region, block))
-    return undefined;
-  const first = block.body.indexOf(statement);
-  let last = first;
-  for (let index = first; index <= last; index++) {
-    const declaration = block.body[index]!;
-    if (declaration.type !== 'VariableDeclaration') continue;
-    for (const target of declaration.declarations.flatMap(({ id }) => targetsOf(id))) {
-      const variable = unit.scopes.scopeOpenedBy(block)?.set.get((target as { name: string }).name);
-      const declared = variable ?? unit.scopes.variableAt(target);
-      for (const use of declared?.references ?? []) {
-        last = Math.max(
-          last,
-          block.body.findIndex((each) => contains(each, identifierOf(use))),
-        );
+
+  run(): InferredOrdering {
+    const { body, hints } = this;
+    for (const { name, statement } of findMarkers(body.unit.tree)) {
+      if (name !== 'ordered' || !statement || !contains(body.region, statement)) continue;
+      const section = sectionOf([statement], true);
+      const why = whyNotOrderable(body, section);
+      const text = textOf(body.unit.tree, statement).split('\n', 1)[0]!;
+      if (why) return { ...this.#orderingOf({ roots: [], sections: [] }), fault: { statement: text, why } };
+      this.#explicit.push(section);
+    }
+    const sections = [...this.#explicit];
+    const roots = new Set<string>();
+    const seeds = this.#mentions.filter((mention) => this.#isSeed(mention));
+    // Those in callbacks come first, so that the statement which makes the callback need not take it along.
+    const depthOf = ({ node }: Mention): number =>
+      Number(isInFunctionOf(body.unit.tree, sectionOf([body.region]), node));
+    for (const seed of new Set(seeds.toSorted((a, b) => depthOf(b) - depthOf(a)).map(({ root }) => root))) {
+      const group = roots.has(seed) ? undefined : this.#groupOf(seed, { roots: [...roots], sections });
+      for (const root of group?.roots ?? []) roots.add(root);
+      sections.push(...(group?.sections ?? []));
+    }
+    for (const { node, root, method } of this.#mentions) {
+      // A worker cannot know which file a descriptor stands for.
+      if ((method ?? root) !== 'writeSync' || hints.banned.includes(root)) continue;
+      const section = this.#sectionAround(node);
+      if (section?.nodes[0]!.type === 'ExpressionStatement') sections.push(section);
+    }
+    return this.#orderingOf({ roots: [...roots], sections });
+  }
+
+  #orderingOf({ roots, sections }: Group): Ordering {
+    const { unit, region, uncaptured } = this.body;
+    const all = mentionsIn(this.body, unit.node);
+    const isOfIteration = (name: string): boolean => {
+      const own = all.filter(({ root }) => variableOf(root) === name);
+      const isOrdered = own.some(({ node, assignment }) => assignment && sections.some((each) => contains(each, node)));
+      if (isOrdered || roots.some((root) => variableOf(root) === name)) return false;
+      // `point.x = 0` reads `point`.
+      const uses = own.map((use) => (use.root === name ? use : { ...use, assignment: undefined, assigner: undefined }));
+      return own.every(({ node }) => contains(region, node)) && isTemporary(unit.tree, region, uses);
+    };
+    const candidates = uncaptured.filter(({ constant, unseenAfterThrow }) => unseenAfterThrow && !constant);
+    const temporaries = candidates.map(({ name }) => name).filter(isOfIteration);
+    return { roots, sections: merged(unit.tree, sections), temporaries, quiet: this.hints.quiet };
+  }
+
+  #isSeed(mention: Mention): boolean {
+    const { root, rest, method, assigner } = mention;
+    if (this.hints.promoted.includes(root)) return true;
+    if (method) return rest.length > 0 ? method === 'push' && !this.#hasOwnSlot(mention) : this.#collects(mention);
+    if (!assigner || this.#hasOwnSlot(mention)) return false;
+    const same = this.#mentions.filter((other) => isWithin(other.root, root));
+    const readsItself = (node: Node): boolean => same.some((other) => !other.assignment && contains(node, other.node));
+    const isBlind = (use: Mention): boolean =>
+      !!use.assigner && (isLoop(use.assigner) || (use.assignment === 'store' && !readsItself(use.assigner)));
+    // What is assigned before it is read is a temporary.
+    if (isBlind(same[0]!)) return false;
+    if (!isBlind(mention)) return true;
+    const isTestOfIt = (node: Node): boolean =>
+      ('test' in node && !isLoop(node) && !!node.test && readsItself(node.test)) ||
+      (node.type === 'LogicalExpression' && readsItself(node.left));
+    return [...ancestorsOf(this.body.unit.tree, assigner)].some(isTestOfIt);
+  }
+
+  #collects({ root, method }: Mention): boolean {
+    return COLLECTING_METHOD.test(method ?? '') && this.hints.collections.includes(root);
+  }
+
+  /**
+   * Whether iterations are likely to change different slots. Tracked writes then cost the main thread one store for
+   * each slot, and ordered statements one for each time that they run. A wrong guess ends in a conflict, which promotes.
+   */
+  #hasOwnSlot({ keys, node, method }: Mention): boolean {
+    const { unit, region } = this.body;
+    const computed = keys.filter((key) => typeof key !== 'string');
+    if (computed.some((key) => followsIteration(this.body, key))) return true;
+    const loop = [...ancestorsOf(unit.tree, node)].find((outer) => isLoop(outer) && contains(region, outer));
+    const [key] = computed;
+    if (!loop || !key || method) return false;
+    // As in `for (const other of all) forces[body.id].x += …`: the inner loop keeps to one slot.
+    const parts = pathUsesOf(unit).filter((use) => contains(key, use.node));
+    const variables = parts.map(({ base, call }) => (call ? undefined : unit.scopes.variableAt(base)));
+    const isSteady = (variable: (typeof variables)[number]): boolean =>
+      !!variable &&
+      !contains(loop, blockOf(variable.scope)) &&
+      !variable.references.some((use) => use.isWrite() && contains(loop, use.identifier as unknown as Node));
+    return variables.length > 0 && variables.every(isSteady);
+  }
+
+  #sectionAround(use: Node): Section | undefined {
+    const section = sectionAround(this.body, use, (fn) => this.#ignoresResult(fn));
+    return section && !whyNotOrderable(this.body, section) ? section : undefined;
+  }
+
+  /** Workers check that a `forEach` is the built-in one. */
+  #ignoresResult(fn: FunctionNode): boolean {
+    const { body } = this;
+    if (fn === body.unit.node) return !!body.dropsResult;
+    if (fn.async || fn.generator) return false;
+    const taker = takerOf(body, fn);
+    if (isKnownTaker(this.hints, taker)) return true;
+    const isOwnClass = !!taker && !this.hints.collections.includes(taker.path.replace(/\.forEach$/, ''));
+    return !isOwnClass && !!forEachReceiver(body.unit.tree, fn);
+  }
+
+  /** Everything that must be ordered along with one root; undefined if some of it cannot be, or should not. */
+  #groupOf(seed: string, settled: Group): Group | undefined {
+    const { tree } = this.body.unit;
+    const roots = new Set([seed]);
+    const sections: Section[] = [];
+    const isIn = (section: Section, node: Node): boolean =>
+      contains(section, node) && (section.isExplicit || !isInFunctionOf(tree, section, node));
+    for (const root of roots) {
+      if (this.hints.banned.includes(root)) return undefined;
+      for (const { node } of this.#mentions.filter((mention) => isWithin(mention.root, root))) {
+        if ([...this.#explicit, ...sections].some((section) => isIn(section, node))) continue;
+        const section = this.#sectionAround(node);
+        if (!section && sections.some((each) => contains(each, node))) continue;
+        if (!section) return undefined;
+        sections.push(section);
+        const changes = mentionsIn(this.body, section).filter((other) => other.assignment || this.#collects(other));
+        for (const other of changes) roots.add(other.root);
       }
     }
+    const group = { roots: [...roots], sections };
+    return this.#takesWorkAway(seed, group, settled) ? undefined : group;
   }
-  return spanOf(block.body.slice(first, last + 1), false);
-}
 
-function mayBeWork(unit: Body['unit'], node: Node): boolean {
-  if (node.type !== 'CallExpression' && node.type !== 'NewExpression') return false;
-  const { base, steps } = pathOf(node.callee);
-  const method = steps.at(-1);
-  return !PURE_GLOBAL.test(outerNameOf(unit, base) ?? '') && !(typeof method === 'string' && QUICK_METHOD.test(method));
-}
-
-function spanOf(nodes: readonly Node[], explicit: boolean): Span {
-  return { nodes, start: nodes[0]!.start, end: nodes.at(-1)!.end, explicit };
-}
-
-function merged(spans: readonly Span[]): Span[] {
-  const result: Span[] = [];
-  for (const span of spans.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
-    const previous = result.at(-1);
-    if (!previous || previous.end <= span.start) result.push(span);
-    else if (previous.end < span.end) {
-      result[result.length - 1] = spanOf(
-        [...new Set([...previous.nodes, ...span.nodes])],
-        previous.explicit || span.explicit,
+  /** Whether the main thread's part is likely to hold the very work that should be shared. */
+  #takesWorkAway(seed: string, group: Group, settled: Group): boolean {
+    const { body } = this;
+    const { unit } = body;
+    const roots = [...settled.roots, ...group.roots];
+    const statements = splitStatements(
+      body,
+      this.#orderingOf({ roots, sections: [...settled.sections, ...group.sections] }),
+    );
+    const findOnMainThread = (test: (node: Node) => boolean): boolean =>
+      group.sections.some(({ nodes }) =>
+        nodes.some((top) => findNode(top, (node) => test(node) && isOnMainThread(statements, node))),
       );
+    if (findOnMainThread(isLoop)) return true;
+
+    const rooted = this.#mentions.filter((mention) => group.roots.some((root) => isWithin(mention.root, root)));
+    const hasState = (node: Node): boolean => rooted.some((mention) => contains(node, mention.node));
+    // A method of the carried state, such as `image.append`, is the store itself.
+    const isOtherWork = (node: Node): boolean => mayBeWork(unit, node) && 'callee' in node && !hasState(node.callee);
+    if (!findOnMainThread(isOtherWork)) return false;
+    if (!leavesWork(body, statements)) return true;
+    const isHandedState = (node: Node): boolean =>
+      isOtherWork(node) &&
+      hasState(node) &&
+      outerNameOf(unit, pathOf((node as { callee: Node }).callee).base) !== undefined;
+    if (findOnMainThread(isHandedState)) {
+      // `sum = combine(sum, work(i))` is worth ordering, but `state = work(state)` is not.
+      const holes = statements
+        .filter(({ mentions }) => mentions.some((each) => rooted.includes(each)))
+        .flatMap((each) => each.holes);
+      return !holes.some(({ node }) => findNode(node, (part) => mayBeWork(unit, part)));
     }
+    // `if (!cache.has(key)) cache.set(key, work(key))` conflicts only where keys repeat, so it is tracked until it does.
+    const isKeyed = rooted.some(
+      ({ root, rest, method }) => root === seed && (rest.length > 0 || /^(get|has)$/.test(method ?? '')),
+    );
+    return isKeyed && !this.hints.promoted.includes(seed);
   }
-  return result;
-}
-
-function whyNotOrderable({ unit, region, counters }: Body, span: Span): string | undefined {
-  const { tree, scopes } = unit;
-  const around = [...ancestorsOf(tree, span.nodes[0]!)].filter((node) => contains(region, node));
-  if (span.explicit && around.some((node) => node.type === 'TryStatement'))
-    return 'stands in a try statement, which could catch what it throws';
-  if (!span.explicit && around.some((node) => isFunction(node) && !isForEachCallback(tree, node)))
-    return 'stands in a function';
-  let why: string | undefined;
-  for (const statement of span.nodes) {
-    walk(statement, (node) => {
-      const inFunction = [...ancestorsOf(tree, node)].some((outer) => isFunction(outer) && contains(span, outer));
-      if (!inFunction && escapes(tree, span, node)) why ??= 'decides where the iteration goes on';
-      if (node.type === 'Super' || node.type === 'MetaProperty') why ??= 'uses super or a meta property';
-      const isPrivateCall =
-        node.type === 'CallExpression' &&
-        node.callee.type === 'MemberExpression' &&
-        node.callee.property.type === 'PrivateIdentifier';
-      if (isPrivateCall) why ??= 'calls a private method';
-      const reference = scopes.referenceAt(node);
-      if (!reference) return;
-      const { name } = identifierOf(reference);
-      const variable = outerNameOf(unit, node) ? undefined : reference.resolved!;
-      const isOwn = variable?.identifiers.some((id) => contains(span, id as unknown as Node));
-      if (reference.isWrite() && !isOwn && (variable || counters.includes(name)))
-        why ??= `assigns ${name}, which belongs to the iteration`;
-      const isUsedOutside =
-        isOwn &&
-        !contains(span, blockOf(variable!.scope)) &&
-        variable!.references.some((use) => !contains(span, identifierOf(use)));
-      if (isUsedOutside) why ??= `declares ${name}, which the rest of the body uses`;
-      // A closure made on the master would keep a copy of the iteration's variable.
-      const mayChange = variable && (isReassigned(variable) || keywordOf(variable) === 'var');
-      const changes = variable ? mayChange && !counters.includes(name) : counters.includes(name);
-      if (inFunction && !isOwn && changes) why ??= `makes a closure over ${name}, which changes`;
-    });
-  }
-  return why;
-}
-
-/** Such a function runs as an inner loop's body does, and never in the middle of another ordered statement. */
-function isForEachCallback(tree: Tree, fn: FunctionNode): boolean {
-  const call = tree.parentOf(fn)!;
-  if (fn.async || call.type !== 'CallExpression' || tree.parentOf(call)?.type !== 'ExpressionStatement') return false;
-  return pathOf(call.callee).steps.at(-1) === 'forEach';
-}
-
-/** An inferred statement may await, if that turns out to be in one of its holes. */
-function escapes(tree: Tree, span: Span, node: Node): boolean {
-  if (node.type === 'AwaitExpression') return span.explicit;
-  if (node.type === 'ReturnStatement' || node.type === 'YieldExpression') return true;
-  if (node.type !== 'BreakStatement' && node.type !== 'ContinueStatement') return false;
-  const target = [...ancestorsOf(tree, node)].find((outer) => {
-    if (node.label) return outer.type === 'LabeledStatement' && outer.label.name === node.label.name;
-    return isLoop(outer) || (outer.type === 'SwitchStatement' && node.type === 'BreakStatement');
-  });
-  return (
-    !target ||
-    !(contains(span, target) || (node.type === 'ContinueStatement' && !node.label && endsBody(tree, span, target)))
-  );
-}
-
-/** Then to continue is only to end the span. */
-function endsBody(tree: Tree, span: Span, loop: Node): boolean {
-  let last = span.nodes.at(-1)!;
-  for (let outer = tree.parentOf(last)!; outer !== loop; outer = tree.parentOf(outer)!) {
-    if (outer.type !== 'BlockStatement' || outer.body.at(-1) !== last) return false;
-    last = outer;
-  }
-  return true;
 }

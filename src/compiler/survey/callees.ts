@@ -1,9 +1,9 @@
 // What the functions that a body calls do, as far as they are in its file.
-import { CHUNK, type Body } from '../body.js';
-import { mentionsIn, variableOf, type Mention } from '../ordered/mentions.js';
-import { MUTATING_METHOD, pathOf } from '../paths.js';
-import { textOf, walk, type Node } from '../syntax.js';
-import { outerNameOf, parseUnit } from '../unit.js';
+import { mentionsIn, pathUsesOf, type Mention } from '../accesses.js';
+import { CHUNK, functionBody, type Body } from '../body.js';
+import { MUTATING_METHOD, variableOf } from '../paths.js';
+import { contains, textOf, type Node } from '../syntax.js';
+import { parseUnit } from '../unit.js';
 import { doubtsAbout, isAlwaysRun, type Doubt } from './dependence.js';
 import type { Names } from './names.js';
 
@@ -24,12 +24,10 @@ export class Callees {
 
   /** `isShared` says which nodes the workers would run. */
   follow(body: Body, names: Names, isCertain: boolean, isShared: (node: Node) => boolean = () => true): void {
-    walk(body.region, (node) => {
-      if ((node.type !== 'CallExpression' && node.type !== 'NewExpression') || !isShared(node)) return;
-      const { base, steps } = pathOf(node.callee);
-      const name = outerNameOf(body.unit, base) ?? '';
+    for (const { call: node, steps, outer: name = '' } of pathUsesOf(body.unit)) {
+      if (!node || !contains(body.region, node) || !isShared(node)) continue;
       const text = textOf(body.unit.tree, node.callee);
-      if (text.startsWith(CHUNK)) return;
+      if (text.startsWith(CHUNK)) continue;
       const module = names.moduleOf(name) ?? '';
       const always = isCertain && isAlwaysRun(body, node);
       const isGlobal = name !== '' && names.isGlobal(name);
@@ -41,7 +39,7 @@ export class Callees {
       else if (!isGlobal && !KNOWN_MODULE.test(module) && !isBuiltInMethod && (name || steps.length > 0)) {
         this.unseen.add(labelOf(text, steps.at(-1)));
       }
-    });
+    }
   }
 
   #enter(name: string, names: Names, isCertain: boolean): void {
@@ -49,8 +47,8 @@ export class Callees {
     const unit = this.#followed.has(source) ? undefined : parseUnit(source);
     this.#followed.add(source);
     if (!unit) return;
-    const body: Body = { unit, region: unit.node.body, counters: [] };
-    const mentions = mentionsIn(body, body.region).filter(({ root }) => !this.isPrivate(root));
+    const body = functionBody(unit);
+    const mentions = mentionsIn(body).filter(({ root }) => !this.isPrivate(root));
     const doubts = [
       ...doubtsAbout(
         body,

@@ -1,8 +1,8 @@
 // Whether the text shows one iteration reading what an earlier one wrote.
+import { followsIteration, type Mention } from '../accesses.js';
 import type { Body } from '../body.js';
-import type { Mention } from '../ordered/mentions.js';
-import { onlyValueOf } from '../scopes.js';
-import { ancestorsOf, contains, findNode, isLoop, textOf, type Node } from '../syntax.js';
+import { isTemporary } from '../flow.js';
+import { ancestorsOf, contains, findNode, textOf, type Node } from '../syntax.js';
 
 export interface Doubt {
   /** Whether it happens whatever the data. */
@@ -22,29 +22,19 @@ export function doubtsAbout(body: Body, mentions: readonly Mention[]): Doubt[] {
 }
 
 function isRead({ assignment }: Mention): boolean {
-  return assignment?.type !== 'AssignmentExpression' || assignment.operator !== '=';
+  return assignment !== 'store';
 }
 
-/** What is assigned before each of its reads is a temporary. */
 function carriedValue(body: Body, write: Mention, same: readonly Mention[]): Doubt | undefined {
-  const { tree } = body.unit;
-  const isSetBefore = (read: Mention): boolean =>
-    same.some(({ assignment, ...other }) => {
-      if (isRead({ assignment, ...other }) || other.rest.length > 0 || assignment!.end > read.node.start) return false;
-      const block = [...ancestorsOf(tree, assignment!)].find(
-        (node) => /^(Block|If)Statement$/.test(node.type) || isLoop(node),
-      );
-      return contains(block ?? body.region, read.node);
-    });
-  if (same.filter(isRead).every(isSetBefore)) return undefined;
-  const isCertain = isAlwaysRun(body, write.assignment!);
+  if (isTemporary(body.unit.tree, body.region, same)) return undefined;
+  const isCertain = isAlwaysRun(body, write.assigner!);
   const what = `reads ${write.root}, which an earlier iteration ${isCertain ? 'wrote' : 'may have written'}`;
   return { isCertain, variable: write.root, what };
 }
 
 function carriedElement(body: Body, write: Mention, same: readonly Mention[]): Doubt | undefined {
   const text = (node: Node): string => textOf(body.unit.tree, node);
-  const key = write.rest.find((step): step is Node => typeof step !== 'string' && movesWithLoop(body, step));
+  const key = write.keys.find((step): step is Node => typeof step !== 'string' && followsIteration(body, step));
   const others = same.filter((other) => isRead(other) && other.rest.length > 0);
   if (!key) {
     const what = `writes ${text(write.node)}, which another iteration may read`;
@@ -53,7 +43,7 @@ function carriedElement(body: Body, write: Mention, same: readonly Mention[]): D
   const written = splitOffset(body, key);
   const direction = /--|-=/.test(body.update ? text(body.update) : '') ? -1 : 1;
   const doubts = others.flatMap((read): Doubt[] => {
-    const other = read.rest[write.rest.indexOf(key)];
+    const other = read.keys[write.keys.indexOf(key)];
     const used = typeof other === 'object' ? splitOffset(body, other) : undefined;
     const isAlike = used?.base === written.base;
     // A later element is read from the snapshot, as it was.
@@ -66,18 +56,8 @@ function carriedElement(body: Body, write: Mention, same: readonly Mention[]): D
   return doubts.find(({ isCertain }) => isCertain) ?? doubts[0];
 }
 
-function countersOf({ counters, unit }: Body): readonly string[] {
-  const index = unit.node.type === 'ClassExpression' ? undefined : unit.node.params[1];
-  return index?.type === 'Identifier' ? [index.name] : counters;
-}
-
-function movesWithLoop(body: Body, key: Node): boolean {
-  if (key.type === 'BinaryExpression' && /^[-+*]$/.test(key.operator)) {
-    return movesWithLoop(body, key.left) || movesWithLoop(body, key.right);
-  }
-  if (key.type !== 'Identifier') return false;
-  const value = onlyValueOf(body.unit.scopes.variableAt(key));
-  return countersOf(body).includes(key.name) || (!!value && value.end < key.start && movesWithLoop(body, value));
+function countersOf({ counters, indexName }: Body): readonly string[] {
+  return indexName === undefined ? counters : [indexName];
 }
 
 function splitOffset({ unit }: Body, key: Node): { base: string; offset: number } {

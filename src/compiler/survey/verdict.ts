@@ -1,17 +1,17 @@
 // One loop's verdict, and what it reads, writes and orders.
 import type { Code } from '../../diagnostics/index.js';
+import { isWrite, mentionsIn, pathUsesOf, type Mention } from '../accesses.js';
 import { ACCUMULATOR, type Body } from '../body.js';
+import { ignoresResultOf } from '../flow.js';
 import { movedCounter } from '../header.js';
-import { instrument } from '../instrument/index.js';
-import { splitStatements, type OrderedStatement } from '../ordered/holes.js';
-import { inferOrdering } from '../ordered/infer.js';
-import { isWithin, mentionsIn, variableOf, type Mention } from '../ordered/mentions.js';
-import { logCode, loggedParts, replayCode } from '../ordered/replay.js';
-import { MUTATING_METHOD, pathOf } from '../paths.js';
+import { isOnMainThread, splitStatements } from '../ordered/holes.js';
+import { inferOrdering, type CallbackTaker, type Hints } from '../ordered/infer.js';
+import { outlineOf, splitBody } from '../ordered/split.js';
+import { isWithin, variableOf } from '../paths.js';
 import { onlyValueOf } from '../scopes.js';
 import type { SiteDescriptor } from '../site.js';
-import { assignedBy, contains, textOf, walk, type Node } from '../syntax.js';
-import { outerNameOf, usesOf } from '../unit.js';
+import { contains, textOf, type Node } from '../syntax.js';
+import { parseUnit } from '../unit.js';
 import { Callees, sharedWrites } from './callees.js';
 import { doubtsAbout, type Doubt } from './dependence.js';
 import type { Names } from './names.js';
@@ -28,30 +28,25 @@ export interface Findings {
   readonly reads: readonly string[];
   readonly writes: readonly string[];
   readonly ordered: readonly string[];
-  /** What a worker runs, and what the master does with its ordered statements. */
-  code(): { worker: string; master: string | undefined };
+  /** What a worker runs, and what the main thread does with its ordered statements. */
+  code(): { worker: string; mainThread: string | undefined };
 }
 
 export function judge(body: Body, site: SiteDescriptor, names: Names): { verdict: Verdict; findings: Findings } {
   const text = (node: Node): string => textOf(body.unit.tree, node).replaceAll(ACCUMULATOR, 'accumulator');
   const isPrivate = (root: string): boolean => !!site.clauses.private?.some((path) => isWithin(root, path));
-  const all = mentionsIn(body, body.region);
-  const ordering = inferOrdering(body, {
-    isCollection: (root) => names.mayBeCollection(root),
-    promoted: new Set(),
-    banned: new Set(all.map(({ root }) => root).filter(isPrivate)),
-  });
+  const all = mentionsIn(body);
+  const hints = hintsFromText(body, names, isPrivate);
+  const ordering = inferOrdering(body, hints);
   const statements = splitStatements(body, ordering);
-  const isShared = (node: Node): boolean =>
-    !statements.some(({ span, holes }) => contains(span, node) && !holes.some((hole) => contains(hole.node, node)));
-  const isWrite = ({ assignment, method }: Mention): boolean => !!assignment || MUTATING_METHOD.test(method ?? '');
+  const isShared = (node: Node): boolean => !isOnMainThread(statements, node);
   const shared = all.filter(({ node }) => isShared(node));
   const own = shared.filter(({ root }) => isOfProgram(root));
   const findings: Findings = {
     reads: [...new Set(own.filter((each) => !isWrite(each)).map(({ root }) => root))],
     writes: [...new Set(own.filter(isWrite).map(({ node }) => text(node)))],
-    ordered: statements.flatMap(({ span }) => span.nodes.map(text)),
-    code: () => codeOf(body, statements, site.strict),
+    ordered: statements.flatMap(({ section }) => section.nodes.map(text)),
+    code: () => codeOf(body, hints),
   };
   function isOfProgram(root: string): boolean {
     return !names.isGlobal(variableOf(root)) || !(variableOf(root) in globalThis);
@@ -118,17 +113,13 @@ function overlapOf(mentions: readonly Mention[], names: Names): Doubt | undefine
 }
 
 function writeThroughAlias({ unit, region }: Body, isShared: (node: Node) => boolean): Doubt | undefined {
-  let doubt: Doubt | undefined;
-  walk(region, (node) => {
-    for (const target of isShared(node) ? assignedBy(node) : []) {
-      const { base, steps } = pathOf(target);
-      const isFresh = /^(New|Array|Object)Expression$/.test(onlyValueOf(unit.scopes.variableAt(base))?.type ?? '');
-      if (steps.length === 0 || isFresh || outerNameOf(unit, base) !== undefined) continue;
-      const variable = textOf(unit.tree, base);
-      doubt ??= { isCertain: false, variable, what: `writes into ${variable}, which other iterations may share` };
-    }
-  });
-  return doubt;
+  for (const { node, base, steps, outer, assigner } of pathUsesOf(unit)) {
+    if (!assigner || steps.length === 0 || outer !== undefined || !contains(region, node) || !isShared(node)) continue;
+    if (/^(New|Array|Object)Expression$/.test(onlyValueOf(unit.scopes.variableAt(base))?.type ?? '')) continue;
+    const variable = textOf(unit.tree, base);
+    return { isCertain: false, variable, what: `writes into ${variable}, which other iterations may share` };
+  }
+  return undefined;
 }
 
 function remainingDoubt({ unseen }: Callees, { awaits }: SiteDescriptor): Doubt | undefined {
@@ -137,19 +128,25 @@ function remainingDoubt({ unseen }: Callees, { awaits }: SiteDescriptor): Doubt 
   return awaits ? { isCertain: false, variable: '', what: 'awaits, so no other work may be pending' } : undefined;
 }
 
-/** Which reads need a guard is known only from the data, so none has one here. */
-function codeOf(body: Body, statements: readonly OrderedStatement[], strict: boolean): ReturnType<Findings['code']> {
-  const { variables } = usesOf(body.unit, body.unit.parts, (node) => loggedParts(statements, node));
-  let sites = 0;
-  const worker = instrument(body.unit, [...variables.keys()], {
-    cells: new Set([...variables.keys()].filter((name) => variables.get(name))),
-    reads: undefined,
-    flushesOnce: false,
-    ownClasses: new Set(),
-    unwatched: new Set(),
-    strict,
-    siteOf: () => sites++,
-    replace: (node, emitter) => logCode(statements, node, emitter),
-  });
-  return { worker, master: statements.length > 0 ? replayCode(body, statements, strict, false).code : undefined };
+/** What a run would find in the data, as far as the file shows it. */
+function hintsFromText(body: Body, names: Names, isPrivate: (root: string) => boolean): Hints {
+  const { uses, earlyAssignments, callbackTakers } = outlineOf(body);
+  const roots = uses.map(({ root }) => root);
+  const ignoresResult = ({ path, position }: CallbackTaker): boolean => {
+    const source = names.functionSource(path);
+    const unit = source === undefined ? undefined : parseUnit(source);
+    return !!unit && ignoresResultOf(unit, position);
+  };
+  return {
+    collections: roots.filter((root) => names.mayBeCollection(root)),
+    quiet: earlyAssignments,
+    promoted: [],
+    banned: roots.filter(isPrivate),
+    ignoringResults: callbackTakers.filter(ignoresResult),
+  };
+}
+
+function codeOf(body: Body, hints: Hints): ReturnType<Findings['code']> {
+  const { worker, replay, statements } = splitBody(body, hints);
+  return { worker: worker.source, mainThread: statements.length > 0 ? replay.code : undefined };
 }
