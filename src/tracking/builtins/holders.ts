@@ -1,5 +1,5 @@
 // A chunk finds the built-ins with the changes that the program has made, and must leave them as it found them.
-import { hostPathOf } from '../../heap/hosts.js';
+import { hostPathOf, setHostPath } from '../../heap/hosts.js';
 import { HOLDERS, isSameProperty, putProperty, type Key } from '../../heap/originals.js';
 import { ObjectState, type BuiltInPatch } from '../../heap/patches.js';
 import type { Patch } from '../../heap/snapshot.js';
@@ -27,9 +27,14 @@ export function guardBuiltIns(): void {
     },
   });
   for (const { object, path } of HOLDERS) {
-    if (/^(Math|JSON|Reflect|Intl)$/.test(path)) setGuard(object, new BuiltInGuard(object, -1), false);
+    if (/^(Math|JSON|Reflect|Intl)$/.test(path)) guardObject(object, path);
     else if (typeof object !== 'function') prototypes.push(object);
   }
+}
+
+export function guardObject(object: object, path: string): void {
+  setHostPath(object, path);
+  setGuard(object, new BuiltInGuard(object, -1), false);
 }
 
 /** For the prototype of one of Node's classes, whose instances an iteration can make. */

@@ -22,6 +22,16 @@ export function wrapBuiltIns(family: Family): void {
   Object.defineProperty(Object.prototype, WHOLE, WHOLE_GETTER);
   watchConstructors();
   guardBuiltIns();
+  refuseWarnings();
+}
+
+/** Node's own code warns of what is deprecated. The warning is for the main thread to give. */
+function refuseWarnings(): void {
+  [process.emitWarning] = wrapAll([[process.emitWarning, serial('makes Node print a warning')]]) as [BuiltIn];
+}
+
+export function isWrapped(family: Family): boolean {
+  return wrapped.has(family);
 }
 
 /** It grows whenever the built-ins are changed here. */

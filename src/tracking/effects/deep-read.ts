@@ -15,7 +15,8 @@ export function readDeeply(value: unknown, visit?: (object: object) => void): vo
     // A stand-in refuses this read, and names itself.
     (object as Guarded)[READ]?.readAll(NO_SITE);
     if (types.isProxy(object)) chunk.refuse('unsupported-loop', "looks into one of Node's own objects");
-    if (types.isNativeError(object) && !ownGuardOf(object)) chunk.refuse('unsupported-loop', "uses an error's stack");
+    const isError = types.isNativeError(object) || object instanceof DOMException;
+    if (isError && !ownGuardOf(object)) chunk.refuse('unsupported-loop', "uses an error's stack");
     visit?.(object);
     if (ArrayBuffer.isView(object) || Array.isArray(object)) return;
     for (const key of ownKeys(object)) {

@@ -1,6 +1,7 @@
 // Files are places like any other: a chunk reads them as they are, and its writes wait for its commit.
 import { constants } from 'node:fs';
 import { dirname, isAbsolute, normalize, sep } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import type { MasterCallName } from '../../protocol/master-call.js';
 import { readWhole } from '../builtins/wrap.js';
@@ -10,6 +11,9 @@ import { callDisk, locate, placeOf, type Location } from './disk.js';
 import type { FileWrite, Replacements, Surroundings } from './surroundings.js';
 
 const READS = ['access', 'exists', 'lstat', 'readFile', 'readdir', 'readlink', 'realpath', 'stat'] as const;
+
+/** How often a call of `fs.promises` goes to the file system: it opens, measures, reads and closes. The rest go once. */
+const STEPS: Record<string, number> = { readFile: 4, writeFile: 3, appendFile: 3 };
 
 type Options = Record<string, unknown> | string | number | null | undefined;
 type Call = (...values: never[]) => unknown;
@@ -119,10 +123,21 @@ export function fileReplacements({ ambient, effects }: Surroundings): Replacemen
   for (const [name, call] of Object.entries(calls)) {
     replacements[`node:fs.${name}Sync`] = call;
     if (name === 'exists') continue;
-    const promised = async (...values: never[]): Promise<unknown> => call(...values);
+    const promised = (...values: never[]): Promise<unknown> => settleLater(() => call(...values), STEPS[name] ?? 1);
     replacements[`node:fs/promises.${name}`] = replacements[`node:fs.promises.${name}`] = promised;
   }
   return replacements;
+}
+
+/** As Node's does, a call settles after all pending microtasks, and after any call of fewer steps that began with it. */
+async function settleLater(call: () => unknown, steps: number): Promise<unknown> {
+  try {
+    const result = call();
+    for (let step = 1; step < steps; step++) await nextTurn();
+    return result;
+  } finally {
+    await nextTurn();
+  }
 }
 
 function renameFolder(entry: object, folder: string): void {

@@ -3,7 +3,9 @@
 const HARMLESS = [
   /^node:path([./](posix|win32))*\.(?!resolve|relative|toNamespacedPath)\w+$/,
   /^node:crypto\.(create(Hash|Hmac|Cipheriv|Decipheriv|SecretKey)|hash|(pbkdf2|scrypt|hkdf|checkPrime)Sync)$/,
-  /^node:crypto\.(timingSafeEqual|getHashes|randomUUID|randomBytes|randomInt)$/,
+  /^node:crypto\.(timingSafeEqual|get(Hashes|Ciphers|CipherInfo|Curves)|randomUUID|randomBytes|randomInt)$/,
+  /^node:crypto\.(create(Sign|Verify|ECDH|PublicKey|PrivateKey)|generate(Key|KeyPair|Prime)Sync|diffieHellman)$/,
+  /^node:crypto\.(sign|verify|(public|private)(En|De)crypt|argon2Sync)$/,
   /^node:zlib\.(\w+Sync|crc32|[A-Z_]+)$/,
   /^node:(zlib|fs|crypto|os|buffer)\.constants\.\w+$/,
   /^node:util(\.types|\/types)\.\w+$/,

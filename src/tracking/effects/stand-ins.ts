@@ -3,6 +3,7 @@ import { types } from 'node:util';
 import { isObject } from '../../heap/graph.js';
 import { fingerprintOf, hostAt, hostPathOf, LANGUAGE_GLOBALS } from '../../heap/hosts.js';
 import { before, readArguments, wrapAll, type BuiltIn } from '../builtins/wrap.js';
+import { openWebClasses, webPathOf } from '../builtins/web.js';
 import { chunk, isOwnSymbol, running } from '../guard.js';
 import type { Payload } from '../messages.js';
 import { Cell } from '../trackers/cell.js';
@@ -41,20 +42,24 @@ export class StandIns {
       ...processReplacements(surroundings),
       ...(work.kind === 'call' && timerReplacements(surroundings)),
     };
+    const webPath = webPathOf(path);
+    if (webPath) {
+      const changed = openWebClasses(webPath, snapshot.fingerprints);
+      return changed ? this.#replaced(`global:${changed}`) : hostAt(webPath);
+    }
     const real = hostAt(path);
     // A thread has functions of its own on `process`.
     const expected = path.startsWith('global:process') ? undefined : snapshot.fingerprints[path];
-    if (expected !== undefined && (!isObject(real) || fingerprintOf(real) !== expected)) {
-      return this.#proxy(
-        path,
-        () => {},
-        () => refuseUse(path, ', which the program has replaced'),
-      );
-    }
+    if (expected !== undefined && (!isObject(real) || fingerprintOf(real) !== expected)) return this.#replaced(path);
     if (path in this.#replacements) return this.#replacements[path];
     if (!isObject(real)) return unchecked || isHarmless(path) ? real : refuseUse(path);
     if (hostPathOf(real) !== undefined) return real;
     return this.#proxy(path, real, () => unchecked || isHarmless(path) || refuseUse(path));
+  }
+
+  #replaced(path: string): object {
+    const refuse = (): undefined => running.chunk && refuseUse(path, ', which the program has changed');
+    return new Proxy(function () {}.bind(undefined), { get: refuse, apply: refuse, construct: refuse as () => never });
   }
 
   #member(path: string, real: object, key: string | symbol): unknown {

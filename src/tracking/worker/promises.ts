@@ -1,29 +1,59 @@
 // Promises on a worker. A reaction that an iteration leaves behind would run later in the serial program.
 import { promiseHooks } from 'node:v8';
+import { endWebWork, LEFT_RUNNING, stopQuietly, webWork } from '../effects/web-work.js';
+import { running } from '../guard.js';
 import type { Transaction } from './transaction.js';
 
 const { then } = Promise.prototype;
 
+let catchesRejections = false;
+
+/** Such a rejection ends the serial program, or calls its handler. Either is for the main thread to do. */
+function catchRejections(): void {
+  if (catchesRejections) return;
+  catchesRejections = true;
+  process.on('unhandledRejection', (reason) => {
+    if (!running.chunk) throw reason;
+    stopQuietly('leaves a rejected promise unhandled');
+  });
+}
+
 export class PromiseWatch {
   /** Those made by `then` or `await` whose reactions have not started; in a synchronous loop, all. */
   readonly #waiting = new Set<Promise<unknown>>();
+  /** Those that the web's classes have made, and whether each has settled. */
+  #ofNode: WeakMap<Promise<unknown>, boolean> | undefined;
   readonly #stopWatching: () => void;
   #chunk: unknown;
 
   constructor(
     private readonly transaction: Transaction,
-    mayAwait: boolean,
+    private readonly mayAwait: boolean,
   ) {
-    const forget = (promise: Promise<unknown>): void => void this.#waiting.delete(promise);
+    catchRejections();
+    webWork.isWatched = true;
     this.#stopWatching = promiseHooks.createHook({
-      init: (promise, parent: unknown) =>
-        void ((!mayAwait || (parent && parent !== this.#chunk)) && this.#waiting.add(promise)),
-      ...(mayAwait && { before: forget, settled: forget }),
+      init: (promise, parent: unknown) => {
+        if (webWork.isInside) (this.#ofNode ??= new WeakMap()).set(promise, false);
+        else if (!mayAwait || (parent && parent !== this.#chunk)) this.#waiting.add(promise);
+      },
+      ...(mayAwait && {
+        before: (promise) => {
+          this.#waiting.delete(promise);
+          webWork.isInside = !!this.#ofNode?.has(promise);
+        },
+        after: () => void (webWork.isInside = false),
+        settled: (promise) => {
+          this.#waiting.delete(promise);
+          if (this.#ofNode?.has(promise)) this.#ofNode.set(promise, true);
+        },
+      }),
     }) as () => void;
   }
 
+  /** Whether anything may be left to run. */
   get hasWaiting(): boolean {
-    return this.#waiting.size > 0;
+    return this.#waiting.size > 0 || this.#ofNode !== undefined;
   }
 
   /** The promise of the chunk's end, for which the runner waits. */
@@ -31,14 +61,18 @@ export class PromiseWatch {
     return (this.#chunk = chunk);
   }
 
+  /** Call at the end of each iteration. */
   check(): void {
-    if (this.#waiting.size > 0)
-      this.transaction.refuse('untracked-effect', 'starts asynchronous work that it does not wait for');
+    if (!endWebWork(this.#hasSettled) || this.#waiting.size > 0) this.transaction.refuse('untracked-effect', LEFT_RUNNING);
   }
 
   /** What was left behind may be rejected, which must not end the worker. */
   stop(): void {
     this.#stopWatching();
-    for (const promise of this.#waiting) then.call(promise, undefined, () => {});
+    webWork.isInside = webWork.isWatched = false;
+    for (const promise of [...this.#waiting, ...webWork.results]) then.call(promise, undefined, () => {});
+    endWebWork(this.#hasSettled);
   }
+
+  readonly #hasSettled = (promise: Promise<unknown>): boolean => this.mayAwait && this.#ofNode?.get(promise) !== false;
 }
