@@ -76,6 +76,11 @@ export const loops = {
     meaning: 'No worker could be had, or the same iterations lost two workers.',
     advice: 'The message gives the cause. An iteration that runs out of memory ends its worker.',
   },
+  'internal-error': {
+    blame: 'bug',
+    meaning: 'parfor met a fault of its own. Nothing was committed half way, and the rest ran serially.',
+    advice: 'Please report it, with the message and the loop.',
+  },
   'assigned-capture': {
     blame: 'mistake',
     meaning: "A library call's callback assigns to a variable that it captures. The change would be lost.",

@@ -13,10 +13,24 @@ import { chunk, ownGuardOf, running } from '../guard.js';
 import { NO_SITE } from '../messages.js';
 import { guardObject, watchPrototype } from './holders.js';
 import { isWrapped } from './index.js';
-import { around, guardOf, method, readWhole, serial, wrapAll, type Anything, type BuiltIn, type Effect } from './wrap.js';
+import {
+  around,
+  guardOf,
+  method,
+  readWhole,
+  serial,
+  wrapAll,
+  type Anything,
+  type BuiltIn,
+  type Effect,
+} from './wrap.js';
 
 /** Each group leads to the objects of those before it. Those of `crypto` lead only to the first. */
-const GROUPS = [/^(\w*Event|EventTarget|DOMException|Abort\w+)$/, /^(Blob|File)$|Stream|Strategy$/, /^(FormData|Headers|Re\w+)$/];
+const GROUPS = [
+  /^(\w*Event|EventTarget|DOMException|Abort\w+)$/,
+  /^(Blob|File)$|Stream|Strategy$/,
+  /^(FormData|Headers|Re\w+)$/,
+];
 const CRYPTO = /crypto/i;
 
 const READS = `abort addEventListener any append arrayBuffer blob bytes cancel clone close composedPath delete
@@ -46,7 +60,10 @@ function calling(prepare?: (values: Anything[], receiver: object) => void): Effe
 const METHODS = new Map<string, Effect>();
 for (const [names, effect] of [
   [READS, calling()],
-  ['addEventListener removeEventListener', calling((values) => values.length > 1 && (values[1] = listenerFor(values[1])))],
+  [
+    'addEventListener removeEventListener',
+    calling((values) => values.length > 1 && (values[1] = listenerFor(values[1]))),
+  ],
   ['pipeThrough pipeTo tee', calling(() => (webWork.hasPipes = true))],
   ['enqueue read respondWithNewView', calling(refuseDetaching)],
   ['getRandomValues', calling(([view]) => guardOf(view)?.rewrite(view))],
@@ -62,7 +79,11 @@ function readArgument(value: unknown): void {
     readWhole(object);
     readBufferUnshared(object);
     if (hostPathOf(Object.getPrototypeOf(object))?.startsWith('global:')) return false;
-    if (isWrapped('binary') && (types.isGeneratorObject(object) || Symbol.asyncIterator in object) && !('locked' in object))
+    if (
+      isWrapped('binary') &&
+      (types.isGeneratorObject(object) || Symbol.asyncIterator in object) &&
+      !('locked' in object)
+    )
       chunk().refuse('unsupported-loop', 'hands Node an iterator, whose items may be bytes that iterations change');
     return !types.isNativeError(object);
   });
@@ -153,7 +174,10 @@ const WEB_PATH = /^(?:global:|node:buffer\.|node:stream\/web\.)(\w+)(\..*)?$/;
 
 /** The path under which a member of one of the web's classes is known here, if that is what the path leads to. */
 export function webPathOf(path: string): string | undefined {
-  const global = path.replace(/^node:crypto\.(webcrypto|(?=subtle))/, (_all, whole) => `global:crypto${whole ? '' : '.'}`);
+  const global = path.replace(
+    /^node:crypto\.(webcrypto|(?=subtle))/,
+    (_all, whole) => `global:crypto${whole ? '' : '.'}`,
+  );
   const [, name = '', rest = ''] = WEB_PATH.exec(global) ?? [];
   return WEB_GLOBALS.has(name) ? `global:${name}${rest}` : undefined;
 }

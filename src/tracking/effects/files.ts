@@ -43,7 +43,7 @@ export function fileReplacements({ ambient, effects }: Surroundings): Replacemen
       refuse(`calls fs.${call} with an option that parfor does not follow`);
     if (call === 'readFileSync' && stats && !stats.isFile() && !stats.isDirectory())
       refuse(`reads ${written}, which is no ordinary file`);
-    effects().readFile(places);
+    effects().readFile(places, [path]);
     try {
       const result = callDisk(
         effects().onMaster,
@@ -106,7 +106,10 @@ export function fileReplacements({ ambient, effects }: Surroundings): Replacemen
     if (normalize(written) !== written.replace(/^\.\//, '') || /[\\/]$/.test(written))
       refuse(`makes the folder ${written}`);
     // It matters that no earlier iteration has made them.
-    effects().readFile(missing.flatMap(({ places }) => places));
+    effects().readFile(
+      missing.flatMap(({ places }) => places),
+      missing.map(({ real }) => real),
+    );
     for (const { real } of missing) newFolders.add(real);
     const changed = [...missing, at].map(({ real }) => placeOf(real));
     effects().writeFile(changed, { call: 'mkdirSync', path: written, data: undefined, options });

@@ -9,7 +9,7 @@ export interface Effects {
   readonly newFolders: Set<string>;
   print(outlet: Outlet, data: string | Uint8Array): void;
   /** `places` name a file in every way that another iteration might. */
-  readFile(places: readonly string[]): void;
+  readFile(places: readonly string[], paths: readonly string[]): void;
   writeFile(places: readonly string[], write: FileWrite): void;
   /** The master must run this iteration itself, and has nothing to complain of. */
   leave(): never;

@@ -63,7 +63,8 @@ export class PromiseWatch {
 
   /** Call at the end of each iteration. */
   check(): void {
-    if (!endWebWork(this.#hasSettled) || this.#waiting.size > 0) this.transaction.refuse('untracked-effect', LEFT_RUNNING);
+    if (!endWebWork(this.#hasSettled) || this.#waiting.size > 0)
+      this.transaction.refuse('untracked-effect', LEFT_RUNNING);
   }
 
   /** What was left behind may be rejected, which must not end the worker. */
