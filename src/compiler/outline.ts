@@ -4,7 +4,7 @@ import { runsOnce } from './runs-once.js';
 import { analyseScopes, blockOf, identifierOf, isCaptured, isConstant, isAssignedAgain, keywordOf } from './scopes.js';
 import { declaredIn, exportedNames, scopesThatEvaluate, type Scope, type Scopes, type Variable } from './scopes.js';
 import { THIS_HANDLE, withoutEdits } from './site.js';
-import { ancestorsOf, contains, isFunction, isLoop, parseTree, thisOwnerOf, walk } from './syntax.js';
+import { ancestorsOf, contains, findNode, isFunction, isLoop, parseTree, thisOwnerOf, walk } from './syntax.js';
 import type { FunctionNode, Node, NodeOf, Tree } from './syntax.js';
 import { parseUnit, summarise, unitAt, withoutName, type Summary } from './unit.js';
 
@@ -169,7 +169,7 @@ class Outliner {
       summary,
       isStrict: own.isStrict,
       isRenamed,
-      inertArguments: isFunction(node) && !node.generator && node.params.every(isInert) ? node.params.length : -1,
+      inertArguments: isFunction(node) && canStopAtStart(node) ? node.params.length : -1,
       hasThisHandle: typeof handle === 'object' && contains(owner, blockOf(handle.scope)),
       bindings: variables.map((variable) => (typeof variable === 'number' ? variable : this.#bindingIdOf(variable))),
       shadowed: names.filter((name) => declaresInOwnCode(own, name)),
@@ -268,6 +268,12 @@ class Outliner {
 function declaresInOwnCode(scope: Scope, name: string): boolean {
   const isOwnCode = (inner: Scope): boolean => inner.variableScope === scope.variableScope;
   return scope.set.has(name) || scope.childScopes.some((inner) => isOwnCode(inner) && declaresInOwnCode(inner, name));
+}
+
+/** The debugger stops before every statement but a class's declaration. */
+function canStopAtStart(fn: FunctionNode): boolean {
+  const isClass = ({ type }: Node): boolean => type === 'ClassDeclaration';
+  return !fn.generator && fn.params.every(isInert) && !findNode(fn, isClass, true);
 }
 
 /** Whether binding an empty array to the parameter runs none of the program's code. */

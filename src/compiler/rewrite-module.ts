@@ -1,28 +1,21 @@
 // The load-time rewrite of one file. It only adds text, and keeps every line where it is.
 import { Edits } from './load/edits.js';
 import { addThisHandles, Handles } from './load/handles.js';
-import { findMarked, type ModuleToRewrite } from './load/marked.js';
+import type { ModuleToRewrite } from './load/marked.js';
+import { parseFile } from './load/parse-file.js';
 import { exposePrivateFields } from './load/private-fields.js';
 import { writeSerialLoop } from './load/serial-loop.js';
-import { analyseScopes, type Scopes } from './scopes.js';
-import { parseTree, type Tree } from './syntax.js';
 
 export type { ModuleToRewrite };
 
-/** Throws a ParforError for a bad marker or mark. `loopLines` are the original lines of the marked loops. */
+/**
+ * Throws a ParforError for a bad marker or mark, and the parser's error for code that it cannot read. `loopLines` are
+ * the original lines of the marked loops.
+ */
 export function rewriteModule(module: ModuleToRewrite): { code: string; loopLines: number[] } {
-  let tree: Tree;
-  let scopes: Scopes;
-  try {
-    tree = parseTree(module.code, module.format);
-    scopes = analyseScopes(tree);
-  } catch {
-    // Node reports a syntax error best. Code that is only nested too deeply runs as it is.
-    return { code: module.code, loopLines: [] };
-  }
-  const marked = findMarked(tree, module);
+  const { tree, scopes, marked, isWhole } = parseFile(module);
   const edits = new Edits(module.code);
-  const handles = new Handles(tree, scopes);
+  const handles = new Handles(tree, scopes, isWhole);
   for (const [index, each] of marked.entries()) {
     writeSerialLoop({ tree, scopes, handles, edits, file: module.file }, each, index);
   }

@@ -64,12 +64,17 @@ export function isConstant(variable: Variable): boolean {
   return isOwnName || variable.defs[0]?.type === 'ImportBinding';
 }
 
+/** For the variables that code left out of the tree may use: whether it seems to assign them. */
+export const usedOutOfSight = new WeakMap<Variable, boolean>();
+
 /** Whether a function other than the one that declares it uses it. */
 export function isCaptured(variable: Variable): boolean {
+  if (usedOutOfSight.has(variable)) return true;
   return variable.references.some((reference) => reference.from.variableScope !== variable.scope.variableScope);
 }
 
 export function isReassigned(variable: Variable): boolean {
+  if (usedOutOfSight.get(variable)) return true;
   return variable.references.some((reference) => reference.isWrite() && !reference.init);
 }
 

@@ -6,6 +6,7 @@ import { noteCompiled } from '../heap/compiled.js';
 import type { Mark } from '../settings/index.js';
 import { cached } from './cached.js';
 import { detectFormat, isInstalled, type Format } from './files.js';
+import { reportNotRewritten } from './not-rewritten.js';
 import { typescript, type Source } from './source.js';
 
 /** What every thread that loads modules is told. */
@@ -90,15 +91,27 @@ export class Preparer {
       return { code, format: format ?? detectFormat(code, file) };
     }
     const marks = this.plan.marks.filter((mark) => mark.file === file).map(({ line, clauses }) => ({ line, clauses }));
-    const rewritten = withPlainJson(() =>
-      cached(['rewrite', file, format, marks, transpiled?.sourceMapComment], code, (): Rewritten => {
-        const { rewriteModule } =
-          require('../compiler/rewrite-module.js') as typeof import('../compiler/rewrite-module.js');
-        const input = { code, file, marks, format: format ?? detectFormat(code, file) };
-        const output = orFail(() => rewriteModule({ ...input, originalPosition: transpiled?.originalPosition }));
-        return { code: output.code === code ? null : output.code, format: input.format, loopLines: output.loopLines };
-      }),
-    );
+    const rewrite = (): Rewritten => {
+      const { rewriteModule } =
+        require('../compiler/rewrite-module.js') as typeof import('../compiler/rewrite-module.js');
+      const input = { code, file, marks, format: format ?? detectFormat(code, file) };
+      const output = orFail(() => rewriteModule({ ...input, originalPosition: transpiled?.originalPosition }));
+      return { code: output.code === code ? null : output.code, format: input.format, loopLines: output.loopLines };
+    };
+    let rewritten: Rewritten;
+    try {
+      const inputs = ['rewrite', file, format, marks, transpiled?.sourceMapComment];
+      rewritten = withPlainJson(() => cached(inputs, code, rewrite));
+    } catch (error) {
+      // Whether parfor cannot parse the file or has a fault of its own, Node may run it, and reports a syntax error best.
+      reportNotRewritten(
+        file,
+        code,
+        marks.map(({ line }) => line),
+        (error as Error).message,
+      );
+      return { code, format: format ?? detectFormat(code, file) };
+    }
     const { loopLines } = rewritten;
     if (loopLines.length > 0 || transpiled) this.onLoaded({ file, loopLines, startMs, endMs: epochMs() });
     return { code: rewritten.code ?? code, format: rewritten.format };

@@ -17,14 +17,16 @@ export class Handles {
   constructor(
     private readonly tree: Tree,
     private readonly scopes: Scopes,
+    /** False where parts of the file were left out of the tree, which may assign any variable. */
+    isWhole = true,
   ) {
     this.#handleIn(tree.program);
     const evaluating = (this.#evaluating = scopesThatEvaluate(scopes));
     for (const scope of scopes.all) {
-      const isFile = blockOf(scope) === tree.program;
+      const coversAll = isWhole && blockOf(scope) === tree.program;
       for (const variable of scope.variables) {
         if (variable.defs.length === 0) continue;
-        if (evaluating.has(scope) || (isCaptured(variable) && (isFile || mayChange(variable)))) this.cover(variable);
+        if (evaluating.has(scope) || (isCaptured(variable) && (coversAll || mayChange(variable)))) this.cover(variable);
       }
     }
   }

@@ -27,5 +27,7 @@ function calleeMayTakeLong(scopes: Scopes, callee: Node, callers: readonly Node[
   if (!variable) return callee.type !== 'Identifier';
   const fn = variable.defs[0]?.type === 'FunctionName' ? (variable.defs[0].node as Node) : onlyValueOf(variable);
   if (!fn || !isFunction(fn) || callers.includes(fn) || callers.length >= DEEPEST) return true;
+  // In a large file, bodies are left out of the tree.
+  if (fn.body.type === 'BlockStatement' && fn.body.body.length === 0) return true;
   return mayTakeLong(scopes, fn, false, [...callers, fn]);
 }
