@@ -1,4 +1,4 @@
-// What the compiler tells the master and the workers. All of it is plain data, so that it can be cached and sent.
+// What the compiler tells the main thread and the workers. All of it is plain data, so that it can be cached and sent.
 import type { Element, Source } from './ir.js';
 import type { Operand } from './program.js';
 import type { Range } from './range.js';
@@ -45,21 +45,19 @@ export interface Slice {
 
 export interface PlacedArray {
   readonly element: Element;
-  /** In bytes, from the start of the memory. */
-  readonly offset: number;
-  /** `sliced`: each iteration writes its own slice. `ordered`: only the master writes it, from the log. */
+  /** `sliced`: each iteration writes its own slice. `ordered`: only the main thread writes it, from the log. */
   readonly use: 'read' | 'sliced' | 'ordered';
   /** The slices of an array that is only read may overlap. */
   readonly slice?: Slice | undefined;
 }
 
-/** The memory starts with a count of the workspaces that are taken. The inputs follow, as doubles. */
+/** A WebAssembly kernel's memory starts with a count of the workspaces that are taken. The inputs follow, as doubles. */
 export const INPUTS_OFFSET = 8;
 
 /** A workspace starts with the log's buffer. Its local arrays follow. */
 export const LOG_BYTES = 64 * 1024;
 
-/** What the kernel's function returns in place of the log's length, when the range is left to JavaScript. */
+/** What a WebAssembly kernel's function returns in place of the log's length, when the range is left to JavaScript. */
 export const BAILED = -1;
 
 /** What the cost model expects of one iteration, in processor cycles. */
@@ -71,11 +69,9 @@ export interface Estimate {
 }
 
 export interface Kernel {
-  readonly wasm: Uint8Array;
   /** In the order of the signature's. */
   readonly arrays: readonly PlacedArray[];
-  /** The arrays end here, and the workspaces follow. */
-  readonly dataBytes: number;
+  /** Each thread needs this much for its local arrays. */
   readonly workspaceBytes: number;
   /** A call runs at full speed if its iterations are a multiple of this. */
   readonly grain: number;
@@ -88,6 +84,28 @@ export interface Kernel {
   readonly notes: readonly string[];
 }
 
+export interface WasmKernel extends Kernel {
+  readonly wasm: Uint8Array;
+  /** Of each array, in bytes from the start of the memory. */
+  readonly offsets: readonly number[];
+  /** The arrays end here, and the workspaces follow. */
+  readonly dataBytes: number;
+}
+
+export interface NativeKernel extends Kernel {
+  /** In C. */
+  readonly source: string;
+  /** The names of the engine's `Math` functions, in the order in which it takes their addresses. */
+  readonly mathFunctions: readonly string[];
+  /** If not, nothing that it writes ever has to be put back. */
+  readonly mayBail: boolean;
+}
+
+/** How far the inputs move a slice. */
+export function shiftOf({ terms }: Slice, inputs: ArrayLike<number>): number {
+  return terms.reduce((sum, [input, factor]) => sum + inputs[input]! * factor, 0);
+}
+
 /** The positions that the iterations from `start` up to `end` may touch, in an array of this length. */
 export function spanOf(
   slice: Slice | undefined,
@@ -97,7 +115,7 @@ export function spanOf(
 ): [from: number, to: number] {
   if (!slice) return [0, length];
   if (start === end) return [0, 0];
-  const shift = slice.terms.reduce((sum, [input, factor]) => sum + inputs[input]! * factor, 0);
+  const shift = shiftOf(slice, inputs);
   const ends = [slice.stride * start, slice.stride * (end - 1)];
   const clamped = (position: number): number => Math.max(0, Math.min(position + shift, length));
   return [clamped(Math.min(...ends) + slice.low), clamped(Math.max(...ends) + slice.high + 1)];

@@ -1,102 +1,53 @@
-// The machine operations that `represent` produces: their WebAssembly for one value and for a vector, and their cost.
-// A vector holds two doubles or four integers, and a boolean is a mask as wide as a double.
+// What the passes know of the machine: how wide its vectors are, and what the operations that `represent` produces cost.
 
-export interface Instruction {
-  /** `$0`, `$1` and `$2` stand for the operands. */
-  readonly scalar: string;
-  /** Missing where the lanes take turns, or where operands and result differ in width. */
-  readonly vector?: string;
-  /** Roughly, in cycles of throughput; 1 if missing. */
-  readonly cost?: number;
+export type Tier = 'wasm' | 'native';
+
+export interface Machine {
+  readonly tier: Tier;
+  /** How many lanes one vector holds. A boolean is a mask as wide as a double. */
+  readonly doubles: number;
+  readonly integers: number;
 }
 
-const unary = (type: string, lanes: string, name: string, cost = 1): Instruction => ({
-  scalar: `(${type}.${name} $0)`,
-  vector: `(${lanes}.${name} $0)`,
-  cost,
-});
-const binary = (type: string, lanes: string, name: string, cost = 1): Instruction => ({
-  scalar: `(${type}.${name} $0 $1)`,
-  vector: `(${lanes}.${name} $0 $1)`,
-  cost,
-});
-const bothWays = (name: string): string => `(f64x2.${name} $0 $1) (f64x2.${name} $1 $0)`;
-const family = (names: string, make: (name: string) => [string, Instruction]): [string, Instruction][] =>
-  names.split(' ').map(make);
+export const WEB_ASSEMBLY: Machine = { tier: 'wasm', doubles: 2, integers: 4 };
 
-const INSTRUCTIONS = new Map<string, Instruction>([
-  ...family('add sub mul lt le gt ge eq ne', (name) => [`f64.${name}`, binary('f64', 'f64x2', name)]),
-  // The two orders of `pmin` differ only for zeros and NaN. Merging their bits is shorter than V8's own sequence.
-  ['f64.min', { scalar: '(f64.min $0 $1)', vector: `(v128.or ${bothWays('pmin')})`, cost: 3 }],
-  [
-    'f64.max',
-    {
-      scalar: '(f64.max $0 $1)',
-      vector: `(v128.or (v128.and ${bothWays('pmax')}) (f64x2.ne ${bothWays('pmax')}))`,
-      cost: 5,
-    },
-  ],
-  ...family('neg abs ceil floor trunc nearest', (name) => [`f64.${name}`, unary('f64', 'f64x2', name)]),
-  ...family('add sub mul', (name) => [`i32.${name}`, binary('i32', 'i32x4', name)]),
-  ...family('eq ne lt_s le_s gt_s ge_s lt_u le_u gt_u ge_u', (name) => [`i32.${name}`, binary('i32', 'i32x4', name)]),
-  ...family('and or xor', (name) => [`i32.${name}`, binary('i32', 'v128', name)]),
-  // All lanes shift by one count.
-  ...family('shl shr_s shr_u', (name) => [`i32.${name}`, binary('i32', 'i32x4', name)]),
-  ['f64.div', binary('f64', 'f64x2', 'div', 10)],
-  ['f64.sqrt', unary('f64', 'f64x2', 'sqrt', 16)],
-  [
-    'fround',
-    {
-      scalar: '(f64.promote_f32 (f32.demote_f64 $0))',
-      vector: '(f64x2.promote_low_f32x4 (f32x4.demote_f64x2_zero $0))',
-    },
-  ],
-  ['i32.clz', { scalar: '(i32.clz $0)' }],
-  [
-    'i32.abs',
-    { scalar: '(select $0 (i32.sub (i32.const 0) $0) (i32.gt_s $0 (i32.const 0)))', vector: '(i32x4.abs $0)' },
-  ],
-  ['i32.min', { scalar: '(select $0 $1 (i32.lt_s $0 $1))', vector: '(i32x4.min_s $0 $1)' }],
-  ['i32.max', { scalar: '(select $0 $1 (i32.gt_s $0 $1))', vector: '(i32x4.max_s $0 $1)' }],
-  // Only a lane that is masked out can divide by 0, and it must not trap.
-  ['i32.rem', { scalar: '(i32.rem_u $0 (i32.or $1 (i32.eqz $1)))', cost: 8 }],
-  [
-    'whole remainder',
-    {
-      scalar:
-        '(f64.copysign (f64.convert_i64_s (i64.rem_s (i64.trunc_sat_f64_s $0) (i64.trunc_sat_f64_s (f64.max (f64.abs $1) (f64.const 1))))) $0)',
-      cost: 16,
-    },
-  ],
-  ['remainder', { scalar: '(call $remainder $0 $1)', cost: 40 }],
-  ['and', binary('i32', 'v128', 'and')],
-  ['or', binary('i32', 'v128', 'or')],
-  ['not', { scalar: '(i32.eqz $0)', vector: '(v128.not $0)' }],
-  ['select', { scalar: '(select $1 $2 $0)', vector: '(v128.bitselect $1 $2 $0)', cost: 2 }],
-  ['from int32', { scalar: '(f64.convert_i32_s $0)', vector: '(f64x2.convert_low_i32x4_s $0)' }],
-  ['from uint32', { scalar: '(f64.convert_i32_u $0)', vector: '(f64x2.convert_low_i32x4_u $0)', cost: 2 }],
-  // The low 32 bits of a number below 2^51, without its fraction. Adding 1.5 × 2^52 leaves them in the mantissa.
-  [
-    'low bits',
-    {
-      scalar: '(i32.wrap_i64 (i64.trunc_sat_f64_s $0))',
-      vector: `(f64x2.add (f64x2.trunc $0) (f64x2.splat (f64.const ${1.5 * 2 ** 52})))`,
-      cost: 3,
-    },
-  ],
-]);
+/** Native vectors of integers are half as wide as those of doubles, so that converting needs no shuffle. */
+export function nativeMachine(vectorBytes: number): Machine {
+  return { tier: 'native', doubles: vectorBytes / 8, integers: vectorBytes / 8 };
+}
+
+/** How many iterations a pass may run, the most first. Four vectors hide an addition's latency, and more would spill. */
+export function widthsOf({ doubles, integers }: Machine): number[] {
+  return [4 * doubles, 2 * doubles, doubles].filter((width) => width >= integers);
+}
 
 /** The prefix of an operation that calls the engine's own function. */
 export const HOST = 'host ';
+const HOST_COST = 60;
 
-export function instructionOf(name: string, arity: number): Instruction {
-  if (!name.startsWith(HOST)) return INSTRUCTIONS.get(name)!;
-  const operands = Array.from({ length: arity }, (_, at) => `$${at}`);
-  return { scalar: `(call $host.${name.slice(HOST.length)}.${arity} ${operands.join(' ')})`, cost: 60 };
+/** Roughly, in cycles of throughput. The others take one. */
+const COSTS: Record<string, number> = {
+  'f64.min': 3,
+  'f64.max': 5,
+  'f64.div': 10,
+  'f64.sqrt': 16,
+  'i32.rem': 8,
+  'whole remainder': 16,
+  remainder: 40,
+  select: 2,
+  'from uint32': 2,
+  'low bits': 3,
+};
+
+const SCALAR_ONLY = new Set(['i32.clz', 'i32.rem', 'whole remainder', 'remainder']);
+
+export function costOf(name: string): number {
+  return name.startsWith(HOST) ? HOST_COST : (COSTS[name] ?? 1);
 }
 
-export function filled(template: string, operands: readonly string[]): string {
-  return template.replace(/\$(\d+)/g, (_, at: string) => operands[Number(at)]!);
+/** Where there is none, the lanes take turns. A vector shift moves all its lanes by one count. */
+export function hasVectorForm(name: string): boolean {
+  return !name.startsWith(HOST) && !SCALAR_ONLY.has(name);
 }
 
 export function isShift(name: string): boolean {

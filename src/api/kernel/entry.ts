@@ -2,15 +2,18 @@
 import { decline } from '../../kernels/declined.js';
 import { ELEMENT_BYTES, type Source } from '../../kernels/ir.js';
 import type { DataArray, Facts, Signature } from '../../kernels/kernel.js';
+import { loadedThreads } from '../../kernels/native/index.js';
 import { ANY, exactly, integers, type Range } from '../../kernels/range.js';
 import type { Range as Iterations } from '../../protocol/work.js';
 import { requireSeparate } from './aliases.js';
-import { columnOf, type Column } from './columns.js';
+import { columnsOf, type Column } from './columns.js';
 import type { KernelRequest } from './request.js';
 import type { Survey } from './survey.js';
 
 /** Iterations and positions are 32-bit integers, with room to spare. */
 const MAX_COUNT = 2 ** 30;
+/** More than these are worth a call of native code. */
+const FEW_NUMBERS = 500;
 
 export interface Entry {
   readonly signature: Signature;
@@ -46,8 +49,8 @@ export function entryOf(
     return source.from === 'length' ? (value as unknown[]).length : Number(value);
   };
   const inputs = signature.inputs.map(({ source }) => valueOf(source));
-  const columns = signature.arrays.map((array) => columnOf(array, signature.places[array.place]!.name, survey));
-  if (columns.some(({ length }) => length > MAX_COUNT)) decline('its data is too large for a WebAssembly memory');
+  const columns = columnsOf(signature, survey, inputs, range.end);
+  if (columns.some(({ length }) => length > MAX_COUNT)) decline('its data is too large for 32-bit positions');
   const facts = {
     // With a single iteration, the counter would be a constant and no array would have slices.
     iterations: integers(0, Math.max(range.end, 2)),
@@ -63,17 +66,27 @@ function valuesOf({ indexes, element }: DataArray, { lists }: Column): Range {
   let [low, high] = [0, 0];
   for (const list of lists) {
     if (element !== 'Int32Array' && !holdsInt32(list)) return ANY;
-    // Only the highest bit of each end matters, and this has no branch.
-    const [numbers, length] = [list as Int32Array, list.length];
-    for (let at = 0; at < length; at++) {
-      const value = numbers[at]! | 0;
-      const sign = value >> 31;
-      low |= sign & (~value | 1);
-      high |= value & ~sign;
-    }
+    const bits = mergedBitsOf(list as Int32Array, element === 'Int32Array');
+    low |= bits.low;
+    high |= bits.high;
   }
   const ceiling = (bits: number): number => 2 ** (32 - Math.clz32(bits)) - 1;
   return integers(low === 0 ? 0 : -ceiling(low) - 1, ceiling(high));
+}
+
+/** Only the highest bit of each end of the range matters, and merging bits takes no branch. */
+function mergedBitsOf(numbers: Int32Array, isInt32Array: boolean): { low: number; high: number } {
+  const { length } = numbers;
+  const threads = isInt32Array && length > FEW_NUMBERS && loadedThreads();
+  if (threads) return threads.mergedBitsOf(numbers, length);
+  let [low, high] = [0, 0];
+  for (let at = 0; at < length; at++) {
+    const value = numbers[at]! | 0;
+    const sign = value >> 31;
+    low |= sign & (~value | 1);
+    high |= value & ~sign;
+  }
+  return { low, high };
 }
 
 function holdsInt32(list: ArrayLike<unknown>): boolean {

@@ -1,9 +1,9 @@
 // Runs a range of an entry's iterations on the workers.
 import { buffersOf, piecesOf, place, type CopiedPayload, type KernelOutcome } from '../../kernels/run/runner.js';
 import type { Range } from '../../protocol/work.js';
-import type { Schedule } from '../../settings/schedule.js';
 import type { Broadcast, ChunkInput, Job, JobFigures } from '../../runtime/pool/index.js';
-import type { KernelRequest } from './request.js';
+import type { KernelMemory } from './memory.js';
+import { BAILED_OUT, leavesChunksOpen, type KernelRequest } from './request.js';
 import type { Transfer } from './transfer.js';
 
 const RETRIES = 2;
@@ -11,9 +11,14 @@ const POLL_MS = 1000;
 /** A worker waits for its next chunk about a tenth of this time. */
 const SHORTEST_CHUNK_MS = 1;
 
-export interface JobTerms {
+interface JobData {
+  readonly transfer: Transfer;
+  readonly memory: KernelMemory;
   /** The kernel's, in the cache. */
   readonly key: string;
+}
+
+export interface JobTerms {
   readonly range: Range;
   readonly workers: number;
   readonly msPerIteration: number | undefined;
@@ -29,23 +34,24 @@ export interface JobEnd {
   readonly suspects: number;
 }
 
-export const BAILED_OUT = 'an iteration left the loop, or went outside an array';
-
 /** It starts at once. Follow it when all before its range is committed, and close it in any case. */
 export class KernelJob {
   private readonly broadcast: Broadcast;
+  private readonly transfer: Transfer;
   private readonly job: Job<KernelOutcome>;
 
   constructor(
     private readonly request: KernelRequest,
-    private readonly transfer: Transfer,
-    { key, range, workers, msPerIteration, isShort }: JobTerms,
+    data: JobData,
+    { range, workers, msPerIteration, isShort }: JobTerms,
   ) {
     const { name, pool, schedule, maxWorkers } = request;
+    const { transfer, memory } = data;
+    this.transfer = transfer;
     const iterations = range.end - range.start;
-    const min = Math.min(transfer.session.kernel.grain, Math.ceil(iterations / workers));
+    const min = Math.min(memory.kernel.grain, Math.ceil(iterations / workers));
     const isAuto = leavesChunksOpen(schedule);
-    this.broadcast = pool.sharesMemory ? transfer.session.broadcast() : broadcastCopy(request, transfer, key, range);
+    this.broadcast = pool.sharesMemory ? memory.broadcast() : broadcastCopy(request, data, range);
     this.job = pool.start<KernelOutcome>({
       name,
       broadcast: this.broadcast,
@@ -63,10 +69,11 @@ export class KernelJob {
   }
 
   /** Commits the chunks until one fails or bails out. */
-  follow(): JobEnd {
+  follow(shouldStop: () => boolean): JobEnd {
     const { job, transfer } = this;
     let workerMs = 0;
     for (;;) {
+      if (shouldStop()) return { figures: job.figures, workerMs, stopped: undefined, suspects: 0 };
       const step = job.nextSync(POLL_MS);
       if (!step) continue;
       if (step.type === 'end') return { figures: job.figures, workerMs, stopped: undefined, suspects: 0 };
@@ -85,25 +92,19 @@ export class KernelJob {
   }
 }
 
-export function leavesChunksOpen(schedule: Schedule): boolean {
-  return schedule.name === 'auto' && schedule.min === undefined;
-}
-
 function broadcastCopy(
   { pool }: KernelRequest,
-  { session, entry, arrays }: Transfer,
-  key: string,
+  { memory: { kernel }, transfer: { entry, arrays }, key }: JobData,
   range: Range,
 ): Broadcast {
-  const { kernel } = session;
   const { inputs } = entry;
   const pieces = piecesOf(kernel, arrays, inputs, range, ({ use, slice }) => use === 'read' && !slice);
   const lengths = arrays.map(({ length }) => length);
   return pool.broadcast('kernel', { kernel, key, inputs, lengths, pieces } satisfies CopiedPayload);
 }
 
-function slicesFor({ session, entry, arrays }: Transfer, range: Range): ChunkInput {
-  const input = piecesOf(session.kernel, arrays, entry.inputs, range, ({ slice }) => slice !== undefined);
+function slicesFor({ kernel, entry, arrays }: Transfer, range: Range): ChunkInput {
+  const input = piecesOf(kernel, arrays, entry.inputs, range, ({ slice }) => slice !== undefined);
   return { input, transfer: buffersOf(input) };
 }
 

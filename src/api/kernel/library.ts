@@ -3,7 +3,9 @@
 import { deserialize, serialize } from 'node:v8';
 import { cacheKey, readCache, writeCache } from '../../cache/index.js';
 import { decline, Declined } from '../../kernels/declined.js';
-import type { Facts, Kernel, Signature } from '../../kernels/kernel.js';
+import type { Facts, NativeKernel, Signature, WasmKernel } from '../../kernels/kernel.js';
+import type { Machine } from '../../kernels/machine.js';
+import { NativeBuild } from '../../kernels/native/index.js';
 import type { Program } from '../../kernels/program.js';
 import { ANY, covers, widen, type Range } from '../../kernels/range.js';
 import type { Entry } from './entry.js';
@@ -16,12 +18,40 @@ const MAX_VARIANTS = 24;
 /** After this many kernels, sizes that multiply an index are no longer constants. */
 const MAX_EXACT_VARIANTS = 6;
 
-export interface Variant {
-  readonly key: string;
-  readonly signature: Signature;
-  readonly facts: Facts;
-  /** Or why there is none. */
-  readonly kernel: Kernel | string;
+/** The kernels for entries whose data is within some facts. Each tier's is compiled when it is first wanted. */
+export class Variant {
+  /** What its entries so far would take in JavaScript. */
+  serialMs = 0;
+  /** A string says why there is none. */
+  private wasm: WasmKernel | string | undefined;
+  private native: NativeBuild | string | undefined;
+  private hasLookedForNative = false;
+
+  constructor(
+    readonly key: string,
+    readonly signature: Signature,
+    readonly facts: Facts,
+  ) {}
+
+  /** `lowered` is called only if the compiler is needed, and may decline. */
+  wasmKernel(lowered: () => Program): WasmKernel {
+    this.wasm ??=
+      stored(this.key) ?? compiled(this.key, lowered(), (program) => compiler().compileToWasm(program, this.facts));
+    return typeof this.wasm === 'string' ? decline(this.wasm) : this.wasm;
+  }
+
+  /** Without `lowered` it only looks in the cache. With it, it starts the C compiler where that is needed. */
+  nativeBuild(machine: Machine, lowered: (() => Program) | undefined): NativeBuild | string | undefined {
+    if (!this.native && (lowered || !this.hasLookedForNative)) {
+      const key = cacheKey(this.key, `native ${machine.doubles}`);
+      const compile = (program: Program): NativeKernel => compiler().compileToC(program, this.facts, machine);
+      const kernel = stored<NativeKernel | string>(key) ?? (lowered && compiled(key, lowered(), compile));
+      this.native = typeof kernel === 'object' ? new NativeBuild(kernel) : kernel;
+      this.hasLookedForNative = true;
+    }
+    if (lowered && typeof this.native === 'object') this.native.start();
+    return this.native;
+  }
 }
 
 export class Library {
@@ -50,7 +80,7 @@ export class Library {
     return { signature, survey };
   }
 
-  variantFor(request: KernelRequest, entry: Entry, beforeCompiling: () => void): Variant {
+  variantFor(entry: Entry): Variant {
     const { signature } = entry;
     const earlier = this.variants.filter((variant) => variant.signature === signature);
     const known = earlier.find(({ facts }) => allows(facts, entry.facts));
@@ -63,13 +93,7 @@ export class Library {
     const facts = like ? widened(like.facts, entry.facts) : entry.facts;
     // In JSON an infinite bound is null, and its position tells its sign.
     const key = cacheKey('kernel', this.key, JSON.stringify([signature.places, facts]));
-    let kernel = stored<Kernel | string>(key);
-    if (!kernel) {
-      beforeCompiling();
-      kernel = compiled(lowered(request, new Survey(request)), facts);
-      writeCache(key, serialize(kernel));
-    }
-    this.variants.push({ key, signature, facts, kernel });
+    this.variants.push(new Variant(key, signature, facts));
     return this.variants.at(-1)!;
   }
 }
@@ -84,7 +108,7 @@ function stored<Value>(key: string): Value | undefined {
   }
 }
 
-function lowered({ source, yields, counters }: KernelRequest, survey: Survey): Program {
+export function lowered({ source, yields, counters }: KernelRequest, survey: Survey): Program {
   const { parseLoop } = require('../../kernels/lower/parse.js') as typeof import('../../kernels/lower/parse.js');
   const { lower } = require('../../kernels/lower/index.js') as typeof import('../../kernels/lower/index.js');
   return lower(
@@ -94,14 +118,21 @@ function lowered({ source, yields, counters }: KernelRequest, survey: Survey): P
   );
 }
 
-function compiled(program: Program, facts: Facts): Kernel | string {
-  const { compile } = require('../../kernels/compile.js') as typeof import('../../kernels/compile.js');
+function compiler(): typeof import('../../kernels/compile.js') {
+  return require('../../kernels/compile.js') as typeof import('../../kernels/compile.js');
+}
+
+/** The kernel, or why there is none. Either goes into the cache. */
+function compiled<Result>(key: string, program: Program, compile: (program: Program) => Result): Result | string {
+  let result: Result | string;
   try {
-    return compile(program, facts);
+    result = compile(program);
   } catch (error) {
-    if (error instanceof Declined) return error.message;
-    throw error;
+    if (!(error instanceof Declined)) throw error;
+    result = error.message;
   }
+  writeCache(key, serialize(result));
+  return result;
 }
 
 function allows(facts: Facts, seen: Facts): boolean {

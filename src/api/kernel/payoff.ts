@@ -2,6 +2,7 @@
 import { decline } from '../../kernels/declined.js';
 import type { Kernel } from '../../kernels/kernel.js';
 import type { Entry } from './entry.js';
+import { isInPlace } from './native-run.js';
 import type { KernelRequest } from './request.js';
 
 /** Loading the compiler and compiling a small loop, with the cache cold. */
@@ -44,9 +45,15 @@ export class Payoff {
     if (this.forgoneMs < COMPILE_MS) decline('it is too short to pay for compiling');
   }
 
-  requireWorthCopying({ force, count, msPerIteration }: KernelRequest, { columns }: Entry, { arrays }: Kernel): void {
+  requireWorthCopying(
+    { force, count, msPerIteration }: KernelRequest,
+    { columns }: Entry,
+    { arrays }: Kernel,
+    isNative: boolean,
+  ): void {
     if (force || msPerIteration === undefined) return;
     const copyMs = columns.reduce((sum, { length, lists }, at) => {
+      if (isNative && isInPlace(columns[at]!, arrays[at]!.element)) return sum;
       const [first] = lists;
       const each = ArrayBuffer.isView(first)
         ? TYPED_BYTE_MS * (first as Uint8Array).BYTES_PER_ELEMENT

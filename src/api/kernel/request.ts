@@ -1,5 +1,7 @@
 // What the loop's driver gives to the kernel engine, and gets back.
 import type { Yields } from '../../kernels/forms.js';
+import type { Tier } from '../../kernels/machine.js';
+import type { EngineName } from '../../settings/parse.js';
 import type { Schedule } from '../../settings/schedule.js';
 import type { Pool } from '../../runtime/pool/index.js';
 
@@ -48,6 +50,8 @@ export interface KernelRequest {
   readonly schedule: Schedule;
   readonly maxWorkers?: number | undefined;
   readonly force: boolean;
+  /** With `native`, an entry waits for the C compiler. The settings give the default. */
+  readonly engine?: EngineName | undefined;
   /** Of the serial loop, if it has been measured. */
   readonly msPerIteration?: number | undefined;
 }
@@ -55,8 +59,9 @@ export interface KernelRequest {
 export interface KernelRun {
   /** Iterations whose effects are now in the program's state. The driver advances the counters and goes on. */
   readonly committed: number;
-  /** How many of those came from workers; the rest ran compiled on the master's thread. */
+  /** How many of those came from workers; the rest ran compiled on the main thread. */
   readonly workerIterations: number;
+  readonly tier?: Tier;
   readonly workers: number;
   readonly chunks: number;
   readonly retries: number;
@@ -68,4 +73,20 @@ export interface KernelRun {
   readonly suspects?: number;
   /** True when asking again for this site is pointless, whatever the data. */
   readonly never?: boolean;
+}
+
+export const NOTHING: KernelRun = {
+  committed: 0,
+  workerIterations: 0,
+  workers: 0,
+  chunks: 0,
+  retries: 0,
+  schedulingMs: 0,
+  networkMs: {},
+};
+
+export const BAILED_OUT = 'an iteration left the loop, or went outside an array';
+
+export function leavesChunksOpen(schedule: Schedule): boolean {
+  return schedule.name === 'auto' && schedule.min === undefined;
 }

@@ -1,14 +1,16 @@
-// Moves an entry's data into a kernel's memory, and commits what the kernel made of it to the program's own objects.
-import { spanOf } from '../../kernels/kernel.js';
-import type { Progress } from '../../kernels/run/instance.js';
-import { arraysIn, inputsIn, type Numbers } from '../../kernels/run/memory.js';
+// Gives a kernel an entry's data, and commits what the kernel made of it to the program's own objects.
+import { compileFunction } from 'node:vm';
+import { spanOf, type Kernel } from '../../kernels/kernel.js';
+import type { Numbers } from '../../kernels/run/memory.js';
 import type { Range } from '../../protocol/work.js';
 import type { Entry } from './entry.js';
-import type { KernelMemory } from './memory.js';
 import { OrderedState } from './ordered-state.js';
 
+type Replay = (log: Float64Array, state: unknown[], arrays: readonly Numbers[], sinks: readonly unknown[]) => void;
+
+const replays = new WeakMap<Kernel, Replay>();
+
 export class Transfer {
-  readonly arrays: readonly Numbers[];
   /** The first iteration that is not committed. */
   next: number;
   private readonly ordered: OrderedState;
@@ -16,18 +18,19 @@ export class Transfer {
   /** Declines if the data is not all numbers. It has changed nothing then. */
   constructor(
     readonly entry: Entry,
-    readonly session: KernelMemory,
+    readonly kernel: Kernel,
+    /** What the kernel works on. One that is the program's own typed array needs no copying. */
+    readonly arrays: readonly Numbers[],
   ) {
-    const { signature, survey, columns, inputs, range } = entry;
-    this.arrays = arraysIn(
-      session.kernel,
-      session.memory,
-      columns.map(({ length }) => length),
-    );
-    this.next = range.start;
-    this.ordered = new OrderedState(signature, survey);
-    inputsIn(session.memory, inputs.length).set(inputs);
-    for (const use of ['read', 'ordered', 'sliced']) this.copy('copyIn', use, range);
+    this.next = entry.range.start;
+    this.ordered = new OrderedState(entry.signature, entry.survey);
+    if (kernel.replay && !replays.has(kernel))
+      replays.set(kernel, compileFunction(kernel.replay, ['log', 'state', 'arrays', 'sinks']) as Replay);
+    for (const use of ['read', 'ordered', 'sliced']) this.copy('copyIn', use, entry.range);
+  }
+
+  get committed(): number {
+    return this.next - this.entry.range.start;
   }
 
   /** Undoes what an earlier attempt at these iterations may have written. */
@@ -35,28 +38,27 @@ export class Transfer {
     this.copy('copyIn', 'sliced', range);
   }
 
-  /** The iterations up to `end` have run in the memory. */
-  commit(end: number, logs: Progress['logs']): void {
-    const { next: start } = this;
+  /** The kernel has run the iterations up to `end`. */
+  commit(end: number, logs: readonly Float64Array[]): void {
+    const { next: start, ordered } = this;
     if (end === start) return;
     this.copy('copyOut', 'sliced', { start, end });
-    for (const log of logs) this.session.replay!(log, this.ordered.state, this.arrays, this.ordered.sinks);
+    for (const log of logs) replays.get(this.kernel)!(log, ordered.state, this.arrays, ordered.sinks);
     this.next = end;
   }
 
   finish(): void {
-    const { range } = this.entry;
-    if (this.next === range.start) return;
-    this.copy('copyOut', 'ordered', range);
+    if (this.committed === 0) return;
+    this.copy('copyOut', 'ordered', this.entry.range);
     this.ordered.finish();
   }
 
   private copy(direction: 'copyIn' | 'copyOut', use: string, range: Range): void {
     const { columns, inputs } = this.entry;
-    this.session.kernel.arrays.forEach((placed, at) => {
-      const column = columns[at]!;
-      if (placed.use === use)
-        column[direction](this.arrays[at]!, ...spanOf(placed.slice, range, inputs, column.length));
+    this.kernel.arrays.forEach((placed, at) => {
+      const [column, array] = [columns[at]!, this.arrays[at]!];
+      if (placed.use === use && array !== column.lists[0])
+        column[direction](array, ...spanOf(placed.slice, range, inputs, column.length));
     });
   }
 }

@@ -1,4 +1,5 @@
 import { cluster } from './cluster.js';
+import { kernels } from './kernels.js';
 import { loading } from './loading.js';
 import { pool } from './pool.js';
 import { loops } from './loops.js';
@@ -10,6 +11,7 @@ export const catalogue = {
   ...pool,
   ...cluster,
   ...loops,
+  ...kernels,
   ...tasks,
 };
 

@@ -1,6 +1,6 @@
 // Guesses the cycles that represented code takes, to choose between ways of running it.
 import { ELEMENT_BYTES, type Expression, type Loop, type Statement } from '../ir.js';
-import { instructionOf, isShift } from '../machine.js';
+import { costOf, hasVectorForm, isShift, type Machine } from '../machine.js';
 import type { Code } from '../program.js';
 import { exitsFrom, expressionsOf, partsOf } from '../walk.js';
 import type { Definitions } from './definitions.js';
@@ -13,7 +13,7 @@ const GUESSED_TRIPS = 32;
 const DIVERGENCE = 1.3;
 const LOOP_COST = 2;
 const BRANCH_COST = 2;
-/** Writing a value to the log, and running its statement on the master. */
+/** Writing a value to the log, and running its statement on the main thread. */
 const LOG_COST = 6;
 
 /** The number of passes of a loop, if the ranges of its ends tell it. It reads code that is not yet represented. */
@@ -32,6 +32,7 @@ export class Costs {
     private readonly code: Code,
     /** By the loops' ids. */
     private readonly trips: ReadonlyMap<number, number | undefined>,
+    private readonly machine: Machine,
   ) {}
 
   /** Of statements as they stand, with their vectorised loops. */
@@ -43,10 +44,10 @@ export class Costs {
     const own = expressionsOf(statement)
       .flatMap(partsOf)
       .reduce((total, part) => total + this.part(part, pass), 0);
-    const masks = pass?.lanes.diverges(statement) ? pass.width : 0;
+    const masks = pass?.lanes.diverges(statement) ? 2 * this.vectorsIn(pass) : 0;
     switch (statement.kind) {
       case 'assign':
-        return own + (pass?.lanes.blended.has(statement.variable) ? pass.width / 2 : 0);
+        return own + (pass?.lanes.blended.has(statement.variable) ? this.vectorsIn(pass) : 0);
       case 'store':
         return own + this.access(statement.array, statement.position, pass);
       case 'log':
@@ -78,19 +79,25 @@ export class Costs {
     if (part.kind === 'load') return this.access(part.array, part.args[0]!, pass);
     if (part.kind !== 'operation' || part.name === 'input') return 0;
     const isScalar = !pass || pass.lanes.strideOf(part) !== undefined;
-    if (part.name === 'checked') return isScalar ? BRANCH_COST : BRANCH_COST + pass.width / 2;
-    const { vector, cost = 1 } = instructionOf(part.name, part.args.length);
+    if (part.name === 'checked') return isScalar ? BRANCH_COST : BRANCH_COST + this.vectorsIn(pass);
+    const cost = costOf(part.name);
     if (isScalar) return part.type === 'f64' ? cost : cost / 2;
-    if (!vector || (isShift(part.name) && pass.lanes.strideOf(part.args[1]!) !== 0)) return pass.width * (cost + 3);
-    return (cost * pass.width) / (part.name.startsWith('i32') && part.type === 'i32' ? 4 : 2);
+    if (!hasVectorForm(part.name) || (isShift(part.name) && pass.lanes.strideOf(part.args[1]!) !== 0))
+      return pass.width * (cost + 3);
+    const { doubles, integers } = this.machine;
+    return (cost * pass.width) / (part.name.startsWith('i32') && part.type === 'i32' ? integers : doubles);
+  }
+
+  private vectorsIn({ width }: Pass): number {
+    return width / this.machine.doubles;
   }
 
   private access(array: number, position: Expression, pass: Pass | undefined): number {
     if (!pass) return 1;
     const stride = pass.lanes.strideOf(position);
-    if (pass.lanes.privateArrays.has(array)) return stride === 0 ? pass.width / 2 : 4 * pass.width;
+    if (pass.lanes.privateArrays.has(array)) return stride === 0 ? this.vectorsIn(pass) : 4 * pass.width;
     if (stride === 0) return 2;
-    if (stride === 1) return pass.width / (ELEMENT_BYTES[this.code.arrays[array]!.element] === 8 ? 2 : 3);
+    if (stride === 1) return this.vectorsIn(pass) * (ELEMENT_BYTES[this.code.arrays[array]!.element] === 8 ? 1 : 2 / 3);
     return pass.width * (stride === undefined ? 3 : 1.5);
   }
 }

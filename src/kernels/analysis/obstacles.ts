@@ -1,12 +1,17 @@
 // Says why neighbouring iterations of a loop cannot run side by side. It reads code that is not yet represented.
-import { MAX_LANE_ARRAY_LENGTH, MAX_LANES, type Loop } from '../ir.js';
+import { MAX_LANE_ARRAY_LENGTH, type Loop } from '../ir.js';
 import type { Code } from '../program.js';
 import { allocatedIn, contains, exitsFrom, loopsIn, storedIn } from '../walk.js';
 import type { Definitions } from './definitions.js';
 import { footprintOf, keepsApart, positionsIn } from './footprint.js';
 
-/** Undefined if they can. */
-export function obstacleOf(loop: Loop, { variables, arrays }: Code, definitions: Definitions): string | undefined {
+/** Undefined if `lanes` of them can. */
+export function obstacleOf(
+  loop: Loop,
+  { variables, arrays }: Code,
+  definitions: Definitions,
+  lanes: number,
+): string | undefined {
   const counting = definitions.countingOf(loop);
   if (!counting) return 'it does not count in fixed steps between small integers';
   if (exitsFrom(loop.body)) return 'it may be left early';
@@ -19,7 +24,7 @@ export function obstacleOf(loop: Loop, { variables, arrays }: Code, definitions:
   for (const array of storedIn(loop.body)) {
     if (own.has(array)) continue;
     const footprint = footprintOf(loop, positionsIn(loop.body, array), definitions);
-    if (!footprint || !keepsApart(footprint, counting.stride, MAX_LANES)) {
+    if (!footprint || !keepsApart(footprint, counting.stride, lanes)) {
       return `its passes may share elements of ${arrays[array]!.name}`;
     }
   }

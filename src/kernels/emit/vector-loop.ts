@@ -1,16 +1,10 @@
 // Writes the passes of a vectorised loop. Where lanes take different ways, each way runs in turn under a mask of the
 // active lanes. Code that could load, fail or take long runs only while some lane is active.
-import { isTrivial, Lanes } from '../analysis/lanes.js';
+import { isTrivial, type Lanes } from '../analysis/lanes.js';
 import type { Allocate, Assign, Block, Expression, If, Log, Loop, Operation, Statement } from '../ir.js';
-import { alwaysLeaves, contains, exitsFrom, isCheck, keyOf } from '../walk.js';
-import { bailIf, get, int, plus, set, type FunctionText } from './function.js';
-import { pinText, steadyOperands } from './pins.js';
-import { allocateText, checkText, logText, scalarText } from './scalar.js';
-import { anyLane, vectorLoad, vectorStore, type Mask } from './vector-memory.js';
-import { laneOf, narrowed, times, VectorValues } from './vector-values.js';
-
-const ALL = '(v128.const i64x2 -1 -1)';
-const NONE = '(v128.const i64x2 0 0)';
+import { alwaysLeaves, contains, exitsFrom, isCheck } from '../walk.js';
+import type { Mask, VectorValues } from './vector-values.js';
+import { times, type Writer } from './writer.js';
 
 /**
  * A lane may run an iteration that the serial loop never reaches, and spin there while an earlier lane waits to end
@@ -21,27 +15,25 @@ const MAX_PASSES = 2 ** 30;
 /** The label to jump to when no lane is left. It is missing where all lanes are active. */
 type Resume = string | undefined;
 
-export function vectorLoopText(out: FunctionText, loop: Loop): string {
-  const lanes = new Lanes(loop);
-  const width = loop.lanes!;
+/** It runs while a whole pass is left. */
+export function vectorLoopText(values: VectorValues, loop: Loop): string {
+  const { out, lanes, width } = values;
   const counter = out.variable(loop.step!.variable);
   const stride = lanes.strideOfVariable(loop.step!.variable)!;
   const { name, args } = loop.test as Operation;
-  const fills = `(${name} ${plus(get(counter), (width - 1) * stride)} ${scalarText(out, args[1]!)})`;
-  const values = new VectorValues(out, lanes, width);
+  const fills = out.apply(name, out.plus(out.get(counter), (width - 1) * stride), out.scalar(args[1]!));
   const pass = new Pass(values);
-  const pins = values.capture(() => pass.pin(loop));
-  return `${pins} ${out.loop(fills, `${pass.text(loop.body)} ${set(counter, plus(get(counter), width * stride))}`)}`;
+  const before = values.capture(() => values.beforeLoop(loop));
+  const step = out.set(counter, out.plus(out.get(counter), width * stride));
+  return `${before} ${out.loop(loop, fills, `${pass.text(loop.body)}\n${step}`)}`;
 }
 
 class Pass {
-  private readonly out: FunctionText;
+  private readonly out: Writer;
   private readonly lanes: Lanes;
   private readonly active: string[];
   /** For each divergent block's label, the lanes that wait at its end. */
   private readonly waiting = new Map<number, string[]>();
-  /** The constants that are pinned before the vectorised loop, and so for the loops in it. */
-  private readonly pinned = new Set<string>();
   private readonly logs: { readonly reached: string[]; readonly statement: Log }[] = [];
 
   constructor(private readonly values: VectorValues) {
@@ -51,86 +43,70 @@ class Pass {
 
   /** The log is written last, lane by lane, which is the serial order. No loop is around a log, so its values last. */
   text(body: readonly Statement[]): string {
-    const { values } = this;
+    const { out, values } = this;
     const work = values.capture(() => this.statements(body, undefined));
     const logging = values.capture(() => {
       const records = this.logs.map(({ statement }) => statement.args.map((arg) => values.scalars(arg)));
       for (let lane = 0; lane < values.width; lane++) {
         this.logs.forEach(({ reached }, at) => {
-          const record = logText(records[at]!.map((scalars) => scalars[lane]!));
-          this.emit(`(if ${laneOf(reached.map(get), 'bool', lane)} (then ${record}))`);
+          const record = out.log(records[at]!.map((scalars) => scalars[lane]!));
+          this.emit(out.branch(values.laneOf(this.read(reached), 'bool', lane), record));
         });
       }
     });
-    const reset = this.logs.flatMap(({ reached }) => reached.map((local) => set(local, NONE)));
+    const reset = this.logs.flatMap(({ reached }) => reached.map((local) => out.set(local, values.none)));
     return [...reset, work, logging].join('\n');
-  }
-
-  pin(loop: Loop): void {
-    const isVector = (part: Expression): boolean =>
-      part.kind === 'operation' && this.lanes.strideOf(part) === undefined;
-    for (const operand of steadyOperands(loop, isVector)) {
-      const key = `${operand.type} ${keyOf(operand)}`;
-      if (this.pinned.has(key)) continue;
-      if (operand.kind === 'constant') this.pinned.add(key);
-      for (const vector of new Set(this.values.vectors(operand))) this.emit(pinText('v128', vector));
-    }
   }
 
   private statements(body: readonly Statement[], resume: Resume): void {
     for (const statement of body) this.statement(statement, resume);
   }
 
-  private statement(statement: Statement, resume: Resume): unknown {
-    const mask = resume ? this.active.map(get) : undefined;
+  private statement(statement: Statement, resume: Resume): void {
+    const { out, values } = this;
+    const mask = resume ? this.read(this.active) : undefined;
     const diverges = this.lanes.diverges(statement);
-    const plain = (body: readonly Statement[]): string => this.values.capture(() => this.statements(body, resume));
+    const plain = (body: readonly Statement[]): string => values.capture(() => this.statements(body, resume));
     switch (statement.kind) {
       case 'assign':
         return this.assign(statement, mask);
       case 'store':
-        return this.emit(vectorStore(this.values, statement, mask));
+        return this.emit(values.store(statement, mask));
       case 'allocate':
         return this.allocate(statement, mask);
       case 'log':
         this.logs.push({ reached: this.newMask(), statement });
-        return this.setMask(this.logs.at(-1)!.reached, (at) => mask?.[at] ?? ALL);
+        return this.setMask(this.logs.at(-1)!.reached, (at) => mask?.[at] ?? values.all);
       case 'if':
         if (diverges) return this.branch(statement, resume);
-        return this.emit(
-          `(if ${scalarText(this.out, statement.test)} (then ${plain(statement.body)}) (else ${plain(statement.otherwise)}))`,
-        );
+        return this.emit(out.branch(out.scalar(statement.test), plain(statement.body), plain(statement.otherwise)));
       case 'block':
-        return diverges
-          ? this.block(statement, resume)
-          : this.emit(`(block $b${statement.label} ${plain(statement.body)})`);
+        if (diverges) return this.block(statement, resume);
+        return this.emit(out.block(out.blockLabel(statement.label), plain(statement.body)));
       case 'loop': {
-        if (contains(statement.body, 'if', 'loop')) this.pin(statement);
+        if (contains(statement.body, 'if', 'loop')) values.beforeLoop(statement);
         if (diverges) return this.loop(statement, resume);
         const body = plain(statement.step ? [...statement.body, statement.step] : statement.body);
         const isLeftByLanes = resume !== undefined && exitsFrom(statement.body);
-        return this.emit(
-          this.out.loop(scalarText(this.out, statement.test), isLeftByLanes ? this.bounded(body) : body),
-        );
+        return this.emit(out.loop(statement, out.scalar(statement.test), isLeftByLanes ? this.bounded(body) : body));
       }
       case 'exit':
         return this.exit(statement.label, resume);
       default:
-        return this.emit('(br $bail)');
+        return this.emit(out.bail());
     }
   }
 
   private assign({ variable, value }: Assign, mask: Mask): void {
-    const { out, values } = this;
+    const { out, values, lanes } = this;
     if (isCheck(value)) this.check((value as Operation).args, mask);
-    if (this.lanes.strideOfVariable(variable) !== undefined)
-      return this.emit(set(out.variable(variable), scalarText(out, value)));
-    const wideBlend = this.lanes.blended.has(variable) ? mask : undefined;
-    const blend = wideBlend && value.type === 'i32' ? narrowed(wideBlend) : wideBlend;
-    this.vectorsOf(value, mask).forEach((vector, at) => {
-      const local = out.variable(variable, at);
-      values.lines.push(set(local, blend ? `(v128.bitselect ${vector} ${get(local)} ${blend[at]})` : vector));
-    });
+    if (lanes.strideOfVariable(variable) !== undefined)
+      return this.emit(out.set(out.variable(variable), out.scalar(value)));
+    const vectors = this.vectorsOf(value, mask);
+    const locals = vectors.map((_, at) => out.variable(variable, at));
+    const isBlended = mask && lanes.blended.has(variable);
+    const results = isBlended ? values.blended(mask, vectors, this.read(locals), value.type) : vectors;
+    locals.forEach((local, at) => this.emit(out.set(local, results[at]!)));
   }
 
   /** A load stands alone in its statement, or under one conversion. */
@@ -138,9 +114,10 @@ class Pass {
     const { values } = this;
     const varies = (part: Expression | undefined): boolean =>
       part?.kind === 'load' && this.lanes.strideOf(part) === undefined;
-    if (value.kind === 'load' && varies(value)) return vectorLoad(values, value, mask);
+    if (value.kind === 'load' && varies(value)) return values.load(value, mask);
     if (value.kind !== 'operation' || !varies(value.args[0])) return values.vectors(value);
-    return values.applied(value, [this.vectorsOf(value.args[0]!, mask).map((vector) => values.hold(vector))]);
+    const loaded = value.args[0]!;
+    return values.applied(value, [this.vectorsOf(loaded, mask).map((vector) => values.hold(vector, loaded.type))]);
   }
 
   private check([index, length]: readonly Expression[], mask: Mask): void {
@@ -148,46 +125,48 @@ class Pass {
     const stride = lanes.strideOf(index!);
     if (lanes.strideOf(length!) === 0 && (stride === 0 || (stride !== undefined && !mask))) {
       const indexes = values.scalars(index!);
-      for (const end of new Set([indexes[0]!, indexes.at(-1)!])) this.emit(checkText(end, scalarText(out, length!)));
+      for (const end of new Set([indexes[0]!, indexes.at(-1)!])) this.emit(out.check(end, out.scalar(length!)));
       return;
     }
     const lengths = values.vectors(length!);
-    const outside = values.vectors(index!).map((vector, at) => `(i32x4.ge_u ${vector} ${lengths[at]})`);
-    const active = mask && narrowed(mask);
-    this.emit(bailIf(anyLane(outside.map((vector, at) => (active ? `(v128.and ${vector} ${active[at]})` : vector)))));
+    this.emit(out.bail(values.anyOutside(values.vectors(index!), lengths, mask)));
   }
 
   private allocate(statement: Allocate, mask: Mask): void {
-    const lengths = this.values.scalars(statement.length);
+    const { out, values } = this;
+    const lengths = values.scalars(statement.length);
     const longer = (longest: string, length: string, lane: number): string => {
-      const wanted = mask ? `(select ${length} ${int(0)} ${laneOf(mask, 'bool', lane)})` : length;
-      return this.values.hold(`(select ${wanted} ${longest} (i32.gt_u ${wanted} ${longest}))`, 'i32');
+      const wanted = mask ? out.apply('select', values.laneOf(mask, 'bool', lane), length, out.int(0)) : length;
+      return values.holdScalar(out.apply('select', out.apply('i32.gt_u', wanted, longest), wanted, longest), 'i32');
     };
-    const longest = this.lanes.strideOf(statement.length) === 0 ? lengths[0]! : lengths.reduce(longer, int(0));
-    this.emit(allocateText(this.out, statement, longest, this.values.width));
+    const longest = this.lanes.strideOf(statement.length) === 0 ? lengths[0]! : lengths.reduce(longer, out.int(0));
+    this.emit(out.allocate(statement, longest, values.width));
   }
 
   private branch(statement: If, resume: Resume): void {
-    const test = this.values.vectors(statement.test);
-    const before = this.held((at) => (resume ? get(this.active[at]!) : ALL));
-    const masks = ['and', 'andnot'].map((how) => this.held((at) => `(v128.${how} ${before[at]} ${test[at]})`));
+    const { out, values } = this;
+    const test = values.vectors(statement.test);
+    const before = this.heldActive(resume);
+    const masks = (['and', 'andnot'] as const).map((how) =>
+      this.held((at) => values.combined(how, before[at]!, test[at]!)),
+    );
     const arms = [statement.body, statement.otherwise];
     const leaving = arms.findIndex((arm, at) => alwaysLeaves(arm) && arms[1 - at]!.length === 0);
     if (leaving >= 0) {
       // The test of an escape-time loop: most passes only find that no lane leaves.
-      const rare = this.values.capture(() => {
+      const rare = values.capture(() => {
         this.under(masks[leaving]!, arms[leaving]!);
         this.setMask(this.active, (at) => masks[1 - leaving]![at]!);
         this.skipIfNone(statement, resume);
       });
-      return this.emit(`(if ${anyLane(masks[leaving]!)} (then ${rare}))`);
+      return this.emit(out.branch(values.anyLane(masks[leaving]!), rare));
     }
     const remaining = arms.map((arm, at) => {
       if (arm.length === 0) return masks[at]!;
       this.under(masks[at]!, arm, !isTrivial(arm));
-      return this.held((vector) => get(this.active[vector]!));
+      return this.held((vector) => out.get(this.active[vector]!));
     });
-    const after = (at: number): string => `(v128.or ${remaining[0]![at]} ${remaining[1]![at]})`;
+    const after = (at: number): string => values.combined('or', remaining[0]![at]!, remaining[1]![at]!);
     this.setMask(this.active, exitsFrom([statement]) ? after : (at) => before[at]!);
     this.skipIfNone(statement, resume);
   }
@@ -195,68 +174,86 @@ class Pass {
   private under(mask: readonly string[], body: readonly Statement[], mayBeEmpty = false): void {
     const end = this.out.label();
     this.setMask(this.active, (at) => mask[at]!);
-    const skip = mayBeEmpty ? `(br_if ${end} (i32.eqz ${anyLane(mask)}))` : '';
-    this.emit(`(block ${end} ${skip} ${this.values.capture(() => this.statements(body, end))})`);
+    const skip = mayBeEmpty ? this.jumpIfNone(end, mask) : '';
+    this.emit(this.out.block(end, `${skip} ${this.values.capture(() => this.statements(body, end))}`));
   }
 
   private block(statement: Block, resume: Resume): void {
-    const before = this.held((at) => (resume ? get(this.active[at]!) : ALL));
+    const before = this.heldActive(resume);
     const waiting = this.newMask();
     this.waiting.set(statement.label, waiting);
-    this.setMask(waiting, () => NONE);
+    this.setMask(waiting, () => this.values.none);
     this.under(before, statement.body);
-    const after = (at: number): string => `(v128.or ${get(this.active[at]!)} ${get(waiting[at]!)})`;
+    // A copy of the block has the same label, and may not diverge.
+    this.waiting.delete(statement.label);
+    const after = (at: number): string => this.either(this.active, waiting, at);
     this.setMask(this.active, exitsFrom([statement]) ? after : (at) => before[at]!);
     this.skipIfNone(statement, resume);
   }
 
   private exit(label: number, resume: Resume): void {
     const waiting = this.waiting.get(label);
-    if (!waiting) return this.emit(`(br $b${label})`);
-    this.setMask(waiting, (at) => `(v128.or ${get(waiting[at]!)} ${get(this.active[at]!)})`);
-    this.setMask(this.active, () => NONE);
-    this.emit(`(br ${resume})`);
+    if (!waiting) return this.emit(this.out.jump(this.out.blockLabel(label)));
+    this.setMask(waiting, (at) => this.either(waiting, this.active, at));
+    this.setMask(this.active, () => this.values.none);
+    this.emit(this.out.jump(resume!));
   }
 
   private loop(statement: Loop, resume: Resume): void {
-    const [end, finished] = [this.out.label(), this.newMask()];
-    if (!resume) this.setMask(this.active, () => ALL);
-    this.setMask(finished, () => NONE);
-    const body = this.values.capture(() => {
-      const test = this.values.vectors(statement.test);
-      this.setMask(
-        finished,
-        (at) => `(v128.or ${get(finished[at]!)} (v128.andnot ${get(this.active[at]!)} ${test[at]}))`,
-      );
-      this.setMask(this.active, (at) => `(v128.and ${get(this.active[at]!)} ${test[at]})`);
-      this.emit(`(br_if ${end} (i32.eqz ${anyLane(this.active.map(get))}))`);
+    const { out, values } = this;
+    const [end, finished, active] = [out.label(), this.newMask(), this.read(this.active)];
+    if (!resume) this.setMask(this.active, () => values.all);
+    this.setMask(finished, () => values.none);
+    const body = values.capture(() => {
+      const test = values.vectors(statement.test);
+      const leaving = (at: number): string => values.combined('andnot', active[at]!, test[at]!);
+      this.setMask(finished, (at) => values.combined('or', out.get(finished[at]!), leaving(at)));
+      this.setMask(this.active, (at) => values.combined('and', active[at]!, test[at]!));
+      this.emit(this.jumpIfNone(end, active));
       this.statements([...statement.body, statement.step!], end);
     });
-    this.emit(`(block ${end} ${this.out.loop(int(1), this.bounded(body))})`);
-    this.setMask(this.active, (at) => get(finished[at]!));
+    this.emit(out.block(end, out.loop(statement, out.int(1), this.bounded(body))));
+    this.setMask(this.active, (at) => out.get(finished[at]!));
     this.skipIfNone(statement, resume);
   }
 
   private bounded(body: string): string {
-    const passes = this.out.temporary('i32');
-    this.emit(set(passes, int(MAX_PASSES)));
-    return `${body} ${bailIf(`(i32.eqz (local.tee ${passes} ${plus(get(passes), -1)}))`)}`;
+    const { out } = this;
+    const passes = out.temporary('i32');
+    this.emit(out.set(passes, out.int(MAX_PASSES)));
+    return `${body} ${out.set(passes, out.plus(out.get(passes), -1))} ${out.bail(out.apply('not', out.get(passes)))}`;
   }
 
   private skipIfNone(statement: Statement, resume: Resume): void {
-    if (exitsFrom([statement])) this.emit(`(br_if ${resume} (i32.eqz ${anyLane(this.active.map(get))}))`);
+    if (exitsFrom([statement])) this.emit(this.jumpIfNone(resume!, this.read(this.active)));
+  }
+
+  private jumpIfNone(label: string, mask: readonly string[]): string {
+    return this.out.jump(label, this.out.apply('not', this.values.anyLane(mask)));
   }
 
   private newMask(): string[] {
-    return times(this.values.countOf('bool'), () => this.out.temporary('v128'));
+    return times(this.values.countOf('bool'), () => this.out.temporary('bool', true));
+  }
+
+  private read(locals: readonly string[]): string[] {
+    return locals.map((local) => this.out.get(local));
+  }
+
+  private either(a: readonly string[], b: readonly string[], at: number): string {
+    return this.values.combined('or', this.out.get(a[at]!), this.out.get(b[at]!));
   }
 
   private setMask(locals: readonly string[], vector: (at: number) => string): void {
-    locals.forEach((local, at) => this.emit(set(local, vector(at))));
+    locals.forEach((local, at) => this.emit(this.out.set(local, vector(at))));
   }
 
   private held(vector: (at: number) => string): string[] {
-    return this.active.map((_, at) => this.values.hold(vector(at)));
+    return this.active.map((_, at) => this.values.hold(vector(at), 'bool'));
+  }
+
+  private heldActive(resume: Resume): string[] {
+    return this.held((at) => (resume ? this.out.get(this.active[at]!) : this.values.all));
   }
 
   private emit(line: string): void {

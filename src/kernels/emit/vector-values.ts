@@ -1,53 +1,25 @@
-// Writes the values of a vectorised loop. Doubles and booleans take a vector for every two lanes, and integers one for
-// every four. A value with a stride is kept as that of its first lane.
+// Writes the values of a vectorised loop. A value that differs from lane to lane is a list of vectors, and one with a
+// stride is kept as that of its first lane.
 import type { Lanes } from '../analysis/lanes.js';
-import type { Expression, Operation, Type } from '../ir.js';
-import { filled, instructionOf, isShift } from '../machine.js';
-import { get, int, plus, set, type FunctionText } from './function.js';
-import { scalarText } from './scalar.js';
+import type { Expression, Load, Loop, Operation, Store, Type } from '../ir.js';
+import { hasVectorForm, isShift } from '../machine.js';
+import { times, type Writer } from './writer.js';
 
-export const times = <Item>(count: number, make: (at: number) => Item): Item[] =>
-  Array.from({ length: count }, (_, at) => make(at));
+/** The active lanes. It is missing where all are known to be active. */
+export type Mask = readonly string[] | undefined;
 
-/** Picks four 32-bit words from two vectors. */
-function shuffled(words: readonly number[], a: string, b = a): string {
-  return `(i8x16.shuffle ${words.flatMap((word) => times(4, (byte) => 4 * word + byte)).join(' ')} ${a} ${b})`;
-}
-
-/** The low word of each 64-bit lane. */
-export function narrowed(vectors: readonly string[]): string[] {
-  return times(vectors.length / 2, (at) => shuffled([0, 2, 4, 6], vectors[2 * at]!, vectors[2 * at + 1]));
-}
-
-export function laneOf(vectors: readonly string[], type: Type, lane: number): string {
-  if (type === 'f64') return `(f64x2.extract_lane ${lane % 2} ${vectors[lane >> 1]})`;
-  if (type === 'i32') return `(i32x4.extract_lane ${lane % 4} ${vectors[lane >> 2]})`;
-  return `(i32x4.extract_lane ${2 * (lane % 2)} ${vectors[lane >> 1]})`;
-}
-
-export function fromLanes(values: readonly string[], type: Type): string[] {
-  const [shape, size] = type === 'i32' ? ['i32x4', 4] : ['f64x2', 2];
-  return times(values.length / size, (at) => {
-    const [first, ...others] = values.slice(at * size, (at + 1) * size);
-    const insert = (vector: string, value: string, lane: number): string =>
-      `(${shape}.replace_lane ${lane + 1} ${vector} ${value})`;
-    return others.reduce(insert, `(${shape}.splat ${first})`);
-  });
-}
-
-export class VectorValues {
+export abstract class VectorValues<Out extends Writer = Writer> {
   /** What has been written. A value may need statements before it. */
   lines: string[] = [];
+  /** One vector of a mask, with all its lanes set or none. */
+  abstract readonly all: string;
+  abstract readonly none: string;
 
   constructor(
-    readonly out: FunctionText,
+    readonly out: Out,
     readonly lanes: Lanes,
     readonly width: number,
   ) {}
-
-  countOf(type: Type): number {
-    return this.width / (type === 'i32' ? 4 : 2);
-  }
 
   /** The text that `write` adds, instead of adding it. */
   capture(write: () => void): string {
@@ -58,76 +30,127 @@ export class VectorValues {
     return inner.join('\n');
   }
 
-  /** Evaluates a value now. */
-  hold(value: string, type = 'v128'): string {
-    const local = this.out.temporary(type);
-    this.lines.push(set(local, value));
-    return get(local);
+  /** Evaluates a vector now. */
+  hold(value: string, type: Type): string {
+    return this.stored(this.out.temporary(type, true), value);
+  }
+
+  holdScalar(value: string, type: Type): string {
+    return this.stored(this.out.temporary(type), value);
   }
 
   /** Each lane's value. */
   scalars(expression: Expression): string[] {
     const stride = this.lanes.strideOf(expression);
-    if (stride !== undefined) return times(this.width, (lane) => plus(scalarText(this.out, expression), lane * stride));
+    if (stride !== undefined)
+      return times(this.width, (lane) => this.out.plus(this.out.scalar(expression), lane * stride));
     const vectors = this.vectors(expression);
-    return times(this.width, (lane) => laneOf(vectors, expression.type, lane));
+    return times(this.width, (lane) => this.laneOf(vectors, expression.type, lane));
   }
 
   /** Cheap to repeat. Loads are not among these expressions. */
   vectors(expression: Expression): string[] {
-    const count = this.countOf(expression.type);
+    const { out } = this;
     const stride = this.lanes.strideOf(expression);
-    if (stride !== undefined) return this.spread(scalarText(this.out, expression), expression.type, stride);
-    if (expression.kind === 'read') return times(count, (at) => get(this.out.variable(expression.variable, at)));
-    return this.operation(expression as Operation).map((vector) => this.hold(vector));
+    if (stride !== undefined) return this.spread(out.scalar(expression), expression.type, stride);
+    if (expression.kind === 'read')
+      return times(this.countOf(expression.type), (at) => out.get(out.variable(expression.variable, at)));
+    return this.operation(expression as Operation).map((vector) => this.hold(vector, expression.type));
   }
 
-  private spread(first: string, type: Type, stride: number): string[] {
-    const mask = `(i32x4.splat (i32.sub ${int(0)} ${first}))`;
-    const all = this.hold(type === 'bool' ? mask : `(${type === 'f64' ? 'f64x2' : 'i32x4'}.splat ${first})`);
-    const steps = (at: number): string =>
-      `(v128.const i32x4 ${times(4, (lane) => (4 * at + lane) * stride).join(' ')})`;
-    return times(this.countOf(type), (at) => (stride ? `(i32x4.add ${all} ${steps(at)})` : all));
+  /** Whole vectors where the lanes' elements are neighbours, and lane by lane otherwise. */
+  load({ array, args, type }: Load, mask: Mask): string[] {
+    const first = this.firstOfRun(array, args[0]!);
+    if (first) return this.loadRun(array, first, type, mask !== undefined);
+    return this.gather(array, this.positionsOf(array, args[0]!, mask), type);
+  }
+
+  store({ array, position, value }: Store, mask: Mask): string {
+    const { out } = this;
+    const vectors = this.vectors(value);
+    const first = this.firstOfRun(array, position);
+    const whole = first && this.storeRun(array, first, vectors);
+    if (whole && !mask) return whole;
+    // Another thread may own the element of a lane that is masked out, so it cannot be written back as it was.
+    const single = this.positionsOf(array, position, undefined).map((at, lane) => {
+      const store = out.store(array, at, this.laneOf(vectors, value.type, lane));
+      return mask ? out.branch(this.laneOf(mask, 'bool', lane), store) : store;
+    });
+    return whole && mask ? out.branch(this.everyLane(mask), whole, single.join('\n')) : single.join('\n');
+  }
+
+  /** The vectors that hold a value of this type. */
+  abstract countOf(type: Type): number;
+  /** That of a mask is not 0 if the lane is set. */
+  abstract laneOf(vectors: readonly string[], type: Type, lane: number): string;
+  /** The operation's vector form, on these vectors of its operands. */
+  abstract applied(operation: Operation, operands: string[][]): string[];
+  /** Of two vectors of masks. */
+  abstract combined(how: 'and' | 'or' | 'andnot', a: string, b: string): string;
+  abstract anyLane(mask: readonly string[]): string;
+  /** The lanes of `vectors` that are set in the mask, and those of `others` elsewhere. */
+  abstract blended(
+    mask: readonly string[],
+    vectors: readonly string[],
+    others: readonly string[],
+    type: Type,
+  ): string[];
+  /** Whether an active lane's index is not within its length. */
+  abstract anyOutside(indexes: readonly string[], lengths: readonly string[], mask: Mask): string;
+  /** Adds what goes before a loop that works on vectors. */
+  abstract beforeLoop(loop: Loop): void;
+  protected abstract everyLane(mask: readonly string[]): string;
+  protected abstract spread(first: string, type: Type, stride: number): string[];
+  protected abstract fromLanes(values: readonly string[], type: Type): string[];
+  /** Integers, with 0 in the lanes that are masked out. */
+  protected abstract zeroed(vectors: readonly string[], mask: readonly string[]): string[];
+  /** With `isMasked`, the lanes that are masked out may lie outside the array. */
+  protected abstract loadRun(array: number, first: string, type: Type, isMasked: boolean): string[];
+  protected abstract storeRun(array: number, first: string, vectors: readonly string[]): string;
+
+  protected gather(array: number, positions: readonly string[], type: Type): string[] {
+    return this.fromLanes(
+      positions.map((position) => this.out.load(array, position)),
+      type,
+    );
+  }
+
+  private stored(local: string, value: string): string {
+    this.lines.push(this.out.set(local, value));
+    return this.out.get(local);
   }
 
   private operation(value: Operation): string[] {
     const { name, type, args } = value;
     if (name === 'checked') return this.vectors(args[0]!);
-    const { scalar, vector } = instructionOf(name, args.length);
-    if (!vector || (isShift(name) && this.lanes.strideOf(args[1]!) !== 0)) {
+    if (!hasVectorForm(name) || (isShift(name) && this.lanes.strideOf(args[1]!) !== 0)) {
       const operands = args.map((arg) => this.scalars(arg));
-      const results = times(this.width, (lane) =>
-        filled(
-          scalar,
-          operands.map((operand) => operand[lane]!),
-        ),
-      );
-      return fromLanes(
-        results.map((result) => this.hold(result, type)),
+      const results = times(this.width, (lane) => this.out.apply(name, ...operands.map((operand) => operand[lane]!)));
+      return this.fromLanes(
+        results.map((result) => this.holdScalar(result, type)),
         type,
       );
     }
     const operands = args.map((arg, at) =>
-      isShift(name) && at === 1 ? times(this.countOf(type), () => scalarText(this.out, arg)) : this.vectors(arg),
+      isShift(name) && at === 1 ? times(this.countOf(type), () => this.out.scalar(arg)) : this.vectors(arg),
     );
     return this.applied(value, operands);
   }
 
-  /** The operation's vector instruction on these vectors of its operands. */
-  applied({ name, type, args }: Operation, operands: string[][]): string[] {
-    const vector = instructionOf(name, args.length).vector!;
-    if (name === 'select' && type === 'i32') operands[0] = narrowed(operands[0]!);
-    if (name.startsWith('from')) operands[0] = operands[0]!.flatMap((four) => [four, shuffled([2, 3, 2, 3], four)]);
-    const results = operands[0]!.map((_, at) =>
-      filled(
-        vector,
-        operands.map((operand) => operand[at]!),
-      ),
-    );
-    if (name === 'low bits') return narrowed(results);
-    if (type !== 'bool' || args[0]!.type !== 'i32') return results;
-    return results
-      .map((four) => this.hold(four))
-      .flatMap((four) => [shuffled([0, 0, 1, 1], four), shuffled([2, 2, 3, 3], four)]);
+  /** The first lane's position, if the others follow it directly. */
+  private firstOfRun(array: number, position: Expression): string | undefined {
+    const { out, lanes, width } = this;
+    const stride = lanes.strideOf(position);
+    if (!lanes.privateArrays.has(array)) return stride === 1 ? out.scalar(position) : undefined;
+    return stride === 0 ? out.apply('i32.mul', out.scalar(position), out.int(width)) : undefined;
+  }
+
+  /** A lane that is masked out may hold anything, and gets position 0. */
+  private positionsOf(array: number, position: Expression, mask: Mask): string[] {
+    const { out, width } = this;
+    const safe = mask && this.zeroed(this.vectors(position), mask).map((vector) => this.hold(vector, 'i32'));
+    const positions = safe ? times(width, (lane) => this.laneOf(safe, 'i32', lane)) : this.scalars(position);
+    if (!this.lanes.privateArrays.has(array)) return positions;
+    return positions.map((at, lane) => out.plus(out.apply('i32.mul', at, out.int(width)), lane));
   }
 }

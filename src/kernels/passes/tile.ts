@@ -8,23 +8,24 @@ import { rangeOf } from '../analysis/intervals.js';
 import { obstacleOf } from '../analysis/obstacles.js';
 import { assign, constant, load, read, store } from '../ir.js';
 import type { Assign, Expression, FlatArray, Loop, Statement, Variable } from '../ir.js';
+import { widthsOf, type Machine } from '../machine.js';
 import type { Code } from '../program.js';
 import { assignedIn, contains, exitsFrom, partsOf, readsIn, storedIn } from '../walk.js';
 import { prune } from './prune.js';
 
 /** The marked iterations in a call. They share the cost of a copy, and their own rows must stay in the cache too. */
-export const TILE = 64;
+export const TILES = { wasm: 64, native: 256 };
 /** A longer panel, for all lanes, would not stay in the second-level cache. */
 const MAX_PANEL = 2 ** 14;
 
 /** Undefined where the nest has another form, or nothing to gain. */
-export function tile(code: Code): Code | undefined {
+export function tile(code: Code, machine: Machine): Code | undefined {
   const marked = code.body.at(-1);
   const middle = marked?.kind === 'loop' ? marked.body.at(-1) : undefined;
   if (marked?.kind !== 'loop' || middle?.kind !== 'loop' || contains(marked.body, 'log', 'allocate', 'bail'))
     return undefined;
   const definitions = new Definitions(code.body);
-  if (obstacleOf(marked, code, definitions) || obstacleOf(middle, code, definitions)) return undefined;
+  if ([marked, middle].some((loop) => obstacleOf(loop, code, definitions, widthsOf(machine).at(-1)!))) return undefined;
 
   // What stands before the middle loop runs again for each j, so it must give the same values each time.
   const stored = storedIn(marked.body);

@@ -3,16 +3,17 @@
 import { Costs, tripsOf } from '../analysis/cost.js';
 import { Definitions } from '../analysis/definitions.js';
 import { obstacleOf } from '../analysis/obstacles.js';
-import { MARKED_LOOP, MAX_LANES, type Loop, type Operation, type Statement } from '../ir.js';
+import { MARKED_LOOP, type Loop, type Operation, type Statement } from '../ir.js';
 import type { Estimate } from '../kernel.js';
+import { widthsOf, type Machine } from '../machine.js';
 import type { Code } from '../program.js';
 import { loopsIn, statementsIn, withBodies } from '../walk.js';
 import { represent } from './represent.js';
 
 /** The model is rough, so vectorising a loop must promise this much less time than what is inside it does. */
 const WORTHWHILE = 0.9;
-/** The engine takes long to optimise a vectorised body with more statements than this, times its lanes. */
-const MAX_SIZE = 4000;
+/** A compiler takes long to optimise a vectorised body with more statements than this, times its vectors. */
+const MAX_SIZE = 2000;
 
 export interface Vectorised {
   readonly code: Code;
@@ -22,20 +23,25 @@ export interface Vectorised {
 }
 
 /** The marked loop is taken to run `iterations` times in a call. */
-export function vectorise(specialised: Code, iterations: number): Vectorised {
+export function vectorise(specialised: Code, iterations: number, machine: Machine): Vectorised {
   const definitions = new Definitions(specialised.body);
   const loops = loopsIn(specialised.body);
-  const obstacles = new Map(loops.map((loop) => [loop.id, obstacleOf(loop, specialised, definitions)]));
+  const widths = widthsOf(machine);
+  const obstaclesAt = new Map(
+    loops.map((loop) => [loop.id, widths.map((lanes) => obstacleOf(loop, specialised, definitions, lanes))]),
+  );
+  const obstacles = new Map([...obstaclesAt].map(([id, byWidth]) => [id, byWidth.at(-1)]));
   const trips = new Map(loops.map((loop) => [loop.id, tripsOf(loop, definitions)])).set(MARKED_LOOP, iterations);
   const code = represent(specialised);
-  const costs = new Costs(code, trips);
+  const costs = new Costs(code, trips, machine);
 
   const best = (statement: Statement): Statement => {
     let chosen = withBodies(statement, (body) => body.map(best));
     if (statement.kind !== 'loop' || obstacles.get(statement.id) || !countsInIntegers(statement)) return chosen;
     let least = costs.of([chosen]) * WORTHWHILE;
-    for (const lanes of [MAX_LANES, MAX_LANES / 2]) {
-      if (statementsIn(statement.body).length * lanes > MAX_SIZE) continue;
+    for (const [at, lanes] of widths.entries()) {
+      const size = (statementsIn(statement.body).length * lanes) / machine.doubles;
+      if (size > MAX_SIZE || obstaclesAt.get(statement.id)![at]) continue;
       const cost = costs.of([{ ...statement, lanes }]);
       if (cost < least) [chosen, least] = [{ ...statement, lanes }, cost];
     }

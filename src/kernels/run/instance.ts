@@ -1,6 +1,6 @@
 // Runs a kernel on one thread, in calls so short that it can stop between them.
 import type { Range } from '../../protocol/work.js';
-import { BAILED, type Kernel } from '../kernel.js';
+import { BAILED, type WasmKernel } from '../kernel.js';
 import { takeWorkspace } from './memory.js';
 
 /** A call grows until it takes this long. It bounds the work that a bail-out wastes, and the wait for a cancellation. */
@@ -30,7 +30,7 @@ export class KernelInstance {
   private loggedBytes = 0;
 
   constructor(
-    private readonly kernel: Kernel,
+    private readonly kernel: WasmKernel,
     module: WebAssembly.Module,
     private readonly memory: WebAssembly.Memory,
   ) {

@@ -1,7 +1,7 @@
 // A kernel on a worker. On threads it runs in the master's memory. Elsewhere it has its own: whole arrays come with
 // the broadcast, each chunk brings its slices, and those that it wrote go back.
 import type { ChunkResult, Range, Runner } from '../../protocol/work.js';
-import { spanOf, type Kernel } from '../kernel.js';
+import { spanOf, type Kernel, type PlacedArray, type WasmKernel } from '../kernel.js';
 import { optimisedModule } from './engine.js';
 import { KernelInstance, type Progress } from './instance.js';
 import { arraysIn, inputsIn, newMemory, type Numbers } from './memory.js';
@@ -14,13 +14,13 @@ export interface Piece {
 }
 
 export interface SharedPayload {
-  readonly kernel: Kernel;
+  readonly kernel: WasmKernel;
   readonly module: WebAssembly.Module;
   readonly memory: WebAssembly.Memory;
 }
 
 export interface CopiedPayload {
-  readonly kernel: Kernel;
+  readonly kernel: WasmKernel;
   /** Equal for equal kernels. */
   readonly key: string;
   readonly inputs: readonly number[];
@@ -73,7 +73,7 @@ function openCopy({ kernel, key, inputs, lengths, pieces }: CopiedPayload): Runn
   };
 }
 
-function newOwn(kernel: Kernel, key: string): Own {
+function newOwn(kernel: WasmKernel, key: string): Own {
   const memory = newMemory(kernel, 1);
   return { key, memory, instance: new KernelInstance(kernel, optimisedModule(kernel.wasm), memory) };
 }
@@ -93,7 +93,7 @@ export function piecesOf(
   arrays: readonly Numbers[],
   inputs: readonly number[],
   range: Range,
-  isChosen: (array: Kernel['arrays'][number]) => boolean,
+  isChosen: (array: PlacedArray) => boolean,
 ): Piece[] {
   return kernel.arrays.flatMap((placed, array) => {
     if (!isChosen(placed)) return [];

@@ -3,11 +3,10 @@
 import type { Expression, Loop } from '../ir.js';
 import { LOG_BYTES } from '../kernel.js';
 import { argumentsOf, assignedIn, expressionsOf, keyOf, partsOf, statementsIn } from '../walk.js';
-import { get } from './function.js';
 
 /** The margin after the log's buffer is never read. */
 export function pinText(type: string, value: string): string {
-  return `(${type}.store offset=${LOG_BYTES} ${get('$workspace')} ${value})`;
+  return `(${type}.store offset=${LOG_BYTES} (local.get $workspace) ${value})`;
 }
 
 /** The operands that a loop does not change, of those expressions in it that are `chosen`. */

@@ -1,0 +1,29 @@
+// The C of two small functions that are built into the threads' library.
+
+export const HELPERS_SOURCE = `
+#include <math.h>
+
+/* Merges the bits of the complements of the negative numbers, with the lowest bit set, and those of the others. */
+void parfor_merge_bits(const int *numbers, int length, int *low_and_high) {
+  typedef int Ints __attribute__((vector_size(16), aligned(4)));
+  Ints low = {0}, high = {0};
+  for (int at = 0; at < length; at += 4) {
+    Ints four = {0};
+    if (at + 4 <= length) four = *(const Ints *)(numbers + at);
+    else for (int lane = 0; at + lane < length; lane++) four[lane] = numbers[at + lane];
+    Ints signs = four >> 31;
+    low |= signs & (~four | 1);
+    high |= four & ~signs;
+  }
+  low_and_high[0] = low[0] | low[1] | low[2] | low[3];
+  low_and_high[1] = high[0] | high[1] | high[2] | high[3];
+}
+
+/* From Node 24, V8's power is the C library's, apart from these cases. */
+double parfor_pow(double base, double exponent) {
+  if (isnan(exponent) || (isinf(exponent) && fabs(base) == 1)) return NAN;
+  if (exponent == 2) return base * base;
+  if (exponent == 0.5) return isinf(base) ? INFINITY : sqrt(base + 0);
+  return pow(base, exponent);
+}
+`;

@@ -1,0 +1,136 @@
+// Writes statements and single values as C.
+import { filled, Writer } from '../emit/writer.js';
+import type { Constant, Element, Loop, Operation } from '../ir.js';
+import type { Layout } from '../layout.js';
+import { HOST, type Machine } from '../machine.js';
+import type { Code } from '../program.js';
+import { contains, statementsIn } from '../walk.js';
+import { OPERATIONS } from './operations.js';
+
+export const C_TYPES: Record<Element, string> = {
+  Int8Array: 'signed char',
+  Uint8Array: 'unsigned char',
+  Uint8ClampedArray: 'unsigned char',
+  Int16Array: 'short',
+  Uint16Array: 'unsigned short',
+  Int32Array: 'i32',
+  Uint32Array: 'i32',
+  Float32Array: 'float',
+  Float64Array: 'f64',
+};
+
+/** A larger body is not written again for the passes of one vector that may be left over. */
+const MAX_REPEATED_STATEMENTS = 150;
+
+export class CWriter extends Writer {
+  /** The engine's functions that the text calls. The kernel is given their addresses in this order. */
+  readonly mathFunctions: string[] = [];
+
+  constructor(
+    code: Code,
+    layout: Layout,
+    readonly machine: Machine,
+  ) {
+    super(code, layout);
+  }
+
+  /** All start as 0, since a blend reads the lanes that have no value yet. */
+  get declarations(): string {
+    const declarations = [...this.locals].map(([name, { type, isVector }]) => {
+      if (isVector) return `${type}s ${name} = {0};`;
+      return `${type === 'bool' ? 'i32' : type} ${name} = 0;`;
+    });
+    return declarations.join(' ');
+  }
+
+  integerIn(text: string): number | undefined {
+    return /^\d+$/.test(text) ? Number(text) : undefined;
+  }
+
+  constant({ type, value }: Constant): string {
+    if (type !== 'f64') return (value | 0) >= 0 ? `${value | 0}` : `((i32)${value | 0}LL)`;
+    if (Number.isNaN(value)) return '__builtin_nan("")';
+    if (value < 0 || Object.is(value, -0)) return `(-${this.constant({ kind: 'constant', type, value: -value })})`;
+    return value === Infinity ? '__builtin_inf()' : hexadecimal(value);
+  }
+
+  input(input: number): string {
+    return input < 2 ? `((f64)${input === 0 ? 'start' : 'end'})` : `call->inputs[${input - 2}]`;
+  }
+
+  apply(name: string, ...operands: string[]): string {
+    if (!name.startsWith(HOST)) return filled(OPERATIONS[name]!.scalar, operands);
+    const { mathFunctions } = this;
+    const wanted = name.slice(HOST.length);
+    const at = mathFunctions.includes(wanted) ? mathFunctions.indexOf(wanted) : mathFunctions.push(wanted) - 1;
+    return `((f64 (*)(${operands.map(() => 'f64').join()}))call->math[${at}])(${operands.join()})`;
+  }
+
+  get(local: string): string {
+    return local;
+  }
+
+  set(local: string, value: string): string {
+    return `${local} = ${value};`;
+  }
+
+  load(array: number, position: string): string {
+    return `((${this.elementOf(array).startsWith('Float') ? 'f64' : 'i32'})*AT(a${array}, ${position}, 1))`;
+  }
+
+  store(array: number, position: string, value: string): string {
+    return `*AT(a${array}, ${position}, 1) = ${value};`;
+  }
+
+  log(values: readonly string[]): string {
+    const grow = `call->log = log; ${this.bail(`!call->grow_log(call, ${values.length})`)} log = call->log;`;
+    return [
+      this.branch(`RARELY(call->log_end - log < ${values.length})`, grow),
+      ...values.map((value) => `*log++ = ${value};`),
+    ].join(' ');
+  }
+
+  branch(test: string, body: string, otherwise?: string): string {
+    return `if (${test}) {\n${body}\n}${otherwise ? ` else {\n${otherwise}\n}` : ''}`;
+  }
+
+  /** The label is local to the block, as a vectorised loop's body is written more than once. */
+  block(label: string, body: string): string {
+    return `{ __label__ ${label};\n${body}\n${label}:; }`;
+  }
+
+  jump(label: string, test?: string): string {
+    return test ? `if (${test}) goto ${label};` : `goto ${label};`;
+  }
+
+  override bail(test?: string): string {
+    return super.bail(test && `RARELY(${test})`);
+  }
+
+  /** An iteration that the serial loop never reaches may not end, so a loop that could be long asks if it is wanted. */
+  loop({ step, body }: Loop, test: string, text: string): string {
+    const isShort = step && (step.value as Operation).type === 'i32' && !contains(body, 'loop');
+    return `while (${test}) {\n${text}${isShort ? '' : ' STOP_IF_UNWANTED'}\n}`;
+  }
+
+  beforeLoop(): string {
+    return '';
+  }
+
+  passWidthsOf({ lanes, body }: Loop): number[] {
+    const { doubles } = this.machine;
+    return lanes! > doubles && statementsIn(body).length <= MAX_REPEATED_STATEMENTS ? [lanes!, doubles] : [lanes!];
+  }
+
+  protected clear(array: number, length: string, copies: number): string {
+    return `__builtin_memset(a${array}, 0, (i64)${length} * ${copies} * sizeof *a${array});`;
+  }
+}
+
+/** C lets a compiler round a decimal constant either way. */
+function hexadecimal(value: number): string {
+  const bits = new BigUint64Array(Float64Array.of(value).buffer)[0]!;
+  const exponent = Number(bits >> 52n);
+  const fraction = (bits & (2n ** 52n - 1n)).toString(16).padStart(13, '0').replace(/0+$/, '');
+  return exponent === 0 ? `0x0.${fraction}p-1022` : `0x1.${fraction}p${exponent - 1023}`;
+}
