@@ -1,4 +1,4 @@
-// Walks what some code can reach on the master: its variables, their objects, and the functions among those.
+// Walks what some code can reach on the main thread: its variables, their objects, and the functions among those.
 // A method that no captured code names is left behind; a worker that meets its stand-in asks for it.
 import { Module } from 'node:module';
 import { types } from 'node:util';
@@ -7,6 +7,7 @@ import { hostPathOf, isNative, noteLoadedModules, sourceOf } from './hosts.js';
 import { boundPartsOf } from './inspector.js';
 import { Origins, VALUE_EDGE, VariableEdge } from './origins.js';
 import { classOf, hasClashingPrivates, readPrivateFields } from './private-fields.js';
+import { propertyKeysOf, type OwnKey } from './properties.js';
 import { recipeOf } from './recipes.js';
 import { LEFT_BEHIND, WAY_IN } from './snapshot.js';
 import { Closure, strictnessOf, mayMeanAnother, unitOf } from './units.js';
@@ -50,19 +51,26 @@ const IMPLICIT_NAMES = [
   'join',
   'exec',
 ];
-/** What a node costs in memory, on the master and on a worker, beside its record. */
+/** What a node costs in memory, on the main thread and on a worker, beside its record. */
 const BYTES_PER_NODE = 150;
 
 export class Capture extends GraphWriter {
   readonly origins = new Origins();
-  readonly functions: CapturedFunction[] = [];
+  /** The first is the code that is to be run. */
+  functions: CapturedFunction[] = [];
+  /** The nodes, in the order in which they were reached. */
+  reached: number[] = [];
   readonly names = new Set<string>(IMPLICIT_NAMES);
   readonly assigned = new Set<Variable>();
   readonly privateIds = new Set<number>();
   /** The nodes of the variables that are reached through the global object. */
   readonly globals = new Map<string, number>();
   /** The objects that have been reached in more than one way. */
-  readonly shared = new Set<number>();
+  readonly shared = { has: (id: number): boolean => this.visits[id] === this.walk + 1 };
+  /** The variables that had no value. */
+  readonly valueless = new Map<number, typeof ABSENT | typeof UNREADABLE>();
+  /** For each `require`, the files that the code may ask it for, with their exports if they were loaded. */
+  readonly required = new Map<number, Map<string, unknown>>();
   /** What each node that was not copied is. */
   readonly refused = new Map<number, string>();
   /** The objects that hold each method. */
@@ -74,7 +82,13 @@ export class Capture extends GraphWriter {
   readonly #waitingIds = new Set<number>();
   readonly #released: number[] = [];
   readonly #modules = new Set<string>();
-  readonly #deadline: number;
+  /** How many of those each `require` has been tried with. */
+  readonly #modulesAt = new Map<number, number>();
+  /** For each node, the last walk that reached it, plus 1 if it did so again. So walks have even numbers. */
+  protected readonly visits: number[] = [];
+  protected walk = 0;
+  protected budget: CaptureOptions['budget'];
+  protected deadline: number;
 
   constructor(
     readonly variables: Variables,
@@ -82,7 +96,8 @@ export class Capture extends GraphWriter {
   ) {
     super(0);
     noteLoadedModules();
-    this.#deadline = performance.now() + options.budget.ms;
+    this.budget = options.budget;
+    this.deadline = performance.now() + options.budget.ms;
     if (options.methods !== true) for (const name of options.methods) this.names.add(name);
   }
 
@@ -97,15 +112,11 @@ export class Capture extends GraphWriter {
   }
 
   override idOf(value: object | symbol, edge?: unknown): number {
-    if (typeof value !== 'function') {
-      const known = this.nodes.length;
-      const id = super.idOf(value, edge);
-      // Nearly every object leads to one of a few prototypes.
-      if (id < known && value !== Object.prototype && value !== Array.prototype) this.shared.add(id);
-      return id;
-    }
-    const isNew = !this.ids.has(value);
+    const known = this.nodes.length;
     const id = super.idOf(value, edge);
+    const isNew = id >= known;
+    if (!isNew) this.visit(id);
+    if (typeof value !== 'function') return id;
     if (typeof edge === 'string' || typeof edge === 'symbol')
       this.holders.set(id, (this.holders.get(id) ?? new Set<number>()).add(this.current));
     const key = typeof edge === 'number' ? AS_ELEMENT : edge;
@@ -127,22 +138,36 @@ export class Capture extends GraphWriter {
     } while (this.#released.length > 0);
   }
 
+  /** A node that was known already has been reached. */
+  protected visit(id: number): void {
+    this.visits[id] = this.walk + 1;
+  }
+
+  /** From now on the methods of this name are taken. */
+  addName(name: string): void {
+    this.names.add(name);
+    for (const waiting of this.waiting.get(name) ?? []) this.#release(waiting);
+    this.waiting.delete(name);
+  }
+
   #release(id: number): void {
     if (this.#waitingIds.delete(id) && this.kinds[id] === Kind.Opaque) this.#released.push(id);
   }
 
   protected override found(id: number, edge: unknown): void {
     this.origins.add(this.current, edge);
-    const { functions = Infinity } = this.options.budget;
+    this.visits.push(this.walk);
+    this.reached.push(id);
+    const { functions = Infinity } = this.budget;
     if (this.functions.length > functions) throw new OverBudget(`has more than ${functions} functions`);
-    if (id % 1024 === 1023) this.checkBudget();
+    if (id % 256 === 255) this.checkBudget();
   }
 
   checkBudget(): void {
-    const { ms, bytes } = this.options.budget;
+    const { ms, bytes } = this.budget;
     if (this.size + this.nodes.length * BYTES_PER_NODE > bytes)
       throw new OverBudget(`takes more than ${Math.round(bytes / 1e6)} MB`);
-    if (performance.now() > this.#deadline) throw new OverBudget(`takes more than ${(ms / 1000).toFixed(1)} s to copy`);
+    if (performance.now() > this.deadline) throw new OverBudget(`takes more than ${(ms / 1000).toFixed(1)} s to copy`);
   }
 
   protected refuse(value: unknown, what: string): Kind {
@@ -157,8 +182,21 @@ export class Capture extends GraphWriter {
     return { symbol: this.idOf(key) };
   }
 
-  protected override privateFieldsOf(owner: object): readonly (readonly [string, unknown])[] {
+  override privateFieldsOf(owner: object): readonly (readonly [string, unknown])[] {
     return readPrivateFields(owner);
+  }
+
+  /** A CommonJS `module` leads to every other, so it travels as a plain object with a few of its properties. */
+  standsForPlain(owner: object): boolean {
+    return Object.getPrototypeOf(owner) === Module.prototype;
+  }
+
+  /** The keys of a node's record. */
+  keysOf(owner: object, kind: Kind): readonly OwnKey[] {
+    if (kind === Kind.Object && this.standsForPlain(owner)) return ['exports'];
+    const keys = propertyKeysOf(owner, kind);
+    if (kind !== Kind.Function || strictnessOf(owner)) return keys;
+    return keys.filter((key) => key !== 'caller' && key !== 'arguments');
   }
 
   /** The program goes on between the items that are added to a later capture. */
@@ -177,7 +215,7 @@ export class Capture extends GraphWriter {
     if (prototype === Closure.prototype) return this.#writeClosure(value as Closure, undefined);
     if (prototype === Module.prototype) {
       this.tape.value(Object.prototype);
-      this.writeProperties(value, ['exports']);
+      this.writeProperties(value, this.keysOf(value, Kind.Object));
       return Kind.Object;
     }
     if (types.isModuleNamespaceObject(value) && orUnreadable(() => Object.values(value)) === UNREADABLE) {
@@ -191,7 +229,9 @@ export class Capture extends GraphWriter {
 
   #writeVariable(variable: Variable): Kind {
     const value = variable.read();
-    this.tape.value(value === ABSENT || value === UNREADABLE ? undefined : value, VALUE_EDGE);
+    if (value === ABSENT || value === UNREADABLE) this.valueless.set(this.current, value);
+    else this.valueless.delete(this.current);
+    this.tape.value(this.valueless.has(this.current) ? undefined : value, VALUE_EDGE);
     return Kind.Variable;
   }
 
@@ -199,7 +239,7 @@ export class Capture extends GraphWriter {
     this.tape.value(Class, 'constructor');
     const parent = Object.getPrototypeOf(prototype);
     this.tape.value(hasClashingPrivates(prototype) ? CLASH : parent, PROTOTYPE_EDGE);
-    this.writeProperties(prototype, Reflect.ownKeys(prototype));
+    this.writeProperties(prototype, this.keysOf(prototype, Kind.ClassPrototype));
     return Kind.ClassPrototype;
   }
 
@@ -218,7 +258,7 @@ export class Capture extends GraphWriter {
       return this.#writeRequire(fn as NodeJS.Require);
     const unit = unitOf(fn);
     if (unit?.uses.refusal) return this.refuse(fn, `a function that ${unit.uses.refusal}`);
-    if (unit?.node.type === 'ClassExpression' && !ownsPrototype(fn))
+    if (unit?.isClass && !ownsPrototype(fn))
       return this.refuse(fn, 'a class whose prototype names another constructor');
     if (unit) {
       const scope = this.variables.scopeOf(fn);
@@ -233,7 +273,7 @@ export class Capture extends GraphWriter {
     this.tape.value(bound.receiver, 'this');
     this.tape.word(bound.values.length);
     bound.values.forEach((value, index) => this.tape.value(value, index));
-    this.writeProperties(fn, Reflect.ownKeys(fn));
+    this.writeProperties(fn, this.keysOf(fn, Kind.BoundFunction));
     return Kind.BoundFunction;
   }
 
@@ -260,33 +300,32 @@ export class Capture extends GraphWriter {
       this.idOf(variable, new VariableEdge(name));
     }
     for (const specifier of closure.uses.modules) this.#addModule(specifier, variables.get('require'));
-    for (const name of closure.uses.names) {
-      this.names.add(name);
-      for (const waiting of this.waiting.get(name) ?? []) this.#release(waiting);
-      this.waiting.delete(name);
-    }
-    this.tape.word(this.functions.push({ id, closure, variables }) - 1);
+    for (const name of closure.uses.names) this.addName(name);
+    this.functions.push({ id, closure, variables });
     this.tape.value(fn ? Object.getPrototypeOf(fn) : Function.prototype, PROTOTYPE_EDGE);
-    const keys = fn ? Reflect.ownKeys(fn) : [];
-    this.writeProperties(
-      fn ?? {},
-      strictnessOf(fn ?? {}) ? keys : keys.filter((key) => key !== 'caller' && key !== 'arguments'),
-    );
+    this.writeProperties(fn ?? {}, fn ? this.keysOf(fn, Kind.Function) : []);
     return Kind.Function;
   }
 
   #addModule(specifier: string, variable: Variable | undefined): void {
     this.#modules.add(specifier);
     const id = this.ids.get(variable?.read());
-    if (id !== undefined && this.kinds[id] === Kind.Require) this.#released.push(id);
+    const isNews = id !== undefined && this.kinds[id] === Kind.Require && this.#modulesAt.get(id)! < this.#modules.size;
+    if (isNews) this.#released.push(id);
   }
 
   /** A module that has not been loaded yet is left out. The iteration that asks for it then runs serially, and loads it. */
   #writeRequire(load: NodeJS.Require): Kind {
+    const files = new Map<string, unknown>();
+    this.required.set(this.current, files);
+    this.#modulesAt.set(this.current, this.#modules.size);
     const loaded = [...this.#modules].flatMap((specifier) => {
       const file = orUnreadable(() => load.resolve(specifier));
       if (typeof file !== 'string') return [];
-      if (!Module.isBuiltin(file)) return load.cache[file]?.loaded ? [[specifier, load.cache[file].exports]] : [];
+      if (!Module.isBuiltin(file)) {
+        files.set(file, exportsOf(file));
+        return files.get(file) === ABSENT ? [] : [[specifier, files.get(file)]];
+      }
       const exports: unknown = load(specifier);
       noteLoadedModules();
       return [[specifier, exports]];
@@ -294,6 +333,10 @@ export class Capture extends GraphWriter {
     this.tape.value(new Map(loaded as [string, unknown][]), VALUE_EDGE);
     return Kind.Require;
   }
+}
+
+export function exportsOf(file: string): unknown {
+  return require.cache[file]?.loaded ? require.cache[file].exports : ABSENT;
 }
 
 /** A worker's copy of a class comes with its prototype, which therefore must travel as that class's. */

@@ -75,6 +75,23 @@ export interface Part extends Pick<Graph, 'offsets' | 'tape' | 'bytes' | 'buffer
   readonly ids: Uint32Array;
 }
 
+/** What has become of a graph since it, or the last delta, was sent. Its own nodes are new; its shapes follow the old. */
+export interface GraphDelta extends Graph {
+  /** Old nodes that have new records, with the offsets of those. */
+  readonly rewritten: { readonly ids: Uint32Array; readonly kinds: Uint8Array; readonly offsets: Uint32Array };
+  readonly changedBytes: readonly ChangedBytes[];
+  /** Old nodes that nothing leads to any more. */
+  readonly dropped: Uint32Array;
+}
+
+/** Part of a buffer. The bytes are left out where the workers share the main thread's copy, which has them already. */
+export interface ChangedBytes {
+  readonly id: number;
+  readonly start: number;
+  readonly end: number;
+  readonly bytes?: Uint8Array | undefined;
+}
+
 /** From this size a buffer travels by itself. */
 export const LARGE_BUFFER_BYTES = 16_384;
 

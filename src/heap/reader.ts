@@ -1,8 +1,19 @@
 // Rebuilds a graph's objects: first an empty shell for each, so that they can refer to one another, then their contents.
 import { compileFunction } from 'node:vm';
 import { VIEW_CLASSES } from '../protocol/views.js';
-import { ACCESSOR, CONFIGURABLE, ENUMERABLE, Kind, LARGE_BUFFER_BYTES, ORDINARY, WITHHELD, WRITABLE } from './graph.js';
+import {
+  ACCESSOR,
+  CONFIGURABLE,
+  ENUMERABLE,
+  isIndex,
+  Kind,
+  LARGE_BUFFER_BYTES,
+  ORDINARY,
+  WITHHELD,
+  WRITABLE,
+} from './graph.js';
 import type { Graph, Lock, Part, Shape } from './graph.js';
+import { propertyKeysOf } from './properties.js';
 import { HOLE, TapeReader } from './tape.js';
 
 type Filler = (target: object, tape: TapeReader, keys: readonly PropertyKey[]) => void;
@@ -15,8 +26,20 @@ const fillers = new Map<string, Filler>();
 
 const { defineProperty, getPrototypeOf, setPrototypeOf, preventExtensions, seal, freeze } = Object;
 const LOCKS: Record<Lock, (target: object) => void> = { preventExtensions, seal, freeze };
+const { deleteProperty, set: setProperty } = Reflect;
 const mapSet = Map.prototype.set;
 const setAdd = Set.prototype.add;
+const mapClear = Map.prototype.clear;
+const setClear = Set.prototype.clear;
+const { setTime } = Date.prototype;
+
+/** How many words lie between a record's first and its shape, for the kinds where that is fixed and not 0. */
+const HEAD_WORDS: Partial<Record<Kind, number>> = {
+  [Kind.RegExp]: 2,
+  [Kind.Boxed]: 1,
+  [Kind.View]: 4,
+  [Kind.ClassPrototype]: 1,
+};
 
 interface KnownShape {
   readonly shape: Shape;
@@ -38,7 +61,7 @@ export abstract class GraphReader {
     protected graph: Graph,
     private readonly earlier: (id: number) => unknown,
   ) {
-    this.nodes = Array.from({ length: graph.kinds.length });
+    this.nodes = new Array<unknown>(graph.kinds.length).fill(undefined);
     this.#contents = new Uint32Array(graph.kinds.length);
     this.tape = new TapeReader(graph.tape, (id) => this.nodeAt(id));
   }
@@ -102,6 +125,39 @@ export abstract class GraphReader {
     for (const index of indices) {
       this.tape.at = this.#contents[index]! - 1;
       this.fill(kinds[index]!, this.nodes[index] as object, firstId + index);
+    }
+  }
+
+  /** Gives an object that exists already the contents of the record at `offset`. Its shell is as that has it. */
+  protected refill(kind: Kind, target: object, offset: number): void {
+    const { tape } = this;
+    tape.at = offset + 1;
+    if (kind === Kind.Array || kind === Kind.Numbers) refillArray(target as unknown[], kind, tape);
+    else if (kind === Kind.Date) setTime.call(target, tape.word());
+    else if (kind === Kind.Map || kind === Kind.Set) {
+      (kind === Kind.Map ? mapClear : setClear).call(target as never);
+      this.#fillEntries(kind, target);
+    } else if (kind === Kind.BoundFunction) tape.at += 2 + this.graph.tape.words[offset + 2]!;
+    else tape.at += HEAD_WORDS[kind] ?? 0;
+    const known = this.#shapeAt(tape.word());
+    const { shape, keys } = known;
+    const present = this.keysOf(target, kind);
+    if (keys.length + present.length === 0) return;
+    if (present.length !== keys.length || present.some((key, index) => key !== keys[index]))
+      for (const key of keysToRemove(present, keys)) deleteProperty(target, key);
+    for (const [index, key] of keys.entries()) this.define(target, key, descriptorOf(shape.attributes[index]!, tape));
+  }
+
+  /** Those of an object that its record would list. */
+  protected keysOf(target: object, kind: Kind): readonly PropertyKey[] {
+    return propertyKeysOf(target, kind);
+  }
+
+  #fillEntries(kind: Kind.Map | Kind.Set, target: object): void {
+    const { tape } = this;
+    for (let key = tape.value(); key !== HOLE; key = tape.value()) {
+      if (kind === Kind.Map) mapSet.call(target, key, tape.value());
+      else setAdd.call(target, key);
     }
   }
 
@@ -173,11 +229,7 @@ export abstract class GraphReader {
         if (value !== HOLE) array[index] = value;
       }
       array.length = length;
-    } else if (kind === Kind.Map) {
-      for (let key = tape.value(); key !== HOLE; key = tape.value()) mapSet.call(target, key, tape.value());
-    } else if (kind === Kind.Set) {
-      for (let item = tape.value(); item !== HOLE; item = tape.value()) setAdd.call(target, item);
-    }
+    } else if (kind === Kind.Map || kind === Kind.Set) this.#fillEntries(kind, target);
     this.fillProperties(target, id);
   }
 
@@ -219,6 +271,37 @@ export abstract class GraphReader {
     });
     return (this.#shapes[id] = { shape, keys, uses: 0 });
   }
+}
+
+function refillArray(array: unknown[], kind: Kind, tape: TapeReader): void {
+  const length = tape.word();
+  // A store that had met arrays of both kinds would box the numbers.
+  if (kind === Kind.Numbers) for (let index = 0; index < length; index++) setProperty(array, index, tape.value());
+  else {
+    for (let index = 0; index < length; index++) {
+      const value = tape.value();
+      if (value === HOLE) deleteProperty(array, index);
+      else setProperty(array, index, value);
+    }
+  }
+  if (array.length !== length) array.length = length;
+}
+
+/** Those that must go so that defining `wanted` leaves them in that order. Indices sort themselves. */
+function keysToRemove(present: readonly PropertyKey[], wanted: readonly PropertyKey[]): PropertyKey[] {
+  const isIndexKey = (key: PropertyKey): boolean => typeof key === 'string' && isIndex(key);
+  const wantedIndices = new Set(wanted.filter(isIndexKey));
+  const removed = present.filter((key) => isIndexKey(key) && !wantedIndices.has(key));
+  for (const type of ['string', 'symbol']) {
+    const isOfType = (key: PropertyKey): boolean => typeof key === type && !isIndexKey(key);
+    const order = wanted.filter(isOfType);
+    let kept = 0;
+    for (const key of present.filter(isOfType)) {
+      if (key === order[kept]) kept++;
+      else removed.push(key);
+    }
+  }
+  return removed;
 }
 
 function asShared(buffer: ArrayBufferLike): SharedArrayBuffer {

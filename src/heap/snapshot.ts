@@ -1,7 +1,8 @@
 // What a worker is sent of the program's state.
-import type { Graph } from './graph.js';
+import type { Graph, GraphDelta } from './graph.js';
 
 export interface FunctionRecord {
+  readonly id: number;
   /** Its place in `codes`. */
   readonly code: number;
   /** The nodes of its outer variables, in the order in which its code takes them. */
@@ -16,7 +17,7 @@ export interface CellRecord {
   readonly id: number;
   readonly name: string;
   readonly state: 'present' | 'absent' | 'unreadable';
-  /** The master could not follow an assignment to it. */
+  /** The main thread could not follow an assignment to it. */
   readonly frozen: boolean;
 }
 
@@ -33,6 +34,11 @@ export interface Snapshot {
   readonly fingerprints: Readonly<Record<string, string>>;
   /** The nodes of which each worker changes its own copy. */
   readonly privateIds: Uint32Array;
+}
+
+/** Brings a worker's heap up to date. Its functions and cells are new ones, and use the snapshot's codes. */
+export interface SnapshotDelta extends Omit<Snapshot, 'graph' | 'codes' | 'fingerprints'> {
+  readonly graph: GraphDelta;
 }
 
 /** A property that the program has put on a built-in: its holder, key, whether it is enumerable, value, getter, setter. */

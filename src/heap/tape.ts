@@ -1,6 +1,6 @@
 // A sequence of values in typed arrays. Objects are on it only as their numbers in a graph.
 
-const enum Tag {
+export const enum Tag {
   Number,
   String,
   Reference,
@@ -44,6 +44,10 @@ export class TapeWriter {
     this.#words[this.length++] = word;
   }
 
+  replaceWord(at: number, word: number): void {
+    this.#words[at] = word;
+  }
+
   words(words: ArrayLike<number>): void {
     if (this.length + words.length > this.#words.length) this.#grow(words.length);
     this.#words.set(words, this.length);
@@ -72,8 +76,25 @@ export class TapeWriter {
     }
   }
 
-  finish(): Tape {
-    return { words: this.#words.slice(0, this.length), tags: this.#tags.slice(0, this.length), texts: this.#texts };
+  /** What has been written, without a copy. It is valid until more is. */
+  get contents(): Tape {
+    return { words: this.#words, tags: this.#tags, texts: this.#texts };
+  }
+
+  hasOutgrown(contents: Tape): boolean {
+    return contents.words !== this.#words;
+  }
+
+  /** A copy of all from `start` on. */
+  finish(start = 0): Tape {
+    const words = this.#words.slice(start, this.length);
+    const tags = this.#tags.slice(start, this.length);
+    if (start === 0) return { words, tags, texts: this.#texts.slice() };
+    const texts: (string | bigint)[] = [];
+    for (let at = 0; at < tags.length; at++) {
+      if (tags[at] === Tag.String || tags[at] === Tag.BigInt) words[at] = texts.push(this.#texts[words[at]!]!) - 1;
+    }
+    return { words, tags, texts };
   }
 
   #tagged(tag: Tag, word: number): void {

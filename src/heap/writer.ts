@@ -1,32 +1,24 @@
-// Writes data as a graph, breadth first, so that depth costs no stack. The master and the workers each add what only
+// Writes data as a graph, breadth first, so that depth costs no stack. The main thread and the workers each add what only
 // they meet.
-import { inspect, types } from 'node:util';
-import {
-  ACCESSOR,
-  CONFIGURABLE,
-  ENUMERABLE,
-  isIndex,
-  Kind,
-  LARGE_BUFFER_BYTES,
-  ORDINARY,
-  viewFacts,
-  WRITABLE,
-} from './graph.js';
-import type { Graph, ShapeKey } from './graph.js';
+import { types } from 'node:util';
+import { hasSpecialElements } from './elements.js';
+import { ACCESSOR, Kind, LARGE_BUFFER_BYTES, ORDINARY, viewFacts, type Graph, type ShapeKey } from './graph.js';
 import { hostPathOf } from './hosts.js';
+import { attributesOf, descriptorOf, isNamespace, propertyKeysOf, unboxed, type OwnKey } from './properties.js';
 import { Shapes } from './shapes.js';
 import { HOLE, TapeWriter } from './tape.js';
 
 /** The edge to a prototype. */
 export const PROTOTYPE_EDGE = '__proto__';
 
+/** The shape's offset in a record that has no properties. */
+export const NO_SHAPE = -1;
+
 /** With more keys than this, an object is taken for a dictionary, whose keys name nothing in the source. */
 const MOST_FIELDS = 48;
-/** Up to this length it is quicker to list an array's keys than to ask for those that are not indices. */
-const SHORT_ARRAY = 24;
 const LONGEST_SPARSE_ARRAY = 2 ** 27;
 
-const { getOwnPropertyDescriptor, getPrototypeOf, ownKeys } = Reflect;
+const { getOwnPropertyDescriptor, getPrototypeOf } = Reflect;
 const mapForEach = Map.prototype.forEach;
 const setForEach = Set.prototype.forEach;
 const { findIndex } = Array.prototype;
@@ -41,12 +33,15 @@ export abstract class GraphWriter {
   protected bufferBytes = 0;
   /** The node whose record is being written. */
   protected current = -1;
-  readonly #offsets: number[] = [];
-  readonly #shapes = new Shapes();
-  #small: Uint8Array[] = [];
-  readonly #large: { buffer: ArrayBufferLike; id: number }[] = [];
+  /** Where each node's record starts on the tape, and where its shape is, if it has one. */
+  readonly offsets: number[] = [];
+  readonly shapeOffsets: number[] = [];
+  readonly shapes = new Shapes();
+  /** The small buffers, end to end, with room for more. */
+  protected smallBuffers = new Uint8Array(0);
+  protected smallBytes = 0;
+  protected readonly largeBuffers: { buffer: ArrayBufferLike; id: number }[] = [];
   readonly #refusals = new Map<object | null, string | undefined>();
-  #smallBytes = 0;
   #written = 0;
 
   constructor(readonly firstId: number) {}
@@ -57,7 +52,7 @@ export abstract class GraphWriter {
   protected abstract writeSpecial(value: object): Kind | undefined;
   /** Whether a key is left out, or stands for a private field. */
   protected abstract spell(key: symbol, owner: object): ShapeKey | undefined;
-  protected privateFieldsOf?(owner: object): readonly (readonly [string, unknown])[];
+  privateFieldsOf?(owner: object): readonly (readonly [string, unknown])[];
   protected earlierIdOf?(value: unknown): number | undefined;
   /** What is kept of a buffer until the graph is finished. */
   protected keep?(buffer: ArrayBufferLike): ArrayBufferLike;
@@ -84,22 +79,14 @@ export abstract class GraphWriter {
 
   /** `copy` makes what travels for a large buffer. */
   finish(copy: (buffer: ArrayBufferLike, id: number) => ArrayBufferLike): Graph {
-    const bytes = new Uint8Array(this.#smallBytes);
-    let at = 0;
-    for (const part of this.#small) {
-      bytes.set(part, at);
-      at += part.length;
-    }
-    // A graph that is finished again must show the buffers as they were the first time.
-    this.#small = [bytes];
     return {
       firstId: this.firstId,
-      kinds: Uint8Array.from(this.kinds),
-      offsets: Uint32Array.from(this.#offsets),
+      kinds: new Uint8Array(this.kinds),
+      offsets: new Uint32Array(this.offsets),
       tape: this.tape.finish(),
-      shapes: this.#shapes.list,
-      bytes,
-      buffers: this.#large.map(({ buffer, id }) => copy(buffer, id)),
+      shapes: this.shapes.list.slice(),
+      bytes: this.smallBuffers.slice(0, this.smallBytes),
+      buffers: this.largeBuffers.map(({ buffer, id }) => copy(buffer, id)),
     };
   }
 
@@ -107,7 +94,8 @@ export abstract class GraphWriter {
   protected write(id: number): void {
     const index = id - this.firstId;
     this.current = id;
-    this.#offsets[index] = this.tape.length;
+    this.offsets[index] = this.tape.length;
+    this.shapeOffsets[index] = NO_SHAPE;
     this.kinds[index] = this.#writeRecord(this.nodes[index] as object | symbol);
   }
 
@@ -132,19 +120,19 @@ export abstract class GraphWriter {
     const special = this.writeSpecial(value);
     if (special !== undefined) return special;
     const prototype = getPrototypeOf(value);
-    const refusal =
-      this.#refusalOf(prototype) ??
-      (prototype === Object.prototype && !types.isArgumentsObject(value) ? undefined : whyUncopyable(value));
+    const isPlain =
+      !Array.isArray(value) &&
+      !ArrayBuffer.isView(value) &&
+      prototype === Object.prototype &&
+      !types.isArgumentsObject(value);
+    const refusal = isPlain ? undefined : (this.#refusalOf(prototype) ?? whyUncopyable(value));
     if (refusal) return this.refuse(value, refusal);
 
     tape.value(prototype, PROTOTYPE_EDGE);
     if (Array.isArray(value)) return this.#writeArray(value);
     if (ArrayBuffer.isView(value)) return this.#writeView(value);
-    const kind = prototype === Object.prototype ? Kind.Object : this.#writeSlots(value);
-    const keys = ownKeys(value);
-    // A String's characters and length come with it.
-    const isOwn = (key: string | symbol): boolean => !Object.hasOwn(Object(unboxed(value)), key);
-    this.writeProperties(value, kind === Kind.Boxed ? keys.filter(isOwn) : keys);
+    const kind = isPlain ? Kind.Object : this.#writeSlots(value);
+    this.writeProperties(value, propertyKeysOf(value, kind));
     return kind;
   }
 
@@ -152,8 +140,7 @@ export abstract class GraphWriter {
   #refusalOf(prototype: object | null): string | undefined {
     if (prototype === Object.prototype) return undefined;
     if (this.#refusals.has(prototype)) return this.#refusals.get(prototype);
-    let base = prototype;
-    while (base && !types.isProxy(base) && hostPathOf(base) === undefined) base = getPrototypeOf(base);
+    const base = builtInBaseOf(prototype);
     const path = base ? hostPathOf(base) : 'Object.prototype';
     const isKnown =
       /^((Weak)?(Map|Set)|Object|Function|String|Number|Boolean|Date|RegExp|\w*Array|\w*Buffer|DataView|\w*Error|%\w+)(\.prototype)?$/.test(
@@ -172,10 +159,7 @@ export abstract class GraphWriter {
     tape.word(length);
     if (isNumbers) tape.words(array as number[]);
     else for (let index = 0; index < length; index++) tape.value(index in array ? array[index] : HOLE, index);
-    this.writeProperties(
-      array,
-      namedKeysOf(array, length).filter((key) => key !== 'length'),
-    );
+    this.writeProperties(array, propertyKeysOf(array, Kind.Array));
     return isNumbers ? Kind.Numbers : Kind.Array;
   }
 
@@ -185,7 +169,7 @@ export abstract class GraphWriter {
     this.tape.value(buffer, -1);
     this.tape.word(byteOffset);
     this.tape.word(byteLength / elementBytes);
-    this.writeProperties(view, namedKeysOf(view, types.isDataView(view) ? 0 : byteLength / elementBytes));
+    this.writeProperties(view, propertyKeysOf(view, Kind.View));
     return Kind.View;
   }
 
@@ -231,68 +215,63 @@ export abstract class GraphWriter {
     const { byteLength } = buffer;
     this.bufferBytes += byteLength;
     this.tape.word(byteLength);
-    if (byteLength >= LARGE_BUFFER_BYTES) this.tape.word(this.#large.push({ buffer, id: this.current }) - 1);
-    else {
-      this.tape.word(this.#smallBytes);
-      if (byteLength > 0) this.#small.push(new Uint8Array(buffer));
-      this.#smallBytes += byteLength;
-    }
+    if (byteLength >= LARGE_BUFFER_BYTES) this.tape.word(this.largeBuffers.push({ buffer, id: this.current }) - 1);
+    else this.tape.word(this.#addSmallBuffer(buffer));
     this.tape.value(types.isSharedArrayBuffer(original));
     return Kind.Buffer;
   }
 
-  protected writeProperties(owner: object, keys: readonly (string | symbol)[]): void {
+  #addSmallBuffer(buffer: ArrayBufferLike): number {
+    const at = this.smallBytes;
+    this.smallBytes += buffer.byteLength;
+    if (this.smallBytes > this.smallBuffers.length) {
+      const old = this.smallBuffers;
+      this.smallBuffers = new Uint8Array(2 * this.smallBytes);
+      this.smallBuffers.set(old);
+    }
+    if (buffer.byteLength > 0) this.smallBuffers.set(new Uint8Array(buffer), at);
+    return at;
+  }
+
+  protected writeProperties(owner: object, keys: readonly OwnKey[]): void {
     const { tape } = this;
-    const isNamespace = types.isModuleNamespaceObject(owner);
-    const values: unknown[] = [];
-    const edges: unknown[] = [];
-    let step = this.#shapes.start(owner);
+    const isOfModule = keys.length > 0 && isNamespace(owner);
+    const shapeAt = (this.shapeOffsets[this.current - this.firstId] = tape.length);
+    tape.word(0);
+    let step = this.shapes.start(owner);
     for (const key of keys) {
       const spelt = typeof key === 'string' ? key : this.spell(key, owner);
       if (spelt === undefined) continue;
-      let descriptor = getOwnPropertyDescriptor(owner, key)!;
-      if (isNamespace) descriptor.writable = false;
-      // Newer engines show an error's stack as a native accessor.
-      if (key === 'stack' && descriptor.get && types.isNativeError(owner))
-        descriptor = { value: owner.stack, writable: true, configurable: true };
+      const descriptor = descriptorOf(owner, key, isOfModule);
       const attributes = attributesOf(descriptor);
       const edge = keys.length > MOST_FIELDS && typeof descriptor.value === 'object' ? [key] : key;
       step = step.followedBy(key, attributes, spelt);
-      values.push(attributes & ACCESSOR ? descriptor.get : descriptor.value);
-      edges.push(edge);
-      if (attributes & ACCESSOR) {
-        values.push(descriptor.set);
-        edges.push(edge);
-      }
+      tape.value(attributes & ACCESSOR ? descriptor.get : descriptor.value, edge);
+      if (attributes & ACCESSOR) tape.value(descriptor.set, edge);
     }
     for (const [field, value] of this.privateFieldsOf?.(owner) ?? []) {
       step = step.followedBy(Symbol.for(field), ORDINARY, { field });
-      values.push(value);
-      edges.push(field);
+      tape.value(value, field);
     }
-    tape.word(this.#shapes.idOf(step));
-    for (let index = 0; index < values.length; index++) tape.value(values[index], edges[index]);
+    tape.replaceWord(shapeAt, this.shapes.idOf(step));
   }
 }
 
-function unboxed(box: object): unknown {
-  if (types.isStringObject(box)) return String.prototype.valueOf.call(box);
-  const Class = types.isNumberObject(box) ? Number : Boolean;
-  return Reflect.apply(Class.prototype.valueOf, box, []);
+function builtInBaseOf(prototype: object | null): object | null {
+  let base = prototype;
+  while (base && !types.isProxy(base) && hostPathOf(base) === undefined) base = getPrototypeOf(base);
+  return base;
 }
 
 function isNoNumber(value: unknown): boolean {
   return typeof value !== 'number';
 }
 
-function attributesOf({ writable, enumerable, configurable }: PropertyDescriptor): number {
-  const dataKind = writable ? WRITABLE : 0;
-  const kind = writable === undefined ? ACCESSOR : dataKind;
-  return kind | (enumerable ? ENUMERABLE : 0) | (configurable ? CONFIGURABLE : 0);
-}
-
 function whyUncopyable(value: object): string | undefined {
-  if (Array.isArray(value)) return value.length > LONGEST_SPARSE_ARRAY ? 'a huge sparse array' : undefined;
+  if (Array.isArray(value)) {
+    if (value.length > LONGEST_SPARSE_ARRAY) return 'a huge sparse array';
+    return hasSpecialElements(value) ? 'an array with a getter or a read-only element' : undefined;
+  }
   if (ArrayBuffer.isView(value))
     return viewFacts(value).type < 0 ? 'a typed array of an unknown kind' : whyUncopyable(viewFacts(value).buffer);
   if (types.isAnyArrayBuffer(value))
@@ -302,18 +281,4 @@ function whyUncopyable(value: object): string | undefined {
   if (types.isArgumentsObject(value)) return 'an arguments object';
   const tag = getOwnPropertyDescriptor(getPrototypeOf(value) ?? value, Symbol.toStringTag)?.value;
   return typeof tag === 'string' && tag.endsWith(' Iterator') ? 'an iterator' : undefined;
-}
-
-const BARE = { maxArrayLength: 0, depth: 0, customInspect: false, breakLength: Infinity, colors: false };
-
-/** Listing a long array's keys makes a string of each index. `inspect` shows whether there are others without that. */
-function namedKeysOf(array: object, length: number): (string | symbol)[] {
-  if (length > SHORT_ARRAY) {
-    const shown = inspect(array, { ...BARE, showHidden: Array.isArray(array) });
-    if (/^[^,]*more items(, \[length\]: \d+)? \]$/.test(shown)) return [];
-  }
-  const keys = ownKeys(array);
-  let first = keys.length;
-  while (first > 0 && !(typeof keys[first - 1] === 'string' && isIndex(keys[first - 1] as string))) first--;
-  return keys.slice(first);
 }

@@ -20,10 +20,10 @@ export function ambientOf(capture: Capture): Ambient {
   return {
     env: mayReadEnv || capture.find(globalThis) !== undefined ? { ...process.env } : {},
     cwd: process.cwd(),
-    argv: process.argv,
+    argv: [...process.argv],
     timeZone: usesDates ? zone() : undefined,
-    globalNames: capture.find(globalThis) === undefined ? [] : Object.getOwnPropertyNames(globalThis),
-    globals: capture.globals,
+    globalNames: Object.getOwnPropertyNames(globalThis),
+    globals: new Map(capture.globals),
     stackTraceLimit: Error.stackTraceLimit,
     inspectDefaults: { ...inspect.defaultOptions },
     streams: isReplaced ? undefined : { 1: factsOf(process.stdout), 2: factsOf(process.stderr) },

@@ -1,21 +1,26 @@
 // Large buffers reach threads as shared memory, so that all the workers read one copy.
 import type { Capture } from '../heap/capture.js';
 
-/** The collector is slow to free shared memory, so the next snapshot gets to use it again, if it comes soon. */
+/** The collector is slow to free shared memory, so later copies get to use it again, if they come soon. */
 const KEEP_MS = 1000;
 
 let spare: SharedArrayBuffer[] = [];
 let expiry: NodeJS.Timeout | undefined;
 
 export class BufferCopies {
-  readonly #shared: SharedArrayBuffer[] = [];
+  readonly #shared = new Map<number, SharedArrayBuffer>();
 
   constructor(
     private readonly capture: Capture,
     private readonly sharesMemory: boolean,
   ) {}
 
-  copy(buffer: ArrayBufferLike, id: number): ArrayBufferLike {
+  /** Whether code that has been captured since could tell that a buffer is shared. */
+  get areExposed(): boolean {
+    return this.#shared.size > 0 && this.capture.names.has('buffer');
+  }
+
+  readonly copy = (buffer: ArrayBufferLike, id: number): ArrayBufferLike => {
     const { capture } = this;
     // Code that gets hold of the buffer itself could tell that it is shared.
     const isVisible = capture.names.has('buffer') || capture.origins.edges[id] !== -1;
@@ -23,14 +28,16 @@ export class BufferCopies {
     const at = spare.findIndex(({ byteLength }) => byteLength === buffer.byteLength);
     const shared = at < 0 ? new SharedArrayBuffer(buffer.byteLength) : spare.splice(at, 1)[0]!;
     new Uint8Array(shared).set(new Uint8Array(buffer));
-    this.#shared.push(shared);
+    this.#shared.set(id, shared);
     return shared;
-  }
+  };
 
   /** A dropped chunk may still be reading, but it writes nothing there, and is never committed. */
-  release(): void {
-    if (this.#shared.length === 0) return;
-    spare = this.#shared.splice(0);
+  release(isDead: (id: number) => boolean = () => true): void {
+    const dead = [...this.#shared].filter(([id]) => isDead(id));
+    if (dead.length === 0) return;
+    for (const [id] of dead) this.#shared.delete(id);
+    spare = dead.map(([, shared]) => shared);
     expiry ??= setTimeout(() => {
       spare = [];
       expiry = undefined;

@@ -1,4 +1,4 @@
-// Takes the outcomes of one job, in order, into the program's state.
+// Takes the outcomes of one round, in order, into the program's state.
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { applyLog, type LogTarget } from '../tracking/commit/apply.js';
 import { CannotReturn, OutcomeReader } from '../tracking/commit/outcome-reader.js';
@@ -15,12 +15,13 @@ export class Committer {
   readonly validator: Validator;
   /** Whether it has printed, or written a file. */
   hasEffects = false;
+  hasCommitted = false;
   readonly #replay: LogTarget['replay'];
 
   constructor(private readonly speculation: Speculation) {
     const { subject, plan, use, terms } = speculation;
     this.validator = new Validator(speculation.reservations);
-    const isAlone = use.isPlain && !speculation.payload.tracking.interleaved;
+    const isAlone = use.isPlain && !speculation.setup.mode.interleaved;
     if ('body' in subject.code)
       this.#replay = plan!.replay(subject.code.scope, subject.code.strict !== false, isAlone, terms.origin);
   }
@@ -44,6 +45,17 @@ export class Committer {
 
   /** Makes the outcome's new objects, and changes nothing. */
   read(outcome: Outcome, nodeAt = this.nodeAt): OutcomeReader | Stop {
+    const id = this.speculation.terms.onlyRoot
+      ? undefined
+      : outcome.assigned?.find((each) => !(nodeAt(each) as Variable).write);
+    if (id !== undefined)
+      return {
+        kind: 'refused',
+        code: 'cannot-return',
+        what: 'assigns a variable that parfor cannot follow:',
+        site: NO_SITE,
+        id,
+      };
     const reader = new OutcomeReader(outcome.graph, nodeAt);
     try {
       reader.readAll();
@@ -57,6 +69,7 @@ export class Committer {
   /** It throws what an ordered statement throws, with all before that statement done. */
   apply(outcome: Outcome, reader: OutcomeReader, own: Partial<LogTarget>, ownerAt?: NodeAt): void {
     const nodeAt: NodeAt = (id) => reader.nodeAt(id);
+    this.hasCommitted = true;
     this.validator.add(outcome, ownerAt ?? nodeAt);
     applyLog(outcome, { ...WRITES, nodeAt, replay: this.#replay, ...this.#effects, ...own });
   }

@@ -1,203 +1,214 @@
-// One snapshot of the program, made ready for the workers, with what their chunks must keep away from.
-import { totalmem } from 'node:os';
-import type { Body } from '../compiler/body.js';
-import type { Strictness } from '../compiler/instrument/index.js';
-import { isWithin } from '../compiler/ordered/mentions.js';
-import { Capture, OverBudget, type CaptureOptions } from '../heap/capture.js';
-import { completeCapture, finishCapture, type Finished, type FinishOptions } from '../heap/finish.js';
-import { Kind } from '../heap/graph.js';
-import { Variable, type Scope, type Variables } from '../heap/variables.js';
+// A snapshot of the program, made ready for the workers, with what their chunks must keep away from. It lasts over
+// rounds and entries: each later round walks the heap again, and sends only what has changed.
+import { isDeepStrictEqual, types } from 'node:util';
+import { isWithin } from '../compiler/paths.js';
+import { completeCapture, type KnownPatches, type Lists } from '../heap/complete.js';
+import { FunctionWriter } from '../heap/functions.js';
+import { Kind, viewFacts } from '../heap/graph.js';
+import { fingerprintsOf, watchBuiltIns, type BuiltInPatch, type BuiltInWatch } from '../heap/patches.js';
+import { Outdated, ResidentCapture } from '../heap/resident.js';
+import type { CellRecord } from '../heap/snapshot.js';
+import type { Closure } from '../heap/units.js';
+import type { Scope, Variable } from '../heap/variables.js';
+import { refuse } from '../runtime/refusal.js';
 import type { Reservation } from '../tracking/commit/validator.js';
-import { FILES, type Payload, type Tracking, type Work } from '../tracking/messages.js';
+import { FILES, type Delta, type Payload, type Work } from '../tracking/messages.js';
 import { ambientOf } from './ambient.js';
 import { BufferCopies } from './buffers.js';
 import type { Claim } from './claims.js';
 import type { Knowledge } from './knowledge.js';
-import { orderedUseOf, type OrderedUse } from './ordered-use.js';
-import { peekRoot } from './peek.js';
+import { orderedUseOf, stillHolds, type Circumstances, type OrderedUse } from './ordered-use.js';
 import { outputNodes } from './outputs.js';
-import { planFor, type Origin, type OrderingPlan } from './plan.js';
-import { refuse } from '../runtime/refusal.js';
-import { canBeWatched, watchedNodes } from './watching.js';
+import { peekRoot } from './peek.js';
+import { planFor, type OrderingPlan } from './plan.js';
+import { Setup } from './setup.js';
+import { budgetOf, withinBudget, type SnapshotTerms, type Subject } from './subject.js';
+import { watchedNodes } from './watching.js';
 
-/** What is to be run. */
-export interface Subject {
-  readonly variables: Variables;
-  /** Code whose statements can be ordered, or else a function to call as it is. */
-  readonly code: { readonly body: Body; readonly scope: Scope; readonly strict: Strictness } | { readonly fn: object };
-  /** Adds the items to the capture. */
-  work(capture: Capture, body: number): Work;
-  /** What the items are drawn from, which no iteration may change. */
-  readonly claims?: readonly Claim[];
-}
-
-export interface Terms {
-  readonly origin: Origin;
-  readonly private: readonly string[];
-  readonly unchecked: boolean;
-  readonly awaits: boolean;
-  readonly sharesMemory: boolean;
-  readonly budgetMs: number;
-  readonly mostFunctions?: number | undefined;
-  readonly random?: Payload['random'];
-  /** For a library call, the only root that may be ordered. Its writes to captures stay on the workers. */
-  readonly onlyRoot?: string;
-}
-
-const BUDGET_BYTES = Math.min(totalmem(), process.constrainedMemory() || Infinity) / 4;
-
-export function budgetOf(ms: number): CaptureOptions['budget'] {
-  return { ms, bytes: BUDGET_BYTES };
-}
-
-export function withinBudget<Result>(capture: () => Result): Result {
-  try {
-    return capture();
-  } catch (error) {
-    if (!(error instanceof OverBudget)) throw error;
-    return refuse('snapshot-too-large', `What the code can reach ${error.message}.`);
-  }
-}
-
-/** Two claims by name meet only in a property that the node has: `this.x = …` leaves the class alone. */
-function overlap({ node, part }: Claim, other: Claim['part'] | undefined): boolean {
-  if (typeof part !== 'object' || typeof other !== 'object') return other !== undefined;
-  return [...part].some((name) => other.has(name) && (name as string) in node);
-}
+export { budgetOf, withinBudget, type Subject } from './subject.js';
 
 export class Speculation {
-  readonly capture: Capture;
+  readonly capture: ResidentCapture;
   readonly plan: OrderingPlan | undefined;
-  readonly use: OrderedUse;
-  readonly reservations = new Map<number, Reservation[]>();
+  use!: OrderedUse;
+  reservations!: Map<number, Reservation[]>;
+  lists!: Lists;
+  /** What the workers were sent to start from, and how they are set up now. */
   payload!: Payload;
-  codes!: Finished['codes'];
-  finishing!: FinishOptions;
-  readonly #work: Work;
-  readonly #lists: ReturnType<typeof completeCapture>;
+  setup!: Setup;
+  readonly cells = new Map<number, CellRecord>();
+  /** For each watched buffer, the bytes of its narrowest view's elements, in which the workers count their reads. */
+  readonly granules = new Map<number, number>();
+  #work!: Work;
+  #version = 0;
+  #builtIns!: BuiltInWatch;
+  #functions!: FunctionWriter;
+  #sent = { names: 0, revision: 0 };
   readonly #buffers: BufferCopies;
-  readonly #copies = new Map<number, ArrayBufferLike>();
 
   /** Throws a Refusal. */
   constructor(
-    readonly subject: Subject,
-    private readonly knowledge: Knowledge,
-    readonly terms: Terms,
+    public subject: Subject,
+    readonly knowledge: Knowledge,
+    public terms: SnapshotTerms,
   ) {
-    const { code, variables } = subject;
-    const budget = { ...budgetOf(terms.budgetMs), functions: terms.mostFunctions };
-    const capture = (this.capture = new Capture(variables, {
-      methods: knowledge.methods,
-      private: terms.private,
-      budget,
-    }));
-    const mayOrder = (root: string): boolean => {
-      if (terms.onlyRoot) return isWithin(root, terms.onlyRoot);
-      // The body may still update the entries that the loop visits, as tracked writes.
-      const isSource = 'body' in code && !!subject.claims?.some(({ node }) => node === peekRoot(code.scope, root));
-      return !isSource && !terms.private.some((path) => isWithin(root, path));
-    };
-    const plan = (this.plan = 'body' in code ? planFor(code.body, code.scope, knowledge, mayOrder) : undefined);
-    const closure = 'body' in code ? plan!.closure(code.scope, code.strict) : undefined;
-    if (closure?.uses.refusal) refuse('unsupported-loop', `The body ${closure.uses.refusal}.`);
-    const body = capture.root(closure ?? (code as { fn: object }).fn, 'the callback');
-    withinBudget(() => capture.drain());
-    this.#work = subject.work(capture, body);
-    this.#lists = withinBudget(() => completeCapture(capture));
-    const circumstances = { knowledge, budget, awaits: terms.awaits, isSeeded: !!terms.random };
-    this.use =
-      'body' in code
-        ? withinBudget(() => orderedUseOf(plan!, capture, { ...circumstances, scope: code.scope }))
-        : { claims: [], isPlain: true, writesFiles: false };
-    this.#buffers = new BufferCopies(capture, terms.sharesMemory);
-    this.#reserve();
+    const options = { methods: knowledge.methods, private: terms.private, budget: this.#budget };
+    this.capture = new ResidentCapture(subject.variables, options);
+    this.#buffers = new BufferCopies(this.capture, terms.sharesMemory);
+    this.plan = this.#planNow();
+    this.#walk();
     this.finish();
   }
 
-  /** Writes the payload, with the knowledge as it now is. It does not look at the program's objects again. */
+  get codes(): FunctionWriter['codes'] {
+    return this.#functions.codes;
+  }
+
+  get privateNames(): string[] {
+    const paths = this.terms.private.filter((path) => path.includes('.') && !path.startsWith('package:'));
+    return paths.map((path) => path.slice(path.lastIndexOf('.') + 1));
+  }
+
+  /**
+   * Catches up with the program. Returns the delta for the workers, or undefined if they need the new `payload`.
+   * Throws Outdated where only a new Speculation will do, or a Refusal; it is of no use after either.
+   */
+  update(subject: Subject, terms: SnapshotTerms, wantsPayload: boolean): Delta | undefined {
+    const { capture, knowledge } = this;
+    const known = this.#builtIns.hasChanged() ? undefined : { patches: this.#patches, names: this.#sent.names };
+    this.subject = subject;
+    this.terms = terms;
+    subject.variables.reread();
+    const takesAllMethods = knowledge.methods === true && capture.options.methods !== true;
+    if (takesAllMethods || this.#planNow() !== this.plan) throw new Outdated();
+    if (knowledge.methods !== true) for (const name of knowledge.methods) capture.addName(name);
+    this.#walk(known);
+    if (this.#buffers.areExposed) throw new Outdated();
+    this.#buffers.release((id) => capture.nodes[id] === undefined);
+    this.#noteChangedConstants();
+    const isSame = !wantsPayload && !!known && this.#hasSameBasis();
+    const delta = isSame ? this.#delta() : undefined;
+    if (!delta) this.finish();
+    return delta;
+  }
+
+  /** Writes the payload, with the knowledge as it now is. It does not walk the program's objects again. */
   finish(): void {
-    const { capture, knowledge, plan, subject, terms, use } = this;
-    const watched = watchedNodes(
-      capture,
-      knowledge,
-      plan && 'body' in subject.code ? { plan, scope: subject.code.scope } : undefined,
-    );
-    const guarded = new Set([...knowledge.guarded, ...(use.escapedWrites?.names ?? [])]);
-    const cells = new Set<Variable>();
-    const pinned: number[] = [];
-    // An ordered statement that writes by key may write any name that the body reads.
-    let changesAnyName =
-      !!use.escapedWrites &&
-      (use.escapedWrites.anyObject || [...use.escapedWrites.holders.values()].includes('anyObject'));
-    for (const [id, reservations] of this.reservations) {
-      const written = reservations.filter(({ isWritten }) => isWritten);
-      const node = capture.nodes[id];
-      if (node instanceof Variable && written.length > 0) cells.add(node);
-      if (written.length > 0 && id !== FILES && canBeWatched(capture.kinds[id]!)) watched.add(id);
-      if (watched.has(id) || node instanceof Variable) pinned.push(id);
-      for (const { part } of written)
-        if (typeof part === 'object') for (const name of part) guarded.add(name as string);
-      changesAnyName ||= capture.kinds[id] === Kind.Object && written.some(({ part }) => part === 'whole');
-    }
-    if (changesAnyName) for (const name of capture.names) guarded.add(name);
-    const hasPatches = (capture.nodes[this.#lists.patches] as unknown[]).length > 0;
-    const outputs = new Set(plan && !hasPatches && !terms.onlyRoot ? outputNodes(capture, plan.body) : []);
-    const readable = [...watched].filter((id) => !outputs.has(id) || this.reservations.has(id));
-    const watchesArray = readable.some((id) => capture.kinds[id] === Kind.Array || capture.kinds[id] === Kind.Numbers);
-    const watchesUnknown = !!use.escapedWrites || knowledge.watchesItems || knowledge.hasHistory;
-    if (watchesArray || watchesUnknown) guarded.add('length');
-    const isCollection = (id: number): boolean => capture.kinds[id] === Kind.Map || capture.kinds[id] === Kind.Set;
-    if (watchesUnknown || readable.some(isCollection)) guarded.add('size');
-    const copyBuffer = (buffer: ArrayBufferLike, id: number): ArrayBufferLike => {
-      if (!this.#copies.has(id)) this.#copies.set(id, this.#buffers.copy(buffer, id));
-      return this.#copies.get(id)!;
-    };
-    const interleaved = knowledge.interleaves || !use.isPlain;
-    this.finishing = {
-      watched: watchesUnknown || terms.onlyRoot ? undefined : watched,
-      flushesOnce: !interleaved && !use.escapedWrites,
-      reads: readable.length > 0 || watchesUnknown ? guarded : undefined,
-      cells,
+    const { capture, knowledge, terms } = this;
+    const setup = (this.setup = this.#setupNow());
+    this.#functions = new FunctionWriter(capture, {
+      watched: setup.watchesUnknown || terms.onlyRoot ? undefined : setup.watched,
+      flushesOnce: !setup.mode.interleaved && !setup.mode.escapedWrites,
+      reads: setup.guardsReads ? setup.guarded : undefined,
+      mayChange: (variable) => setup.cells.has(variable) || knowledge.changing.has(variable.name),
       writesBack: !terms.onlyRoot,
-      copyBuffer,
-    };
-    const { snapshot, codes } = finishCapture(capture, this.#lists, this.finishing);
-    const tracking: Tracking = {
-      watched: Uint32Array.from(watched),
-      readKinds: [...new Set(readable.map((id) => capture.kinds[id]!))],
-      pinned: Uint32Array.from(pinned),
-      unguardedNames: [...capture.names].filter((name) => !guarded.has(name)),
-      borrowsMethods: capture.names.has('call') || capture.names.has('apply'),
-      privateNames: terms.private
-        .filter((path) => path.includes('.') && !path.startsWith('package:'))
-        .map((path) => path.slice(path.lastIndexOf('.') + 1)),
-      byBytes: knowledge.byBytes,
-      interleaved,
-      onlyStores: use.isPlain,
-      escapedWrites: use.escapedWrites,
-    };
+    });
+    const code = this.#functions.functionsFrom(0);
+    const cells = this.#functions.cells();
+    this.cells.clear();
+    for (const cell of cells) this.cells.set(cell.id, cell);
+    this.granules.clear();
+    this.#noteGranules(0);
+    const graph = capture.finish(this.#buffers.copy);
+    const privateIds = new Uint32Array(capture.privateIds).filter((id) => capture.nodes[id] !== undefined);
     const { awaits, unchecked, random } = terms;
-    this.codes = codes;
     this.payload = {
-      snapshot,
+      snapshot: { graph, ...code, cells, fingerprints: fingerprintsOf(capture), privateIds, ...this.lists },
       work: this.#work,
-      tracking,
-      ambient: this.payload?.ambient ?? ambientOf(capture),
+      tracking: setup.tracking(capture, this.privateNames),
+      ambient: terms.onlyRoot && this.payload ? this.payload.ambient : ambientOf(capture),
       awaits,
       unchecked,
       random,
     };
+    this.#version = 0;
+    this.#builtIns = watchBuiltIns(capture);
+    this.#sent = { names: capture.names.size, revision: knowledge.revision };
+  }
+
+  get hasSameBuiltIns(): boolean {
+    return !this.#builtIns.hasChanged();
+  }
+
+  /** Whether the process looks as it did to the workers. */
+  get hasSameAmbient(): boolean {
+    return isDeepStrictEqual(ambientOf(this.capture), this.payload.ambient);
+  }
+
+  /** After the main thread has run iterations: whether the ordered statements still use only what the chunks keep from. */
+  get hasSameOrdering(): boolean {
+    const { code } = this.subject;
+    return !('body' in code) || stillHolds(this.plan!, this.use, this.capture, this.#circumstances(code.scope));
   }
 
   release(): void {
     this.#buffers.release();
   }
 
-  #reserve(): void {
-    const { use, subject, capture } = this;
+  get #budget(): ReturnType<typeof budgetOf> {
+    return { ...budgetOf(this.terms.budgetMs, this.terms.budgetBytes), functions: this.terms.mostFunctions };
+  }
+
+  get #patches(): readonly BuiltInPatch[] {
+    return this.capture.nodes[this.lists.patches] as BuiltInPatch[];
+  }
+
+  #planNow(): OrderingPlan | undefined {
+    const { terms } = this;
+    const { code, claims } = this.subject;
+    if (!('body' in code)) return undefined;
+    const mayOrder = (root: string): boolean => {
+      if (terms.onlyRoot) return isWithin(root, terms.onlyRoot);
+      // The body may still update the entries that the loop visits, as tracked writes.
+      const isSource = !!claims?.some(({ node }) => node === peekRoot(code.scope, root));
+      return !isSource && !terms.private.some((path) => isWithin(root, path));
+    };
+    return planFor(code.body, code.scope, this.knowledge, mayOrder);
+  }
+
+  #walk(known?: KnownPatches): void {
+    const { capture, subject, plan } = this;
+    const { code } = subject;
+    const closure = 'body' in code ? plan!.closure(code.scope, code.strict) : undefined;
+    if (closure?.uses.refusal) refuse('unsupported-loop', `The body ${closure.uses.refusal}.`);
+    capture.startWalk(this.#budget, closure && !this.terms.onlyRoot ? containersOf(closure) : new Set());
+    withinBudget(() => {
+      const body = capture.root(closure ?? (code as { fn: object }).fn, 'the callback');
+      capture.drain();
+      capture.putFirst(body);
+      this.#work = subject.work(capture, body);
+      capture.drain();
+      // Whether the body only stores into an array is known only when nothing else is left that could lead to it.
+      while (capture.readAllBut(this.#outputs())) capture.drain();
+      do this.lists = completeCapture(capture, known);
+      while (capture.readAllBut(this.#outputs(this.#patches.length > 0)));
+      capture.endWalk();
+    });
+    this.#analyseOrdering();
+  }
+
+  /** A patched built-in, such as a setter of all arrays, could be handed any of them. */
+  #outputs(hasPatches = false): Set<number> {
+    const { capture, plan, terms } = this;
+    return new Set(plan && !hasPatches && !terms.onlyRoot ? outputNodes(capture, plan.body) : []);
+  }
+
+  #circumstances(scope: Scope): Circumstances {
+    const { knowledge, terms } = this;
+    return { scope, knowledge, budget: this.#budget, awaits: terms.awaits, isSeeded: !!terms.random };
+  }
+
+  #analyseOrdering(): void {
+    const { capture, plan, subject } = this;
+    const { code } = subject;
+    const use = (this.use =
+      'body' in code
+        ? withinBudget(() => orderedUseOf(plan!, capture, this.#circumstances(code.scope)))
+        : { claims: [], isPlain: true, writesFiles: false });
+    const reservations = (this.reservations = new Map());
     const add = (id: number | undefined, reservation: Reservation): void => {
       if (id !== undefined && !capture.privateIds.has(id))
-        this.reservations.set(id, [...(this.reservations.get(id) ?? []), reservation]);
+        reservations.set(id, [...(reservations.get(id) ?? []), reservation]);
     };
     const sources = new Map(subject.claims?.map(({ node, part }) => [node, part]));
     const clash = use.claims.find((claim) => claim.isWritten && overlap(claim, sources.get(claim.node)));
@@ -206,4 +217,92 @@ export class Speculation {
     for (const claim of [...use.claims, ...(subject.claims ?? [])]) add(capture.find(claim.node), claim);
     if (use.writesFiles) add(FILES, { part: 'whole', isWritten: true, root: '' });
   }
+
+  #setupNow(): Setup {
+    const { capture, knowledge, plan, subject, use, reservations } = this;
+    const { code } = subject;
+    const watched = watchedNodes(capture, knowledge, plan && 'body' in code ? { plan, scope: code.scope } : undefined);
+    // Where two arrays take turns, each would otherwise be a surprise in every other entry.
+    for (const id of this.setup?.watched ?? []) if (capture.nodes[id] !== undefined) watched.add(id);
+    const outputs = this.#outputs(this.#patches.length > 0);
+    for (const id of reservations.keys()) outputs.delete(id);
+    return new Setup({ capture, knowledge, use, reservations, watched, outputs });
+  }
+
+  /** A function that a worker has holds the values of such variables, so they must become cells. */
+  #noteChangedConstants(): void {
+    const { capture, knowledge } = this;
+    for (const id of capture.rewritten) {
+      if (capture.kinds[id] !== Kind.Variable || this.cells.has(id)) continue;
+      const variable = capture.nodes[id] as Variable;
+      const isHeld = capture.functions.some(
+        (each) => each.id < capture.sentNodes && each.variables.get(variable.name) === variable,
+      );
+      if (!isHeld) continue;
+      knowledge.changing.add(variable.name);
+      knowledge.revision++;
+    }
+  }
+
+  #hasSameBasis(): boolean {
+    const { capture, knowledge } = this;
+    const hasNews = capture.names.size > this.#sent.names || knowledge.revision > this.#sent.revision;
+    return !hasNews && !capture.hasNewShells && this.hasSameAmbient;
+  }
+
+  #delta(): Delta | undefined {
+    const { capture, setup } = this;
+    const firstNew = capture.sentNodes;
+    const later = this.#setupNow();
+    if (!setup.covers(later, firstNew)) return undefined;
+    const tracked = setup.extend(later, firstNew, capture.dropped);
+    const cells = this.#functions.cells();
+    const isKnown = ({ id, state, frozen }: CellRecord): boolean =>
+      id >= firstNew || (this.cells.get(id)?.state === state && this.cells.get(id)!.frozen === frozen);
+    const ids = new Set(cells.map(({ id }) => id));
+    const hasLostCell = [...this.cells.keys()].some((id) => !ids.has(id) && capture.nodes[id] !== undefined);
+    if (!cells.every(isKnown) || hasLostCell || !this.#noteGranules(firstNew)) return undefined;
+    this.cells.clear();
+    for (const cell of cells) this.cells.set(cell.id, cell);
+    const code = this.#functions.functionsFrom(firstNew);
+    // New code, or a new part of Node, may lead to built-ins that have not been looked at.
+    if (code.codes.length > 0 || capture.kinds.includes(Kind.Host, firstNew)) return undefined;
+    const snapshot = {
+      functions: code.functions,
+      ...this.lists,
+      cells: cells.filter(({ id }) => id >= firstNew),
+      privateIds: new Uint32Array([...capture.privateIds].filter((id) => id >= firstNew)),
+      graph: capture.finishDelta(this.#buffers.copy),
+    };
+    return { version: ++this.#version, snapshot, work: this.#work, random: this.terms.random, ...tracked };
+  }
+
+  /** False if a new view is narrower than an old buffer's granule. */
+  #noteGranules(firstNew: number): boolean {
+    const { capture, granules, setup } = this;
+    for (let id = firstNew; id < capture.kinds.length; id++) {
+      if (capture.kinds[id] !== Kind.View) continue;
+      const { buffer, elementBytes } = viewFacts(capture.nodes[id] as ArrayBufferView);
+      const bufferId = capture.find(buffer)!;
+      if (!setup.watched.has(bufferId)) continue;
+      if (bufferId >= firstNew) granules.set(bufferId, Math.min(granules.get(bufferId) ?? Infinity, elementBytes));
+      else if (elementBytes < (granules.get(bufferId) ?? 1)) return false;
+    }
+    return true;
+  }
+}
+
+/** The arrays and buffers that its variables hold. */
+function containersOf({ uses, scope }: Closure): Set<unknown> {
+  const values = [...uses.variables.keys()].map((name) => peekRoot(scope, name));
+  const containers = values.filter(
+    (value) => !types.isProxy(value) && (Array.isArray(value) || ArrayBuffer.isView(value)),
+  );
+  return new Set(containers.map((value) => (ArrayBuffer.isView(value) ? viewFacts(value).buffer : value)));
+}
+
+/** Two claims by name meet only in a property that the node has: `this.x = …` leaves the class alone. */
+function overlap({ node, part }: Claim, other: Claim['part'] | undefined): boolean {
+  if (typeof part !== 'object' || typeof other !== 'object') return other !== undefined;
+  return [...part].some((name) => other.has(name) && (name as string) in node);
 }

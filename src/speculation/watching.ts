@@ -1,14 +1,11 @@
-// Which nodes the workers track. A write to any other costs a further speculation, so the text is searched for writes first.
-import { addWrites, noWrites } from '../compiler/writes.js';
-import type { Unit } from '../compiler/unit.js';
+// Which nodes the workers track. A write to any other costs a round, so the text is searched for writes first.
+import { writesOf } from '../compiler/writes.js';
 import type { Capture } from '../heap/capture.js';
 import { isObject, Kind, viewFacts } from '../heap/graph.js';
 import type { Scope } from '../heap/variables.js';
 import type { Knowledge } from './knowledge.js';
 import { peekRoot } from './peek.js';
 import type { OrderingPlan } from './plan.js';
-
-const holdersByUnit = new WeakMap<Unit, ReadonlySet<string>>();
 
 export function watchedNodes(
   capture: Capture,
@@ -29,13 +26,12 @@ export function watchedNodes(
     else
       knowledge.watchGroup(steps.reduce<string>((group, step) => (typeof step === 'string' ? step : `${group}[]`), ''));
   }
-  for (const { closure, variables } of capture.functions) {
-    if (closure.unit === body?.plan.body.unit) continue;
-    for (const name of holdersOf(closure.unit)) watch(variables.get(name)?.read());
+  for (const { closure, variables } of capture.functions.slice(body ? 1 : 0)) {
+    for (const [name] of writesOf(closure.unit).holders) watch(variables.get(name)?.read());
   }
-  capture.kinds.forEach((kind, id) => {
-    if (canBeWatched(kind) && knowledge.isWatched(capture, id)) watched.add(id);
-  });
+  for (const id of capture.reached) {
+    if (canBeWatched(capture.kinds[id]!) && knowledge.isWatched(capture, id)) watched.add(id);
+  }
   for (const id of capture.privateIds) watched.delete(id);
   return watched;
 }
@@ -43,13 +39,4 @@ export function watchedNodes(
 export function canBeWatched(kind: Kind): boolean {
   const isFunction = kind === Kind.Function || kind === Kind.BoundFunction || kind === Kind.ClassPrototype;
   return isFunction || (kind < Kind.View && kind !== Kind.RegExp);
-}
-
-function holdersOf(unit: Unit): ReadonlySet<string> {
-  if (!holdersByUnit.has(unit)) {
-    const writes = noWrites();
-    addWrites(writes, unit, unit.parts);
-    holdersByUnit.set(unit, new Set(writes.holders.keys()));
-  }
-  return holdersByUnit.get(unit)!;
 }

@@ -1,9 +1,9 @@
-// What passes between the master and a worker, for marked loops and library calls.
+// What passes between the main thread and a worker, for marked loops and library calls.
 import type { CounterValues } from '../compiler/header.js';
 import type { ArrayMethod } from '../compiler/site.js';
 import type { Writes } from '../compiler/writes.js';
 import type { Kind, Graph, Part } from '../heap/graph.js';
-import type { Snapshot } from '../heap/snapshot.js';
+import type { Snapshot, SnapshotDelta } from '../heap/snapshot.js';
 import type { Tape } from '../heap/tape.js';
 
 /** Objects are given by their nodes. */
@@ -98,6 +98,22 @@ export interface Payload {
   readonly emptied?: readonly { readonly id: number; readonly length: number }[] | undefined;
 }
 
+/** What takes a worker from one round on a payload to the next. The payload itself is version 0. */
+export interface Delta extends Pick<Payload, 'work' | 'random'>, Pick<Tracking, 'watched' | 'pinned'> {
+  readonly version: number;
+  readonly snapshot: SnapshotDelta;
+}
+
+/** What comes with a chunk. */
+export interface TransactionInput {
+  /** That of the heap on which the chunk is to run, and the deltas that the worker may lack for it. */
+  readonly version: number;
+  readonly deltas: readonly Delta[];
+  readonly slices?: readonly Slice[] | undefined;
+  /** Given where the main thread runs iterations too. The chunk ends after this long, and its rest is not handed on. */
+  readonly limitMs?: number | undefined;
+}
+
 export interface PastOutcome {
   readonly outcome: Outcome;
   /** The nodes from here up to its own were its chunk's items. */
@@ -177,6 +193,10 @@ export interface Outcome {
   readonly reads: Tape;
   /** The places that it left different from the snapshot. */
   readonly changes: Tape;
+  /** The variables that it assigned. */
+  readonly assigned?: readonly number[];
+  /** Where the main thread runs iterations too: the paths that it read, each with its `stampOf`. */
+  readonly fileStamps?: ReadonlyMap<string, string> | undefined;
 }
 
 /** What the next attempt must do differently. */
@@ -208,6 +228,8 @@ export type Stop =
       readonly message?: string | undefined;
       readonly isResult?: boolean;
     }
+  /** The worker lacks a delta that is no longer kept. */
+  | { readonly kind: 'outdated' }
   | { readonly kind: 'needs'; readonly needs: TrackingNeeds }
   /** `what` completes "An iteration …". */
   | {
@@ -216,6 +238,8 @@ export type Stop =
       readonly what: string;
       readonly site: number;
       readonly id?: number | undefined;
+      /** The worker could not undo it, and runs no more chunks on this payload. */
+      readonly spoilsHeap?: boolean;
     };
 
 export interface ChunkValue {

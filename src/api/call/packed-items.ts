@@ -1,13 +1,18 @@
 // A copy of items that come after their callback was captured. It refers to the objects that the workers have already.
 import { types } from 'node:util';
 import { Capture } from '../../heap/capture.js';
-import { completeCapture, finishCapture } from '../../heap/finish.js';
-import { Kind, viewFacts } from '../../heap/graph.js';
+import { completeCapture } from '../../heap/complete.js';
+import { fingerprintsOf } from '../../heap/patches.js';
+import { FunctionWriter } from '../../heap/functions.js';
+import { isObject, Kind, viewFacts } from '../../heap/graph.js';
 import type { Variable } from '../../heap/variables.js';
 import type { Snapshot } from '../../heap/snapshot.js';
 import { budgetOf, withinBudget, type Speculation } from '../../speculation/speculation.js';
 import { refuse } from '../../runtime/refusal.js';
-import { hasIdentity } from './batch.js';
+
+function hasIdentity(item: unknown): boolean {
+  return isObject(item) || typeof item === 'symbol';
+}
 
 export class PackedItems {
   readonly capture: Capture;
@@ -53,14 +58,21 @@ export class PackedItems {
     const lists = isPlain ? { patches: none, weakEntries: none } : completeCapture(capture);
     const cells = new Set(attempt.payload.snapshot.cells.map(({ id }) => attempt.capture.nodes[id] as Variable));
     this.#checkAgainstCaptures(cells);
-    const options = {
+    const mayChange = (variable: Variable): boolean => cells.has(variable);
+    const functions = new FunctionWriter(capture, {
       reads: capture.names,
       flushesOnce: false,
-      cells,
+      mayChange,
       writesBack: false,
-      copyBuffer: (copy: ArrayBufferLike) => copy,
+    });
+    const snapshot = {
+      ...functions.functionsFrom(0),
+      ...lists,
+      cells: functions.cells(),
+      fingerprints: fingerprintsOf(capture),
+      privateIds: new Uint32Array(0),
+      graph: capture.finish((copy) => copy),
     };
-    const { snapshot } = finishCapture(capture, lists, options);
     // The next batch would not see what this one assigns.
     return { list, snapshot: { ...snapshot, cells: snapshot.cells.map((cell) => ({ ...cell, frozen: true })) } };
   }

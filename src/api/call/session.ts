@@ -124,6 +124,7 @@ export class Session {
         attempt.finish();
         return this.#begin(captured, round.mode);
       }
+      case 'outdated':
       case 'overdue':
         this.#patienceMs *= 2;
         return captured.history.isEntangled ? undefined : this.#settle(round, batch);

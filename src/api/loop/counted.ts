@@ -5,7 +5,9 @@ import type { Capture } from '../../heap/capture.js';
 import type { Work } from '../../tracking/messages.js';
 import { peekMember, peekVariable } from '../../speculation/peek.js';
 import { refuse } from '../../runtime/refusal.js';
-import type { Batch, Iterations, KernelLoop } from './iterations.js';
+import type { Variables } from '../../heap/variables.js';
+import type { Batch } from '../../speculation/transactions.js';
+import type { Iterations, KernelLoop } from './iterations.js';
 import { kernelScopes } from './kernel.js';
 import { codeOfLoop, type Frame, type LoopCode } from './site-scope.js';
 import type { LoopState } from './state.js';
@@ -16,17 +18,19 @@ const LONGEST_TABLE = 1 << 16;
 const checked = new WeakSet<object>();
 
 export class CountedIterations implements Iterations {
+  #head: LoopCode | undefined;
+
   constructor(
     private readonly state: LoopState,
     private readonly frame: Frame,
   ) {}
 
   remaining(): number | undefined {
-    return this.#predict(this.#code()).count;
+    return this.#predict((this.#head ??= this.#code())).count;
   }
 
-  batch(most: number): Batch {
-    const loop = this.#code();
+  batch(most: number, variables: Variables): Batch {
+    const loop = this.#code(variables);
     const prediction = this.#predict(loop);
     const work = (capture: Capture, body: number): Work => {
       const counters = prediction.counters.map((counter, index) =>
@@ -34,7 +38,16 @@ export class CountedIterations implements Iterations {
       );
       return { kind: 'counted', body, counters };
     };
-    return { count: prediction.count ?? most, subject: { ...loop, work }, advance: advancer(loop, prediction) };
+    const { body, scope } = loop.code;
+    return {
+      count: prediction.count ?? most,
+      subject: { ...loop, work },
+      isAt: (position) =>
+        body.counters.every((name, index) =>
+          Object.is(peekVariable(scope, name), counterAt(prediction.counters[index]!, position)),
+        ),
+      skip: ({ end }) => moveCounters(loop, prediction, end),
+    };
   }
 
   forKernel(): KernelLoop | undefined {
@@ -46,11 +59,13 @@ export class CountedIterations implements Iterations {
     );
     if (counters.length < names.length || !loop.code.body.update) return undefined;
     const { source } = this.state.descriptor;
-    return { source, counters, ...kernelScopes(loop.variables, loop.code.scope), advance: advancer(loop, prediction) };
+    let done = 0;
+    const advance = (count: number): void => moveCounters(loop, prediction, (done += count));
+    return { source, counters, ...kernelScopes(loop.variables, loop.code.scope), advance };
   }
 
-  #code(): LoopCode {
-    return codeOfLoop(this.state.descriptor, this.frame);
+  #code(variables?: Variables): LoopCode {
+    return codeOfLoop(this.state.descriptor, this.frame, variables);
   }
 
   #predict({ code: { body, scope } }: LoopCode): Prediction {
@@ -78,10 +93,6 @@ export class CountedIterations implements Iterations {
   }
 }
 
-function advancer({ code: { body, scope } }: LoopCode, { counters }: Prediction): Batch['advance'] {
-  let done = 0;
-  return (count) => {
-    done += count;
-    body.counters.forEach((name, index) => scope.variable(name).write?.(counterAt(counters[index]!, done)));
-  };
+function moveCounters({ code: { body, scope } }: LoopCode, { counters }: Prediction, position: number): void {
+  body.counters.forEach((name, index) => scope.variable(name).write?.(counterAt(counters[index]!, position)));
 }

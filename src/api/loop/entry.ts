@@ -1,18 +1,19 @@
-// One entry of a marked loop. At each pause of the serial loop it decides: more serial iterations, or the workers.
-import { settings } from '../../settings/index.js';
+// One entry of a marked loop. Its serial form runs a window of iterations and pauses here. Until the loop has proved
+// long enough for the driver to be loaded, all that a pause does is to time the window.
 import { tracer } from '../../report/index.js';
-import type { Driver } from './driver.js';
+import { settings } from '../../settings/index.js';
+import type { DrivenEntry } from './driven-entry.js';
 import type { Iterations } from './iterations.js';
-import { TINY_ENTRY_MS } from './pace.js';
 import type { SeededEntry } from './seeding.js';
+import type { Frame } from './site-scope.js';
 import { ENDLESS, type LoopState } from './state.js';
 
 const now = performance.now.bind(performance);
 
-/** How long the serial loop runs between two pauses, once the pace is known. */
-const WINDOW_MS = 2;
 /** The most entries of a tiny loop that pass without a look at the clock. */
 const MOST_UNTIMED_ENTRIES = 20_000;
+/** The trace joins shorter windows to the one before. */
+const SHORTEST_SPAN_MS = 0.2;
 
 /** The marked loops that this thread is inside. */
 let depth = 0;
@@ -22,13 +23,15 @@ export class Entry {
   done: number;
   /** How many the serial loop may run before its next pause. */
   window = 0;
-  msPerIteration: number | undefined;
-  committed = 0;
-  readonly startedAtMs = now();
   readonly seeded: SeededEntry | undefined;
+  readonly #startedAtMs = now();
+  #windowAtMs = this.#startedAtMs;
+  #spanAtMs = this.#startedAtMs;
+  /** What is left of the iterations that the driver has asked for, and how many of them have run. */
+  #owed = 0;
+  #passed = 0;
   #isSerial: boolean;
-  #windowAtMs = 0;
-  #driver: Driver | undefined;
+  #driven: DrivenEntry | undefined;
   readonly #isNested = depth > 0;
   readonly #holdsDepth: boolean;
   readonly #iterationsBefore: number;
@@ -49,69 +52,85 @@ export class Entry {
     if (this.#holdsDepth) depth++;
   }
 
-  /** The serial loop has run its window. `iterations` is called only if they are to be looked at. */
-  turn(iterations: () => Iterations): void {
-    const atMs = now();
-    if (this.window > 0) this.msPerIteration = (atMs - this.#windowAtMs) / this.window;
-    if (this.window > 0 && this.#driver) this.#traceWindow(atMs);
-    this.done += this.window;
+  /** The serial loop has passed so many iterations. `iterations` is called only if they are to be looked at. */
+  turn(iterations: () => Iterations, passed = this.window): void {
     const previous = this.window;
+    const atMs = now();
+    this.#noteWindow(passed, atMs);
+    this.done += passed;
+    this.#passed += passed;
+    this.#owed -= passed;
     this.window = 0;
-    let window = this.#isSerial ? ENDLESS : undefined;
-    if (!this.#isSerial && this.#needsDriver(atMs)) {
-      this.#driver ??= new (require('./driver.js') as typeof import('./driver.js')).Driver(this);
-      window = this.#driver.run(iterations(), previous > 0);
-      this.#isSerial = window === ENDLESS;
+    this.#driven?.notePause();
+    if (this.#owed <= 0) {
+      this.#owed = this.#isSerial ? ENDLESS : this.#nextWindow(iterations, previous);
+      this.#isSerial = this.#owed === ENDLESS;
+      this.#passed = 0;
     }
     this.seeded?.startIteration(this.done);
-    this.window = this.seeded ? 1 : (window ?? this.#probeWindow(previous));
+    this.window = this.seeded ? 1 : this.#owed;
     this.#windowAtMs = now();
+    if (this.#windowAtMs - atMs > SHORTEST_SPAN_MS) this.#traceWindows(atMs);
   }
 
   leave(): void {
     const { state } = this;
-    const atMs = now();
+    const { model, figures } = state;
     if (this.#holdsDepth) depth--;
     this.seeded?.leave();
     if (this.#isNested) return;
-    const ms = atMs - this.startedAtMs;
-    if (this.window > 0 && ms > TINY_ENTRY_MS) this.#traceWindow(atMs);
-    state.figures.totalMs += ms;
+    const atMs = now();
     const iterations = Math.max(0, state.iterations - this.#iterationsBefore);
-    state.pace.noteEntry(
-      iterations,
-      ms - (this.#driver?.spentMs ?? 0) * Number(this.committed === 0),
-      this.committed === 0,
-    );
-    this.#driver?.leave();
-    const isTiny = state.pace.lastEntryMs < TINY_ENTRY_MS && !settings().force && !this.seeded;
+    if (this.window > 0) this.#noteWindow(this.#isSerial ? Math.max(0, iterations - this.done) : 0, atMs);
+    this.#traceWindows(atMs);
+    this.#driven?.stop();
+    model.noteEntryEnd();
+    this.#driven?.leave();
+    figures.totalMs += atMs - this.#startedAtMs;
+    if (model.msPerIteration !== undefined) figures.costs.serialEstimateMs = model.serialMs;
+    const isTiny = model.hasTinyEntries && !this.seeded;
     state.due = isTiny ? state.entries + Math.min(state.entries, MOST_UNTIMED_ENTRIES) : 0;
-    state.window = Math.min(ENDLESS, Math.ceil((WINDOW_MS / (ms + 1e-4)) * Math.max(1, iterations))) | 0;
+    state.window = Math.min(ENDLESS, model.untimedWindow(iterations)) | 0;
   }
 
-  #needsDriver(atMs: number): boolean {
-    const { pace, descriptor } = this.state;
-    const isUnmeasured = this.msPerIteration === undefined && pace.msPerIteration === undefined;
-    return (
-      !!this.#driver ||
-      settings().force ||
-      (isUnmeasured && descriptor.mayBeLong) ||
-      pace.isWorthAnalysing(atMs - this.startedAtMs)
-    );
+  #nextWindow(iterations: () => Iterations, previous: number): number {
+    const { model, descriptor } = this.state;
+    // A loop of a few long iterations cannot spend one on being timed.
+    const isUnmeasured = model.msPerIteration === undefined && descriptor.mayBeLong;
+    if (!this.#driven && (isUnmeasured || model.isWorthAnalysing())) {
+      const { DrivenEntry } = require('./driven-entry.js') as typeof import('./driven-entry.js');
+      this.#driven = new DrivenEntry(this, iterations());
+    }
+    if (this.#driven) return this.#driven.nextWindow(this.#passed);
+    return Math.min(ENDLESS - 1, model.window(previous, this.done));
   }
 
-  #probeWindow(previous: number): number {
-    const fitting = WINDOW_MS / (this.msPerIteration ?? Infinity);
-    return Math.max(1, Math.min(Math.floor(fitting), 8 * previous, ENDLESS));
+  #noteWindow(count: number, atMs: number): void {
+    if (this.#isNested || this.window === 0) return;
+    this.state.model.noteOwnIterations(count, atMs - this.#windowAtMs);
+    this.state.figures.costs.serialMs += atMs - this.#windowAtMs;
   }
 
-  #traceWindow(atMs: number): void {
+  #traceWindows(untilMs: number): void {
     const { name, figures } = this.state;
-    tracer()?.span(
-      'serial',
-      { name, reason: (this.#isSerial && figures.reason?.code) || 'probe' },
-      this.#windowAtMs,
-      atMs,
-    );
+    const reason = (this.#isSerial && figures.reason?.code) || 'probe';
+    if (untilMs - this.#spanAtMs > SHORTEST_SPAN_MS)
+      tracer()?.span('serial', { name, reason }, this.#spanAtMs, untilMs);
+    this.#spanAtMs = this.#windowAtMs;
+  }
+}
+
+/** The entry of a loop statement, which hands over its variables at each pause. */
+export abstract class FramedEntry extends Entry {
+  protected frame!: Frame;
+  readonly #iterations = (): Iterations => this.iterations();
+
+  protected abstract iterations(): Iterations;
+
+  pause(values: unknown[], getter: Frame['getter']): void {
+    this.frame ??= { values, getter };
+    this.frame.values = values;
+    this.frame.getter = getter;
+    this.turn(this.#iterations);
   }
 }

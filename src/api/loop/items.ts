@@ -2,7 +2,9 @@
 import { INDEX, ITEMS } from '../../kernels/forms.js';
 import type { Capture } from '../../heap/capture.js';
 import type { Work } from '../../tracking/messages.js';
-import type { Batch, Iterations, KernelLoop } from './iterations.js';
+import type { Variables } from '../../heap/variables.js';
+import type { Batch } from '../../speculation/transactions.js';
+import type { Iterations, KernelLoop } from './iterations.js';
 import { kernelScopes } from './kernel.js';
 import { codeOfLoop, type Frame } from './site-scope.js';
 import { ListSource } from './sources/list.js';
@@ -35,9 +37,9 @@ export class ItemIterations implements Iterations {
     };
   }
 
-  batch(most: number): Batch {
+  batch(most: number, variables: Variables): Batch {
     const { source, state } = this;
-    const loop = codeOfLoop(state.descriptor, this.frame);
+    const loop = codeOfLoop(state.descriptor, this.frame, variables);
     const { list, offset, count, keysOf, yields, claims = [] } = source.ahead(most, loop.variables);
     const name = state.descriptor.iterable ?? 'the object';
     const work = (capture: Capture, body: number): Work => ({
@@ -52,7 +54,8 @@ export class ItemIterations implements Iterations {
       count,
       subject: { ...loop, work, claims },
       confirm: (more) => source.confirm?.(more),
-      advance: (more) => source.skip(more),
+      isAt: (position) => source.isAt?.(offset + position) ?? true,
+      skip: ({ start, end }) => source.skip(end - start),
     };
   }
 }

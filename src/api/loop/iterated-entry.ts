@@ -1,12 +1,13 @@
 // An entry of a `for…of` or `for…in` loop. It is what the serial loop iterates, and it ends for a moment at each pause.
-import { Entry } from './entry.js';
+import { FramedEntry } from './entry.js';
+import type { Iterations } from './iterations.js';
 import type { Frame } from './site-scope.js';
 import type { Source } from './sources/source.js';
 import type { LoopState } from './state.js';
 
 const DONE = { done: true, value: undefined } as const;
 
-export class IteratedEntry extends Entry {
+export class IteratedEntry extends FramedEntry {
   paused = false;
   #left = 0;
 
@@ -30,16 +31,14 @@ export class IteratedEntry extends Entry {
     return this.source.close?.() ?? DONE;
   }
 
-  pause(values: unknown[], getter: Frame['getter']): void {
+  protected iterations(): Iterations {
+    const { ItemIterations } = require('./items.js') as typeof import('./items.js');
+    return new ItemIterations(this.state, this.frame, this.source);
+  }
+
+  override pause(values: unknown[], getter: Frame['getter']): void {
     try {
-      this.turn(
-        () =>
-          new (require('./items.js') as typeof import('./items.js')).ItemIterations(
-            this.state,
-            { values, getter },
-            this.source,
-          ),
-      );
+      super.pause(values, getter);
     } catch (error) {
       // An ordered statement has thrown, which closes the iterator as a throw in the body does.
       try {

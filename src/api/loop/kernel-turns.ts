@@ -2,7 +2,6 @@
 import type { Schedule } from '../../settings/schedule.js';
 import { settings } from '../../settings/index.js';
 import type { Pool } from '../../runtime/pool/index.js';
-import type { Entry } from './entry.js';
 import type { Iterations } from './iterations.js';
 import type { LoopState } from './state.js';
 
@@ -19,7 +18,7 @@ const MOST_SUSPECT_SHARE = 1 / 16;
 const withoutKernel = new WeakSet<LoopState>();
 
 interface Context {
-  readonly entry: Entry;
+  readonly entry: { readonly state: LoopState; done: number };
   readonly pool: Pool;
   readonly schedule: Schedule;
   readonly maxWorkers: number | undefined;
@@ -33,12 +32,14 @@ export class KernelTurns {
   constructor(private readonly context: Context) {}
 
   /** Returns how many iterations the serial loop is to run before the next turn; undefined if no kernel has run. */
-  run(iterations: Iterations, count: number, msPerIteration: number | undefined, entryMs: number): number | undefined {
+  run(iterations: Iterations, count: number): number | undefined {
     const { entry, pool, schedule, maxWorkers } = this.context;
     const { state, done } = entry;
     const { name, figures } = state;
     const { force } = settings();
-    const loop = this.#isWorthAsking(count, msPerIteration ?? Infinity, entryMs) && iterations.forKernel();
+    const { msPerIteration } = state.model;
+    if (msPerIteration === undefined && !state.model.wantsRound(count, pool.size, false)) return undefined;
+    const loop = this.#isWorthAsking(count, msPerIteration ?? Infinity) && iterations.forKernel();
     if (!loop) return undefined;
     // Workers start while the kernel loads. A rest this long needs them with or without one.
     const isLong = count * (msPerIteration ?? 0) > LONG_REST_MS;
@@ -62,7 +63,6 @@ export class KernelTurns {
     if (committed > 0) {
       loop.advance(committed);
       entry.done += committed;
-      entry.committed += committed;
       state.iterations += committed;
       figures.workerIterations += run.workerIterations;
       figures.engine = 'compiled';
@@ -75,7 +75,7 @@ export class KernelTurns {
     return committed > 0 ? 0 : undefined;
   }
 
-  #isWorthAsking(count: number, msPerIteration: number, entryMs: number): boolean {
+  #isWorthAsking(count: number, msPerIteration: number): boolean {
     const { state } = this.context.entry;
     const { awaits, kind } = state.descriptor;
     const { force, compile } = settings();
@@ -83,8 +83,6 @@ export class KernelTurns {
     if (force) return true;
     if (kind !== 'for' && kind !== 'for-of' && msPerIteration < CHEAPEST_CALLBACK_MS) return false;
     const restMs = count * msPerIteration;
-    return (
-      restMs > Math.max(SHORTEST_REST_MS, 4 * this.#declinedAtMs) && state.pace.outweighs(LOAD_MS, entryMs + restMs)
-    );
+    return restMs > Math.max(SHORTEST_REST_MS, 4 * this.#declinedAtMs) && state.model.serialMs + restMs > LOAD_MS;
   }
 }

@@ -3,6 +3,7 @@
 import { types } from 'node:util';
 import type { ArrayMethod } from '../../compiler/site.js';
 import { Entry } from './entry.js';
+import type { Iterations } from './iterations.js';
 import type { MethodCall } from './method-call.js';
 import type { LoopState } from './state.js';
 
@@ -50,14 +51,15 @@ function run(state: LoopState, method: ArrayMethod, builtIn: Method, receiver: o
     accumulator: undefined,
   };
   const entry = new Entry(state, 0);
+  const iterations = (): Iterations =>
+    new (require('./method.js') as typeof import('./method.js')).MethodIterations(state, call);
   let pauseAt = 0;
   /** False if the iteration has run on a worker. */
   const isLeftToRun = (index: number): boolean => {
     if (index >= pauseAt) {
       // Holes count as iterations, so that an iteration's number is its index.
-      entry.done = index - entry.window;
       call.next = index;
-      entry.turn(() => new (require('./method.js') as typeof import('./method.js')).MethodIterations(state, call));
+      entry.turn(iterations, index - entry.done);
       pauseAt = call.next + entry.window;
     }
     if (index < call.next) return false;

@@ -2,14 +2,15 @@
 import { types } from 'node:util';
 import type { Capture } from '../../heap/capture.js';
 import { isObject, viewFacts } from '../../heap/graph.js';
-import { Variable, Variables } from '../../heap/variables.js';
+import { Variable, type Variables } from '../../heap/variables.js';
 import type { Work } from '../../tracking/messages.js';
 import { ACCUMULATOR } from '../../compiler/body.js';
 import { codeOfCallback } from '../../speculation/callback.js';
 import type { Claim } from '../../speculation/claims.js';
 import { peekMember } from '../../speculation/peek.js';
 import { refuse } from '../../runtime/refusal.js';
-import type { Batch, Iterations, KernelLoop } from './iterations.js';
+import type { Batch } from '../../speculation/transactions.js';
+import type { Iterations, KernelLoop } from './iterations.js';
 import type { MethodCall } from './method-call.js';
 import { kernelOfMethod } from './method-kernel.js';
 import type { LoopState } from './state.js';
@@ -39,11 +40,10 @@ export class MethodIterations implements Iterations {
     return kernelOfMethod(this.call, this.remaining());
   }
 
-  batch(): Batch {
+  batch(_most: number, variables: Variables): Batch {
     const { call } = this;
     const { method, thisValue } = call;
     const offset = call.next;
-    const variables = new Variables();
     const accumulator = new Variable(
       ACCUMULATOR,
       () => call.accumulator,
@@ -68,7 +68,7 @@ export class MethodIterations implements Iterations {
       count: this.remaining(),
       subject: { variables, code: codeOfCallback(call.callback, method, variables, accumulator), work, claims },
       result: (iteration, value) => void (call.results[offset + iteration] = value),
-      advance: (count) => void (call.next += count),
+      skip: ({ end }) => void (call.next = offset + end),
     };
   }
 }

@@ -2,12 +2,12 @@
 import { loopBody, type Body } from '../../compiler/body.js';
 import type { ScopeHandle, SiteDescriptor, SiteVariable } from '../../compiler/site.js';
 import { orUnreadable, Variable, Variables, type Scope } from '../../heap/variables.js';
-import type { Subject } from '../../speculation/speculation.js';
+import type { Subject } from '../../speculation/subject.js';
 
-/** What the serial loop hands over at a pause. */
+/** What the serial loop has handed over at its last pause. */
 export interface Frame {
-  readonly values: unknown[];
-  readonly getter: (slot: number) => unknown;
+  values: unknown[];
+  getter: (slot: number) => unknown;
 }
 
 const bodies = new WeakMap<SiteDescriptor, Body>();
@@ -21,9 +21,8 @@ export interface LoopCode extends Pick<Subject, 'variables'> {
   readonly code: Extract<Subject['code'], { body: Body }>;
 }
 
-/** Valid until the program's state changes. */
-export function codeOfLoop(descriptor: SiteDescriptor, frame: Frame): LoopCode {
-  const variables = new Variables();
+/** Its own variables follow the frame from one pause to the next. */
+export function codeOfLoop(descriptor: SiteDescriptor, frame: Frame, variables = new Variables()): LoopCode {
   const known = new Map<string, Variable>();
   const scope: Scope = {
     facts: { file: descriptor.file, strict: descriptor.strict, imports: [], exports: [] },
@@ -44,15 +43,14 @@ export function codeOfLoop(descriptor: SiteDescriptor, frame: Frame): LoopCode {
   return { variables, code: { body: bodyOf(descriptor), scope, strict: descriptor.strict } };
 }
 
-function variableOf(
-  variable: SiteVariable | undefined,
-  name: string,
-  { values, getter }: Frame,
-  variables: Variables,
-): Variable {
+function variableOf(variable: SiteVariable | undefined, name: string, frame: Frame, variables: Variables): Variable {
   if (!variable || variable.by === 'global') return variables.global(name);
   const { by, slot, constant } = variable;
-  if (by === 'handle') return variables.throughHandle(getter(slot) as ScopeHandle, name);
-  if (by === 'getter') return new Variable(name, () => orUnreadable(() => getter(slot)));
-  return new Variable(name, () => values[slot], constant ? undefined : (value) => void (values[slot] = value));
+  if (by === 'handle') return variables.throughHandle(frame.getter(slot) as ScopeHandle, name);
+  if (by === 'getter') return new Variable(name, () => orUnreadable(() => frame.getter(slot)));
+  return new Variable(
+    name,
+    () => frame.values[slot],
+    constant ? undefined : (value) => void (frame.values[slot] = value),
+  );
 }

@@ -1,22 +1,16 @@
 // What the rewritten code of one marked loop calls. See `serial-loop.ts` for that code.
 import type { ArrayMethod } from '../../compiler/site.js';
-import { Entry } from './entry.js';
+import { FramedEntry } from './entry.js';
+import type { Iterations } from './iterations.js';
 import { facadeFor } from './method-facade.js';
 import { IteratedEntry } from './iterated-entry.js';
 import { KeyList } from './sources/keys.js';
 import { sizeOf, sourceOf, type Making } from './sources/index.js';
 import { LoopState } from './state.js';
-import type { Frame } from './site-scope.js';
 
-class CountedEntry extends Entry {
-  pause(values: unknown[], getter: Frame['getter']): void {
-    this.turn(
-      () =>
-        new (require('./counted.js') as typeof import('./counted.js')).CountedIterations(this.state, {
-          values,
-          getter,
-        }),
-    );
+class CountedEntry extends FramedEntry {
+  protected iterations(): Iterations {
+    return new (require('./counted.js') as typeof import('./counted.js')).CountedIterations(this.state, this.frame);
   }
 }
 

@@ -4,11 +4,20 @@ import { displayPath, EXIT_STRICT, fail, warn, type Code, type Diagnostic } from
 import { settings } from '../../settings/index.js';
 import { tracer } from '../../report/index.js';
 import { addLoopRecord, type LoopRecord } from '../../report/report.js';
-import { LoopFigures } from './figures.js';
-import { Pace } from './pace.js';
+import { CostModel } from '../../runtime/cost-model.js';
+import { RangeFigures } from '../../runtime/figures.js';
 
 /** The serial loop counts its window down in 32 bits. */
 export const ENDLESS = 2 ** 30 - 1;
+
+function newModel(): CostModel {
+  const { force } = settings();
+  const handover = Number.parseInt(process.env.PARFOR_HANDOVER ?? '');
+  if (force || Number.isNaN(handover)) return new CostModel(force);
+  return new (require('../../runtime/seeded-model.js') as typeof import('../../runtime/seeded-model.js')).SeededModel(
+    handover,
+  );
+}
 
 export class LoopState {
   // The serial loop reads and writes these four itself.
@@ -18,8 +27,8 @@ export class LoopState {
   window = 0;
   iterations = 0;
 
-  readonly figures = new LoopFigures();
-  readonly pace = new Pace();
+  readonly figures = new RangeFigures();
+  readonly model = newModel();
   readonly name: string;
   /** Entries before this one run serially. */
   serialUntil = 0;
@@ -35,9 +44,9 @@ export class LoopState {
 
   /** The data of a later entry may be different, so the loop is tried again, ever more rarely. */
   fallBack(diagnostic: Diagnostic<Code>): void {
-    const { code, message, variable } = diagnostic;
+    const { code } = diagnostic;
     const placed = { ...diagnostic, place: { file: this.descriptor.file, line: this.descriptor.line } };
-    this.figures.reason ??= { code, message, variable };
+    this.figures.reason ??= diagnostic;
     this.serialUntil = this.entries + 8 ** this.#fallbacks++;
     if (settings().strict && code !== 'not-worth-it') fail(placed, EXIT_STRICT);
     warn(placed, 'ran serially');

@@ -48,6 +48,10 @@ export class Dispatcher implements Subscriber, JobHost {
     connection.subscribers.add(this);
   }
 
+  get freeWorkers(): number {
+    return this.#scheduler.freeWorkers;
+  }
+
   broadcast(kind: WorkKind, payload: unknown): Broadcast {
     return this.#broadcasts.add(kind, payload);
   }
@@ -151,7 +155,7 @@ export class Dispatcher implements Subscriber, JobHost {
     const nowMs = now();
     const bytes = weigh(value);
     const range = { start: attempt.range.start, end };
-    const payload: JobResult = { type: 'result', range, value, final, worker, node, workerMs };
+    const payload: JobResult = { type: 'result', range, value, final, worker, node, workerMs, openMs, bytes };
     this.#jobs.get(attempt.job)!.countNetwork(node, nowMs - attempt.sentAtMs - openMs - workerMs);
     this.#trace?.chunkDone(attempt, message, bytes);
     this.#scheduler.chunkDone(worker, { end, final, openMs, workerMs, bytes, payload }, nowMs);
@@ -178,7 +182,7 @@ export class Dispatcher implements Subscriber, JobHost {
     const job = this.#jobs.get(attempt.job);
     this.#lastChunks.set(worker.id, chunk);
     try {
-      const given = isWanted() ? job!.options.inputFor?.(range) : undefined;
+      const given = isWanted() ? job!.options.inputFor?.(range, worker.id) : undefined;
       if (!job || !isWanted()) return this.#scheduler.chunkDeclined(worker.id, undefined);
       const { broadcast, timeoutMs } = job.options;
       const details = { broadcast: broadcast.id, range, input: given?.input, announce: timeoutMs !== undefined };

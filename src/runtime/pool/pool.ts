@@ -33,6 +33,11 @@ export class PoolView implements Pool {
     return Math.min(this.limit, this.#polled()?.workers.size ?? 0);
   }
 
+  freeWorkers(): number {
+    this.#polled();
+    return this.runtime.dispatcher(this.limit).freeWorkers;
+  }
+
   workers(): readonly WorkerInfo[] {
     return [...(this.#polled()?.workers.values() ?? [])];
   }

@@ -23,6 +23,8 @@ export interface Pool {
   warm(kind?: WorkKind): void;
   /** How many workers have joined, busy or not. It neither blocks nor needs the event loop. */
   readyWorkers(): number;
+  /** How many of those have no chunk. */
+  freeWorkers(): number;
   /** The workers that have joined. Those whose `engine` is not `thisEngine()` are left out of `sameEngine` jobs. */
   workers(): readonly WorkerInfo[];
   /** Why the back end cannot work (a wrong token, say), once that is known. */
@@ -59,7 +61,7 @@ export interface JobOptions {
   /** With 1, this job and later ones on its broadcast stay on one worker while that lives. */
   readonly maxWorkers?: number | undefined;
   /** Called on the master's thread for every attempt at a range, so maybe more than once for the same iterations. */
-  readonly inputFor?: ((range: Range) => ChunkInput) | undefined;
+  readonly inputFor?: ((range: Range, worker: number) => ChunkInput) | undefined;
   /** How many times a range runs again after it threw, timed out or lost its worker. */
   readonly retries: number;
   /** For each chunk, from its start. */
@@ -81,6 +83,10 @@ export interface JobResult<Value = unknown> {
   readonly worker: number;
   readonly node: string;
   readonly workerMs: number;
+  /** The worker's time to open the broadcast, if it had to. */
+  readonly openMs: number;
+  /** Roughly, the memory that `value` takes. */
+  readonly bytes: number;
 }
 
 /**

@@ -36,6 +36,10 @@ export class Scheduler<Payload> {
 
   constructor(private readonly limits: Limits) {}
 
+  get freeWorkers(): number {
+    return this.#roster.idle.size;
+  }
+
   workerJoined(worker: WorkerSpec): void {
     this.#roster.join(worker);
     this.#strandedAtMs = -Infinity;

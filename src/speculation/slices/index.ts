@@ -5,12 +5,11 @@ import { isObject, Kind, LARGE_BUFFER_BYTES, viewFacts } from '../../heap/graph.
 import { GraphCutter } from '../../heap/parts.js';
 import type { Payload, Slice } from '../../tracking/messages.js';
 import type { Speculation } from '../speculation.js';
-import type { ChunkInput } from '../../runtime/pool/types.js';
 import { columnsOf, type Column } from './columns.js';
 
 export interface Sliced {
   readonly payload: Payload;
-  inputFor(range: Range): ChunkInput;
+  slicesFor(range: Range): Slice[];
   /** Call when the job has run to its end. */
   remember(): void;
 }
@@ -48,7 +47,7 @@ export function sliceUp(speculation: Speculation, count: number): Sliced | undef
   const emptied = chosen.map(({ id }) => ({ id, length: cutter.lengthOf(id) }));
   return {
     payload: chosen.length > 0 ? { ...payload, snapshot: { ...snapshot, graph: cutter.rest() }, emptied } : payload,
-    inputFor: (range) => ({ input: chosen.flatMap((source) => source.slice(...boundsOf(source, range))) }),
+    slicesFor: (range) => chosen.flatMap((source) => source.slice(...boundsOf(source, range))),
     remember: () =>
       sources.forEach(({ array, id }) => (written.has(id) ? standing.delete(array) : standing.add(array))),
   };

@@ -1,5 +1,6 @@
 // Checks that a chunk read nothing that an earlier one changed, and kept away from what is reserved.
 import { TapeReader, type Tape } from '../../heap/tape.js';
+import { hasChanged } from '../file-stamps.js';
 import { FILES, NO_SITE, AccessKind, type Outcome } from '../messages.js';
 
 /** One record of an outcome's reads or changes. */
@@ -62,7 +63,7 @@ class Changed {
 type NodeAt = (id: number) => unknown;
 
 export class Validator {
-  /** By the master's object, since a library call's chunks number their items each in their own way. */
+  /** By the main thread's object, since a library call's chunks number their items each in their own way. */
   readonly #changed = new Map<unknown, Changed>();
 
   constructor(private readonly reservations: ReadonlyMap<number, readonly Reservation[]>) {}
@@ -71,7 +72,11 @@ export class Validator {
     return this.#changed.size > 0;
   }
 
-  check({ reads, changes }: Outcome, nodeAt: NodeAt): Conflict | undefined {
+  check({ reads, changes, fileStamps }: Outcome, nodeAt: NodeAt): Conflict | undefined {
+    for (const [path, stamp] of fileStamps ?? []) {
+      const access = { place: AccessKind.Key, id: FILES, site: NO_SITE, key: path, start: 0, end: 0 };
+      if (hasChanged(path, stamp)) return { access, writeSite: NO_SITE };
+    }
     if (this.#changed.size + this.reservations.size === 0) return undefined;
     for (const access of accessesOf(reads, nodeAt)) {
       const conflict =
@@ -87,23 +92,31 @@ export class Validator {
   }
 
   add({ changes }: Outcome, nodeAt: NodeAt): void {
-    for (const access of accessesOf(changes, nodeAt)) {
-      const owner = ownerOf(access, nodeAt);
-      if (!this.#changed.has(owner)) this.#changed.set(owner, new Changed());
-      const changed = this.#changed.get(owner)!;
-      if (access.place === AccessKind.Whole) changed.whole = access.site;
-      else if (access.place === AccessKind.Keys) changed.order = access.site;
-      else if (access.place === AccessKind.Key) changed.keys.set(access.key, access.site);
-      else {
-        changed.ranges.push(access.start, access.end);
-        changed.rangeSite = access.site;
-      }
+    for (const access of accessesOf(changes, nodeAt)) this.#addChange(ownerOf(access, nodeAt), access);
+  }
+
+  /** A change that the main thread has made. It conflicts only with what the loop draws its items from. */
+  addOwnChange(owner: unknown, access: Access): Conflict | undefined {
+    this.#addChange(owner, access);
+    return this.#reserved(access, true, (reservation) => reservation.root === undefined);
+  }
+
+  #addChange(owner: unknown, access: Access): void {
+    let changed = this.#changed.get(owner);
+    if (!changed) this.#changed.set(owner, (changed = new Changed()));
+    if (access.place === AccessKind.Whole) changed.whole = access.site;
+    else if (access.place === AccessKind.Keys) changed.order = access.site;
+    else if (access.place === AccessKind.Key) changed.keys.set(access.key, access.site);
+    else {
+      changed.ranges.push(access.start, access.end);
+      changed.rangeSite = access.site;
     }
   }
 
-  #reserved(access: Access, isChange: boolean): Conflict | undefined {
-    const reservation = this.reservations.get(access.id)?.find(({ part, isWritten }) => {
-      if (!isChange && !isWritten) return false;
+  #reserved(access: Access, isChange: boolean, counts?: (reservation: Reservation) => boolean): Conflict | undefined {
+    const reservation = this.reservations.get(access.id)?.find((each) => {
+      const { part, isWritten } = each;
+      if ((!isChange && !isWritten) || counts?.(each) === false) return false;
       if (part === 'whole' || access.place === AccessKind.Whole) return true;
       if (part === 'order') return access.place === AccessKind.Keys;
       // A reserved key may be one that is yet to be added, which a listing would show.

@@ -4,17 +4,27 @@ import { RandomStream } from '../random.js';
 import type { PromiseWatch } from './promises.js';
 import type { Transaction } from './transaction.js';
 
+const now = performance.now.bind(performance);
+
+/** Reading the clock takes as long as a cheap iteration, so it is read about this often, within so many iterations. */
+const CLOCK_INTERVAL_MS = 0.02;
+const LONGEST_STRIDE = 8;
+
 export class Cursor {
   /** The iteration that is running; once the chunk has ended, the first that it did not run. */
   at: number;
   hasEnded = false;
   random: RandomStream | undefined;
+  #stride = 1;
+  #untilClock = 1;
+  #clockMs = 0;
 
   constructor(
     readonly range: Range,
     readonly transaction: Transaction,
     private readonly promises: PromiseWatch | undefined,
     private readonly seeding: { readonly seed: number; readonly offset: number } | undefined,
+    private readonly deadlineMs: number | undefined,
   ) {
     this.at = range.start - 1;
   }
@@ -24,8 +34,17 @@ export class Cursor {
     if (transaction.stop || transaction.needs) transaction.abandon();
     if (this.at >= range.start) this.promises?.check();
     const at = ++this.at;
-    this.hasEnded = at === range.end || (at > range.start && transaction.hasHadEnough);
+    this.hasEnded = at === range.end || (at > range.start && (transaction.hasHadEnough || this.#isLate()));
     if (seeding) this.random = new RandomStream(seeding.seed, seeding.offset + at);
     return !this.hasEnded;
+  }
+
+  #isLate(): boolean {
+    if (this.deadlineMs === undefined || --this.#untilClock > 0) return false;
+    const nowMs = now();
+    this.#stride = nowMs - this.#clockMs < CLOCK_INTERVAL_MS ? Math.min(2 * this.#stride, LONGEST_STRIDE) : 1;
+    this.#untilClock = this.#stride;
+    this.#clockMs = nowMs;
+    return nowMs > this.deadlineMs;
   }
 }

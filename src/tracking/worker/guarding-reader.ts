@@ -1,4 +1,5 @@
 // Reads a graph into a worker's heap, and gives each object its guard.
+import { types } from 'node:util';
 import { Kind, viewFacts, type Graph } from '../../heap/graph.js';
 import { hostAt, hostPathOf } from '../../heap/hosts.js';
 import { GraphReader } from '../../heap/reader.js';
@@ -19,16 +20,14 @@ export interface Guarding {
   /** By the graph's own numbers. */
   careOf(id: number): Care;
   readonly byBytes: boolean;
-  /** Whether a watched buffer still is as it was sent when the first chunk starts. */
-  readonly startsAsSent: boolean;
+  /** Whether the graph's nodes last for only one chunk. */
+  readonly isLate?: boolean;
 }
 
 export class GuardingReader extends GraphReader {
   /** What the graph's numbers are short of the heap's. */
   protected readonly shift: number;
   readonly #buffers = new Map<unknown, { id: number; granule: number | undefined; guard?: Guard }>();
-  readonly #isLate: boolean;
-  readonly #sent = new Map<number, ArrayBufferLike>();
 
   constructor(
     graph: Graph,
@@ -36,14 +35,7 @@ export class GuardingReader extends GraphReader {
     protected readonly guarding: Guarding,
   ) {
     super(graph, (id) => heap.nodes[id]);
-    this.#isLate = heap.nodes.length > 0;
     this.shift = heap.nodes.length - graph.firstId;
-  }
-
-  /** The memory of a large buffer: that which the code sees, and that which a chunk is rolled back to. */
-  copiesOf(id: number): ArrayBufferLike[] {
-    const sent = this.#sent.get(id);
-    return [this.nodeAt(id) as ArrayBufferLike, ...(sent ? [sent] : [])];
   }
 
   protected override readNodes(indices: readonly number[]): void {
@@ -60,7 +52,7 @@ export class GuardingReader extends GraphReader {
         kinds[index] === Kind.RegExp ||
         kinds[index] === Kind.Opaque;
       // A later graph is soon gone, and what it names of the language is better written by its path.
-      const isLateHost = this.#isLate && kinds[index] === Kind.Host && hostPathOf(node) !== undefined;
+      const isLateHost = this.guarding.isLate && kinds[index] === Kind.Host && hostPathOf(node) !== undefined;
       if (isUnguarded && !isLateHost) this.heap.addUnguarded(node, firstId + index + this.shift);
     }
     for (const index of indices) {
@@ -82,7 +74,7 @@ export class GuardingReader extends GraphReader {
 
   protected override largeBuffer(buffer: ArrayBufferLike, id: number): ArrayBufferLike {
     if (this.guarding.careOf(id) === Care.Unwatched) return buffer;
-    this.#sent.set(id, buffer);
+    if (types.isSharedArrayBuffer(buffer)) this.heap.sharedOriginals.set(id + this.shift, buffer);
     return new Uint8Array(buffer).slice().buffer;
   }
 
@@ -114,12 +106,12 @@ export class GuardingReader extends GraphReader {
   }
 
   #newBufferGuard(buffer: ArrayBufferLike, id: number, narrowest = 1): Guard {
-    const { careOf, byBytes, startsAsSent } = this.guarding;
+    const { careOf, byBytes } = this.guarding;
     const care = careOf(id);
     if (care === Care.Unwatched) return new UnwatchedBuffer(buffer, id + this.shift);
     if (care === Care.Private) return new PrivateGuard(buffer, id + this.shift);
     const granule = byBytes || buffer.byteLength % narrowest !== 0 ? 1 : narrowest;
-    const tracker = new BufferTracker(buffer, id + this.shift, granule, startsAsSent ? this.#sent.get(id) : undefined);
+    const tracker = new BufferTracker(buffer, id + this.shift, granule);
     tracker.isPinned = care === Care.Pinned;
     return tracker;
   }

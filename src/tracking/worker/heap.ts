@@ -1,6 +1,6 @@
 // A worker's copy of the program's objects, by node, each with its guard.
 import { types } from 'node:util';
-import { Kind } from '../../heap/graph.js';
+import { Kind, type Shape } from '../../heap/graph.js';
 import { wrapBuiltIns, type Family } from '../builtins/index.js';
 import { Guard, ownGuardOf, stopTracking } from '../guard.js';
 import { entriesOf } from '../stores.js';
@@ -11,6 +11,10 @@ import { RegExps } from '../trackers/regexps.js';
 export class Heap {
   readonly nodes: unknown[] = [];
   readonly regexps = new RegExps();
+  /** The shapes of the snapshot and of its deltas. */
+  readonly shapes: Shape[] = [];
+  /** For each watched buffer that came as shared memory, that memory. The main thread keeps it up to date. */
+  readonly sharedOriginals = new Map<number, SharedArrayBuffer>();
   /** The nodes that cannot carry a guard. */
   readonly #unguarded = new Map<unknown, number>();
 
@@ -31,11 +35,17 @@ export class Heap {
 
   /** Forgets the nodes from `count` on. */
   truncate(count: number): void {
-    for (const node of this.nodes.splice(count)) {
-      if ((this.#unguarded.get(node) ?? -1) < count) continue;
-      this.#unguarded.delete(node);
-      this.regexps.remove(node);
-    }
+    for (let id = count; id < this.nodes.length; id++) this.drop(id);
+    this.nodes.length = count;
+  }
+
+  drop(id: number): void {
+    const node = this.nodes[id];
+    this.nodes[id] = undefined;
+    this.sharedOriginals.delete(id);
+    if (this.#unguarded.get(node) !== id) return;
+    this.#unguarded.delete(node);
+    this.regexps.remove(node);
   }
 }
 

@@ -1,15 +1,15 @@
-// Builds a worker's heap from a job's payload, and adds each chunk's items to it.
+// Builds a worker's heap from a job's payload, and adds to it what comes with the chunks.
 import type { Range } from '../../protocol/work.js';
 import { WITHHELD, Kind } from '../../heap/graph.js';
 import { HOLE, TapeReader } from '../../heap/tape.js';
 import { wrapBuiltIns } from '../builtins/index.js';
 import { applyLog, skipStatements } from '../commit/apply.js';
 import type { StandIns } from '../effects/stand-ins.js';
-import { ownGuardOf, privateKeyOf } from '../guard.js';
-import type { ChunkItems, PastOutcome, Payload, Slice } from '../messages.js';
+import { privateKeyOf } from '../guard.js';
+import type { ChunkItems, Delta, PastOutcome, Payload, Slice, Tracking } from '../messages.js';
 import { PROPERTIES } from '../stores.js';
-import { ArrayTracker } from '../trackers/array.js';
 import type { Cell } from '../trackers/cell.js';
+import { DeltaReader } from './delta-reader.js';
 import { Care, GuardingReader } from './guarding-reader.js';
 import { Heap, wrapReadersFor } from './heap.js';
 import { SnapshotReader } from './snapshot-reader.js';
@@ -17,10 +17,7 @@ import { SnapshotReader } from './snapshot-reader.js';
 export function openHeap(payload: Payload, standIns: StandIns): { heap: Heap; reader: GuardingReader } {
   const { snapshot, tracking, history = [], keepsWrites, emptied = [] } = payload;
   const { kinds } = snapshot.graph;
-  const cares = new Uint8Array(kinds.length);
-  for (const id of tracking.watched) cares[id] = Care.Watched;
-  for (const id of tracking.pinned) cares[id] = Care.Pinned;
-  for (const id of snapshot.privateIds) cares[id] = Care.Private;
+  const cares = caresOf(snapshot, tracking);
   if (keepsWrites) cares.fill(Care.Private);
 
   const watchedKinds = new Set(tracking.readKinds);
@@ -29,10 +26,10 @@ export function openHeap(payload: Payload, standIns: StandIns): { heap: Heap; re
   for (const kind of watchedKinds) wrapReadersFor(kind, tracking.borrowsMethods);
 
   const heap = new Heap();
+  for (const shape of snapshot.graph.shapes) heap.shapes.push(shape);
   const guarding = {
     careOf: (id: number) => cares[id]!,
     byBytes: tracking.byBytes,
-    startsAsSent: history.length === 0,
   };
   // Slices fill in the offsets, and a payload may be opened twice.
   const graph = emptied.length > 0 ? { ...snapshot.graph, offsets: snapshot.graph.offsets.slice() } : snapshot.graph;
@@ -44,27 +41,48 @@ export function openHeap(payload: Payload, standIns: StandIns): { heap: Heap; re
   return { heap, reader };
 }
 
+/** By the nodes' places in the graph. */
+function caresOf(
+  { graph, privateIds }: Pick<Payload['snapshot'], 'graph' | 'privateIds'>,
+  { watched, pinned }: Pick<Tracking, 'watched' | 'pinned'>,
+): Uint8Array {
+  const cares = new Uint8Array(graph.kinds.length);
+  for (const id of watched) cares[id - graph.firstId] = Care.Watched;
+  for (const id of pinned) cares[id - graph.firstId] = Care.Pinned;
+  for (const id of privateIds) cares[id - graph.firstId] = Care.Private;
+  return cares;
+}
+
+/** Returns the payload as it is from now on. Only its lists and its work are new. */
+export function applyDelta(heap: Heap, delta: Delta, payload: Payload, standIns: StandIns): Payload {
+  const { snapshot, work, random } = delta;
+  const cares = caresOf(snapshot, delta);
+  const careOf = (id: number): Care => cares[id - snapshot.graph.firstId]!;
+  const guarding = { careOf, byBytes: payload.tracking.byBytes };
+  new DeltaReader(snapshot, heap, guarding, standIns, payload.snapshot).readAll();
+  heap.regexps.start();
+  const { patches, weakEntries } = snapshot;
+  return { ...payload, work, random, snapshot: { ...payload.snapshot, patches, weakEntries } };
+}
+
 /** Between chunks, when the heap is as the snapshot has it. So what arrives twice changes nothing. */
 export function addSlice(reader: GuardingReader, slice: Slice): void {
   if ('bytes' in slice) {
-    for (const copy of reader.copiesOf(slice.id)) new Uint8Array(copy).set(slice.bytes, slice.start);
+    new Uint8Array(reader.nodeAt(slice.id) as ArrayBufferLike).set(slice.bytes, slice.start);
     return;
   }
   reader.readPart(slice.part);
   const array = reader.nodeAt(slice.id) as unknown[];
-  const guard = ownGuardOf(array);
   const elements = new TapeReader(slice.part.tape, (id) => reader.nodeAt(id));
   for (let index = slice.start; index < slice.end; index++) {
     const value = elements.value();
-    if (value === HOLE) continue;
-    array[index] = value;
-    if (guard instanceof ArrayTracker) guard.supply(index, value);
+    if (value !== HOLE) array[index] = value;
   }
 }
 
 /** Makes the writes of an earlier chunk part of the state that chunks start from. */
 function relive(heap: Heap, { outcome, holes, sharedNodes }: PastOutcome, care: Care, byBytes: boolean): void {
-  const reader = new GuardingReader(outcome.graph, heap, { careOf: () => care, byBytes, startsAsSent: false });
+  const reader = new GuardingReader(outcome.graph, heap, { careOf: () => care, byBytes, isLate: true });
   reader.readAll();
   const { offsets, firstId } = outcome.graph;
   applyLog(outcome, {
@@ -87,12 +105,7 @@ export function addItems(
   const { snapshot, list, first, areWatched } = objects;
   if (areWatched) for (const family of ['objects', 'arrays', 'binary', 'collections'] as const) wrapBuiltIns(family);
   const careOf = (id: number): Care => (areWatched && id !== list ? Care.Watched : Care.Unwatched);
-  const reader = new SnapshotReader(
-    snapshot,
-    heap,
-    { careOf, byBytes: tracking.byBytes, startsAsSent: true },
-    standIns,
-  );
+  const reader = new SnapshotReader(snapshot, heap, { careOf, byBytes: tracking.byBytes, isLate: true }, standIns);
   reader.readAll();
   heap.regexps.start();
   return (reader.nodeAt(list) as unknown[]).slice(start - first);

@@ -1,5 +1,6 @@
 // Writes a chunk's log, and the objects that the chunk made and kept.
 import { types } from 'node:util';
+import { isTemplateStrings } from '../../heap/elements.js';
 import { Kind, type ShapeKey } from '../../heap/graph.js';
 import { hostPathOf } from '../../heap/hosts.js';
 import { TapeWriter } from '../../heap/tape.js';
@@ -141,6 +142,7 @@ export class OutcomeWriter extends GraphWriter {
 
   protected writeSpecial(value: object): Kind | undefined {
     if (typeof value === 'function') return this.refuse(value, 'a function that it made');
+    if (isTemplateStrings(value)) return this.refuse(value, 'the strings of a tagged template');
     if (Object.getPrototypeOf(value) === Object.prototype || Array.isArray(value)) return undefined;
     if (types.isWeakMap(value) || types.isWeakSet(value)) return this.refuse(value, 'a weak collection that it made');
     if (types.isNativeError(value) && !this.keepsErrors)

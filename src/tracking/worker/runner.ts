@@ -7,17 +7,26 @@ import { wrapBuiltIns, wrappedFamilies } from '../builtins/index.js';
 import { enterTimeZone } from '../effects/process.js';
 import { StandIns } from '../effects/stand-ins.js';
 import { running } from '../guard.js';
-import { NO_SITE, type ChunkItems, type ChunkValue, type Payload, type Slice, type Stop } from '../messages.js';
+import {
+  NO_SITE,
+  type TransactionInput,
+  type ChunkItems,
+  type ChunkValue,
+  type Payload,
+  type Stop,
+} from '../messages.js';
 import { Cursor } from './cursor.js';
 import { driveCall, driveLoop, driveMethod, type CallEnd } from './drivers.js';
 import type { GuardingReader } from './guarding-reader.js';
 import type { Heap } from './heap.js';
-import { addItems, addSlice, openHeap } from './open-heap.js';
+import { addItems, addSlice, applyDelta, openHeap } from './open-heap.js';
 import { PromiseWatch } from './promises.js';
 import { Transaction } from './transaction.js';
 
-/** A library call's chunk brings items, and a loop's may bring slices. */
-type Input = ChunkItems | Slice[] | undefined;
+/** A library call's chunk brings items. */
+type Input = ChunkItems | TransactionInput;
+
+const now = performance.now.bind(performance);
 
 export function open(payload: Payload): Runner<Input, ChunkValue> {
   wrapBuiltIns('writers');
@@ -48,7 +57,9 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
   /** Where writes are kept: how many items have run. */
   #itemsRun: number | undefined;
 
-  constructor(private readonly payload: Payload) {
+  #version = 0;
+
+  constructor(private payload: Payload) {
     this.#standIns = new StandIns(payload, () => running.chunk as Transaction);
     this.#unguardedNames = new Set(payload.tracking.unguardedNames);
     ({ heap: this.#heap, reader: this.#reader } = openHeap(payload, this.#standIns));
@@ -56,7 +67,8 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
   }
 
   async run(range: Range, brought: Input, context: ChunkContext): Promise<ChunkResult<ChunkValue>> {
-    const [input, slices] = Array.isArray(brought) ? [undefined, brought] : [brought, []];
+    const input = 'version' in brought ? undefined : brought;
+    const { version = 0, deltas = [], slices = [], limitMs } = brought as Partial<TransactionInput>;
     const stopped = (stop: Stop): ChunkResult<ChunkValue> => ({
       end: range.start,
       final: true,
@@ -68,13 +80,24 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
     if (this.#itemsRun !== undefined && this.#itemsRun !== input?.before)
       return stopped(refusal('depends on the state of a worker that was lost'));
 
+    const deadlineMs = limitMs === undefined ? undefined : now() + limitMs;
+    for (const delta of deltas) {
+      if (delta.version !== this.#version + 1) continue;
+      // A heap that is left half way is of no version.
+      this.#version = NaN;
+      this.payload = applyDelta(this.#heap, delta, this.payload, this.#standIns);
+      this.#version = delta.version;
+    }
+    if (this.#version !== version) return stopped({ kind: 'outdated' });
     for (const slice of slices) addSlice(this.#reader, slice);
-    let { end, value } = await this.#attempt(range, input, context);
+    let { end, value } = await this.#attempt(range, input, context, deadlineMs);
     const { stop } = value;
     if (stop && !value.outcome) {
       // The iteration that stopped has left half its writes among those of the others, so those run again.
       const canRepeat = end > range.start && !this.#spoiled && !this.payload.keepsWrites && !context.cancelled();
-      const again = canRepeat ? await this.#attempt({ start: range.start, end }, input, context) : undefined;
+      const again = canRepeat
+        ? await this.#attempt({ start: range.start, end }, input, context, deadlineMs && Infinity)
+        : undefined;
       if (!again?.value.outcome) return stopped(again?.value.stop ?? stop);
       value = again.end === end ? { ...again.value, stop } : again.value;
       end = again.end;
@@ -83,12 +106,17 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
     // Nothing is transferred: once a thread has detached a buffer, the engine checks for that at each typed access.
     return {
       end,
-      final: !!value.stop,
+      final: !!value.stop || limitMs !== undefined,
       value,
     };
   }
 
-  async #attempt(range: Range, input: ChunkItems | undefined, context: ChunkContext): Promise<ChunkEnd> {
+  async #attempt(
+    range: Range,
+    input: ChunkItems | undefined,
+    context: ChunkContext,
+    deadlineMs: number | undefined,
+  ): Promise<ChunkEnd> {
     const { payload } = this;
     const { work, tracking } = payload;
     // The promises by which the callers wait for this are made first, or they would be taken for the body's.
@@ -96,7 +124,14 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
     const heap = this.#heap;
     const ownNodes = heap.nodes.length;
     const items = input && addItems(heap, range, input, payload, this.#standIns);
-    const transaction = new Transaction(heap, payload, this.#unguardedNames, context);
+    const transaction = new Transaction(
+      heap,
+      payload,
+      this.#unguardedNames,
+      context,
+      this.#standIns,
+      deadlineMs !== undefined,
+    );
     const patches = [...(heap.nodes[payload.snapshot.patches] as Patch[])];
     if (payload.random) patches.push([Math, 'random', false, () => cursor.random!.next(), undefined, undefined]);
     // Small Buffers share a pool, whose bytes would seem to change after one of them has been handed on.
@@ -106,7 +141,7 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
     const unpatch = applyPatches(patches);
     const prototypes = watchPrototypes((heap.nodes[payload.snapshot.patches] as Patch[]).length > 0);
     const promises = work.kind === 'call' ? undefined : new PromiseWatch(transaction, payload.awaits);
-    const cursor: Cursor = new Cursor(range, transaction, promises, payload.random);
+    const cursor: Cursor = new Cursor(range, transaction, promises, payload.random, deadlineMs);
     let value: ChunkValue = {};
     running.chunk = transaction;
     try {
@@ -132,7 +167,7 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
     promises?.stop();
     // What the chunk has left behind runs now, while its writes can still be undone.
     if (promises?.hasWaiting || payload.awaits) await nextTurn();
-    if (prototypes.restore()) this.#spoiled = refusal('changes a prototype of the language');
+    if (prototypes.restore()) this.#spoiled = { ...refusal('changes a prototype of the language'), spoilsHeap: true };
     if (transaction.needs) this.#spoiled = { kind: 'needs', needs: transaction.needs };
     transaction.rollBack();
     running.chunk = undefined;
@@ -144,6 +179,6 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
   }
 }
 
-function refusal(what: string): Stop {
+function refusal(what: string): Extract<Stop, { kind: 'refused' }> {
   return { kind: 'refused', code: 'untracked-effect', what, site: NO_SITE };
 }

@@ -1,4 +1,4 @@
-// Rebuilds a snapshot on a worker: its data, and its functions with their variables.
+// Rebuilds a snapshot on a worker, or the new part of a delta: its data, and its functions with their variables.
 import { compileFunction } from 'node:vm';
 import { rememberByText } from '../../cache/by-text.js';
 import { FACTORY_PARAMETERS } from '../../compiler/instrument/names.js';
@@ -27,15 +27,17 @@ const { setPrototypeOf, getPrototypeOf } = Object;
 
 export class SnapshotReader extends GuardingReader {
   readonly #unlinked: { record: FunctionRecord; steps: ReturnType<Factory>; yielded: object }[] = [];
+  readonly #records: ReadonlyMap<number, FunctionRecord>;
   readonly #cells = new Map<number, Cell>();
 
   constructor(
-    private readonly snapshot: Snapshot,
+    private readonly snapshot: Omit<Snapshot, 'fingerprints'>,
     heap: Heap,
     guarding: Guarding,
     private readonly standIns: StandIns,
   ) {
     super(snapshot.graph, heap, guarding);
+    this.#records = new Map(snapshot.functions.map((record) => [record.id, record]));
     for (const record of snapshot.cells) {
       const care = guarding.careOf(record.id);
       const cell = new Cell({ ...record, id: record.id + this.shift }, care === Care.Private);
@@ -44,8 +46,12 @@ export class SnapshotReader extends GuardingReader {
     }
   }
 
+  /** Called when the objects are there, and the functions have yet to be given their variables. */
+  protected beforeLinking?(): void;
+
   override readAll(): void {
     super.readAll();
+    this.beforeLinking?.();
     for (const { record, steps, yielded } of this.#unlinked) {
       steps.next(record.variables.map((id) => this.nodeAt(id)));
       if (record.home === undefined) continue;
@@ -68,7 +74,7 @@ export class SnapshotReader extends GuardingReader {
         return isGuardedPath(path) ? this.standIns.at(path) : hostAt(path);
       }
       case Kind.Function:
-        return this.#newFunction(this.snapshot.functions[tape.word()]!);
+        return this.#newFunction(this.#records.get(id)!);
       case Kind.BoundFunction: {
         const [target, receiver] = [tape.value(), tape.value()];
         const values = Array.from({ length: tape.word() }, () => tape.value());

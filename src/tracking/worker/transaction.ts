@@ -1,12 +1,15 @@
-// One attempt at a chunk: what it has touched, what it has to tell the master, and why it stopped.
+// One attempt at a chunk: what it has touched, what it has to tell the main thread, and why it stopped.
 import type { OnMaster } from '../../protocol/master-call.js';
 import type { ChunkContext } from '../../protocol/work.js';
 import { isObject } from '../../heap/graph.js';
 import { TapeWriter } from '../../heap/tape.js';
+import type { StandIns } from '../effects/stand-ins.js';
 import type { Effects, FileWrite } from '../effects/surroundings.js';
+import { stampOf } from '../file-stamps.js';
 import { Guard, privateNameOf, type Chunk, type Tracked } from '../guard.js';
 import { FILES, Log, NO_SITE } from '../messages.js';
 import type { TrackingNeeds, Outcome, Outlet, Payload, RefusalCode, Stop } from '../messages.js';
+import { Cell } from '../trackers/cell.js';
 import { writeKeyAccess } from '../trackers/keys.js';
 import type { Heap } from './heap.js';
 import { Escapes } from './escapes.js';
@@ -16,7 +19,7 @@ import { OutcomeWriter } from './outcome-writer.js';
 const ABORT = Object.freeze(Object.create(null) as object);
 /** A chunk ends early once its outcome is this large. */
 const FULL_BYTES = 16_000_000;
-/** How long an iteration goes on after its first lesson, in the hope of more. */
+/** How long an iteration goes on after its first need, in the hope of finding more. */
 const LEARNING_MS = 50;
 
 const now = performance.now.bind(performance);
@@ -31,8 +34,10 @@ export class Transaction implements Chunk, Effects {
   readonly #writer: OutcomeWriter;
   readonly #touched: Tracked[] = [];
   readonly #dirty: Tracked[] = [];
+  readonly #assigned = new Set<number>();
   readonly #cleanUps: (() => void)[] = [];
   readonly #files = { read: new Set<string>(), written: new Set<string>() };
+  readonly #fileStamps: Map<string, string> | undefined;
   readonly #escapes: Escapes | undefined;
   readonly #isInterleaved: boolean;
   #text = '';
@@ -44,7 +49,10 @@ export class Transaction implements Chunk, Effects {
     private readonly payload: Payload,
     private readonly unguardedNames: ReadonlySet<string>,
     private readonly context: ChunkContext,
+    readonly standIns: StandIns,
+    stampsFiles: boolean,
   ) {
+    this.#fileStamps = stampsFiles ? new Map() : undefined;
     const { tracking, work } = payload;
     this.keepsErrors = work.kind === 'call';
     this.#writer = new OutcomeWriter(heap, this.keepsErrors);
@@ -92,6 +100,7 @@ export class Transaction implements Chunk, Effects {
 
   markDirty(tracker: Tracked): void {
     this.#dirty.push(tracker);
+    if (tracker instanceof Cell) this.#assigned.add(tracker.id);
   }
 
   requireGuard(key: string | symbol): void {
@@ -151,7 +160,8 @@ export class Transaction implements Chunk, Effects {
     if ((data.charCodeAt(data.length - 1) & 0xfc00) === 0xd800) this.#flushText();
   }
 
-  readFile(places: readonly string[]): void {
+  readFile(places: readonly string[], paths: readonly string[]): void {
+    for (const path of paths) if (this.#fileStamps?.has(path) === false) this.#fileStamps.set(path, stampOf(path));
     for (const place of places) {
       if (this.#files.written.has(place))
         this.refuse('untracked-effect', 'reads a file that it, or an iteration just before it, has written');
@@ -191,7 +201,7 @@ export class Transaction implements Chunk, Effects {
     }
     const outcome = this.#writer.finishWith(reads, changes);
     this.throwIfStopped();
-    return outcome;
+    return { ...outcome, assigned: [...this.#assigned], fileStamps: this.#fileStamps };
   }
 
   rollBack(): void {

@@ -31,6 +31,10 @@ export class KeyList implements Source {
     return { list: this.keys, offset: this.#index, count: this.remaining(), yields: 'property', keysOf: this.#object };
   }
 
+  isAt(index: number): boolean {
+    return this.#index === index;
+  }
+
   skip(count: number): void {
     this.#index += count;
   }

@@ -7,7 +7,7 @@ import { isObject, Kind } from '../../../heap/graph.js';
 import { hostPathOf } from '../../../heap/hosts.js';
 import type { Variables } from '../../../heap/variables.js';
 import { walkContents } from '../../../tracking/contents.js';
-import { budgetOf, withinBudget } from '../../../speculation/speculation.js';
+import { budgetOf, withinBudget } from '../../../speculation/subject.js';
 import type { Claim } from '../../../speculation/claims.js';
 import { Reach } from '../../../speculation/reach.js';
 import { refuse } from '../../../runtime/refusal.js';

@@ -11,6 +11,8 @@ export interface Source {
   ahead(most: number, variables: Variables): Ahead;
   /** Throws a Refusal unless the next items are those that were shown ahead. */
   confirm?(count: number): void;
+  /** For a source that may pass over items: whether its next one has this place in the list that was shown ahead. */
+  isAt?(index: number): boolean;
   skip(count: number): void;
 }
 

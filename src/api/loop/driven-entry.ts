@@ -1,0 +1,175 @@
+// An entry that is long enough to think about, as the driver's workload. The driver's steps are carried out here,
+// but for running iterations, for which the serial loop is resumed.
+import { fail, ParforError } from '../../diagnostics/index.js';
+import { reasonOf } from '../../runtime/fallback.js';
+import { poolFor, type Pool } from '../../runtime/pool/index.js';
+import { refuse } from '../../runtime/refusal.js';
+import { RangeDriver } from '../../runtime/run-range.js';
+import {
+  ProgramError,
+  type Placement,
+  type Round,
+  type RoundRequest,
+  type Setback,
+  type Steps,
+  type Workload,
+} from '../../runtime/workload.js';
+import { settings } from '../../settings/index.js';
+import { parseSchedule } from '../../settings/schedule.js';
+import type { ChunkValue } from '../../tracking/messages.js';
+import { historyOf, type LoopHistory } from './history.js';
+import type { Iterations } from './iterations.js';
+import { KernelTurns } from './kernel-turns.js';
+import type { Quiet } from './quiet.js';
+import type { SeededEntry } from './seeding.js';
+import { ENDLESS, type LoopState } from './state.js';
+
+const now = performance.now.bind(performance);
+
+/** A loop that awaits gets this many iterations for other work to finish. */
+const MOST_RESTLESS_ITERATIONS = 32;
+
+export interface EntryPlace {
+  readonly state: LoopState;
+  readonly seeded: SeededEntry | undefined;
+  done: number;
+}
+
+const placements = new WeakMap<LoopState, Placement>();
+
+export class DrivenEntry implements Workload<ChunkValue> {
+  readonly kind = 'transaction';
+  readonly name: string;
+  readonly #placement: Placement;
+  readonly #driver: RangeDriver<ChunkValue>;
+  readonly #steps: Steps;
+  readonly #kernel: KernelTurns;
+  readonly #history: LoopHistory;
+  #quiet: Quiet | undefined;
+  #isQuiet: boolean;
+  #restlessIterations = 0;
+
+  constructor(
+    private readonly entry: EntryPlace,
+    private readonly iterations: Iterations,
+  ) {
+    const { state, done } = entry;
+    const { model, figures } = state;
+    if (!placements.has(state)) placements.set(state, placementOf(state));
+    const placement = (this.#placement = placements.get(state)!);
+    this.name = state.name;
+    this.#isQuiet = !state.descriptor.awaits;
+    this.#history = historyOf(state);
+    this.#kernel = new KernelTurns({ ...placement, entry, pool: placement.poolOf() });
+    this.#driver = new RangeDriver(this, { model, figures, placement, mayShare: true, showsProgress: true, done });
+    this.#steps = this.#driver.run();
+  }
+
+  /** Returns how many iterations the serial loop is to run next. It throws what an ordered statement throws. */
+  nextWindow(passed: number): number {
+    try {
+      for (let reply: unknown = passed; ;) {
+        const { done, value: step } = this.#steps.next(reply);
+        if (done) return ENDLESS;
+        if (step.kind === 'run') return Math.min(step.count, ENDLESS - 1);
+        reply = step.kind === 'wait' ? step.job.nextSync(step.timeoutMs) : undefined;
+      }
+    } catch (error) {
+      if (error instanceof ProgramError) throw error.thrown;
+      // A cluster that cannot be joined is a mistake to put right, not a reason to run serially.
+      const poolError = this.#placement.poolOf().error;
+      if (poolError instanceof ParforError) fail(poolError.diagnostic);
+      this.#quiet?.stop();
+      this.#driver.recovery.noteProgress();
+      this.entry.state.fallBack(this.#history.giveUp(this, reasonOf(error)));
+      return ENDLESS;
+    }
+  }
+
+  notePause(): void {
+    if (this.#quiet) this.#isQuiet = this.#quiet.look();
+  }
+
+  /** The program has left the loop, maybe in the middle of a round. */
+  stop(): void {
+    this.#quiet?.stop();
+    this.#steps.return();
+  }
+
+  leave(): void {
+    const { obstacle } = this.#driver;
+    this.#history.leave(this);
+    if (obstacle) this.entry.state.fallBack(obstacle);
+  }
+
+  remaining(): number | undefined {
+    return this.iterations.remaining();
+  }
+
+  runInPlace(left: number): number | undefined {
+    const { entry } = this;
+    const { model } = entry.state;
+    const [startedAtMs, before] = [now(), entry.done];
+    const window = this.#kernel.run(this.iterations, left);
+    if (entry.done > before) model.noteOtherIterations(entry.done - before, now() - startedAtMs);
+    return window;
+  }
+
+  isReady(): boolean {
+    if (this.#isQuiet) return this.#history.isFreeFor(this);
+    this.#quiet ??= new (require('./quiet.js') as typeof import('./quiet.js')).Quiet();
+    if (++this.#restlessIterations <= MOST_RESTLESS_ITERATIONS) return false;
+    const { code, message } = this.#restlessness().explain();
+    return refuse(code, message);
+  }
+
+  prepare(request: RoundRequest): Round<ChunkValue> | undefined {
+    const { entry, iterations } = this;
+    const { state, seeded, done } = entry;
+    const { file, line, clauses, awaits } = state.descriptor;
+    return this.#history.transactionsFor(this).round(
+      (variables) => {
+        const batch = iterations.batch(request.most, variables);
+        const skip: typeof batch.skip = (range) => {
+          batch.skip(range);
+          entry.done += range.end - range.start;
+          state.iterations += range.end - range.start;
+        };
+        return { ...batch, skip };
+      },
+      request,
+      {
+        origin: { file, line },
+        private: clauses.private ?? [],
+        unchecked: !!clauses.unchecked,
+        awaits,
+        random: seeded && { seed: seeded.seed, offset: done },
+        before: done,
+        slices: this.#placement.isCluster,
+        obstacle: () => (this.#isQuiet ? undefined : this.#restlessness()),
+      },
+    );
+  }
+
+  #restlessness(): Setback {
+    const { pending } = this.#quiet!;
+    const message = `The body awaits, and ${pending ? `a ${pending} is pending` : 'other code runs'} meanwhile.`;
+    return { cause: 'restless', extent: 'round', explain: () => ({ code: 'other-work-pending', message }) };
+  }
+}
+
+function placementOf({ descriptor: { clauses } }: LoopState): Placement {
+  const { cluster, nodes, backend, workers, schedule } = settings();
+  const most = Math.min(clauses.workers ?? Infinity, workers ?? Infinity);
+  const pools = new Map<number | undefined, Pool>();
+  return {
+    poolOf(size) {
+      if (!pools.has(size))
+        pools.set(size, poolFor(cluster ? { cluster, nodes } : { backend, workers: size ?? workers }));
+      return pools.get(size)!;
+    },
+    schedule: parseSchedule(clauses.schedule ?? schedule ?? 'auto'),
+    maxWorkers: most === Infinity ? undefined : most,
+    isCluster: !!cluster,
+  };
+}

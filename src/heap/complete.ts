@@ -1,0 +1,88 @@
+// Adds to a capture what code reaches without a reference: patched built-ins, globals and weak collections' entries.
+import type { Capture } from './capture.js';
+import { isObject, Kind } from './graph.js';
+import { hostAt, hostPathOf, LANGUAGE_GLOBALS } from './hosts.js';
+import { releaseInspected } from './inspector.js';
+import { findPatches, type BuiltInPatch } from './patches.js';
+import { privateNodes } from './privacy.js';
+import type { Snapshot } from './snapshot.js';
+
+/** The built-ins' patches, where those have not changed since code with so many names was captured. */
+export interface KnownPatches {
+  readonly patches: readonly BuiltInPatch[];
+  readonly names: number;
+}
+
+export type Lists = Pick<Snapshot, 'patches' | 'weakEntries'>;
+
+/** Finds all that the roots lead to. Returns the nodes of the lists that the snapshot needs beside them. */
+export function completeCapture(capture: Capture, known?: KnownPatches): Lists {
+  capture.drain();
+  let patches: number;
+  let namesBefore: number;
+  const weakEntries: unknown[] = [];
+  const probed = new Map<object, number>();
+  do {
+    namesBefore = capture.names.size;
+    const found = known?.names === namesBefore ? known.patches : findPatches((key) => capture.names.has(key));
+    patches = capture.root(found, 'a built-in');
+    addNamedGlobals(capture);
+    capture.drain();
+    while (addWeakEntries(capture, probed, weakEntries)) capture.drain();
+  } while (capture.names.size > namesBefore);
+  const lists = { patches, weakEntries: capture.root(weakEntries, 'a weak collection') };
+  capture.drain();
+  for (const id of privateNodes(capture, capture.options.private)) capture.privateIds.add(id);
+  releaseInspected();
+  return lists;
+}
+
+/** Code that has the global object may read the program's own globals as its properties. */
+function addNamedGlobals(capture: Capture): void {
+  if (capture.find(globalThis) === undefined) return;
+  for (const name of Object.keys(globalThis)) {
+    const isData = 'value' in Object.getOwnPropertyDescriptor(globalThis, name)!;
+    if (isData && capture.names.has(name) && hostPathOf(Reflect.get(globalThis, name)) === undefined)
+      capture.globals.set(name, capture.root(capture.variables.global(name), name));
+  }
+}
+
+/**
+ * A weak collection cannot be listed, but only keys that the code can reach matter. `probed` has how many of the
+ * reached nodes each has been asked for. Returns a flat list of collections, keys and values.
+ */
+export function probeWeakCollections(capture: Capture, probed = new Map<object, number>()): unknown[] {
+  const { nodes, kinds, reached } = capture;
+  const entries: unknown[] = [];
+  for (const id of reached) {
+    if (kinds[id] !== Kind.WeakMap && kinds[id] !== Kind.WeakSet) continue;
+    const collection = nodes[id] as WeakMap<object, unknown>;
+    const isMap = kinds[id] === Kind.WeakMap;
+    const { has } = (isMap ? WeakMap : WeakSet).prototype;
+    const probe = (key: unknown): void => {
+      if (has.call(collection, key as object))
+        entries.push(collection, key, isMap ? WeakMap.prototype.get.call(collection, key as object) : undefined);
+    };
+    // The code reaches the language's classes without their being nodes.
+    if (!probed.has(collection)) languageClasses().forEach(probe);
+    for (let at = probed.get(collection) ?? 0; at < reached.length; at++) probe(nodes[reached[at]!]);
+    probed.set(collection, reached.length);
+  }
+  return entries;
+}
+
+function addWeakEntries(capture: Capture, probed: Map<object, number>, entries: unknown[]): boolean {
+  const found = probeWeakCollections(capture, probed);
+  for (let at = 0; at < found.length; at += 3) {
+    const [collection, key, value] = found.slice(at, at + 3);
+    entries.push(collection, key, value);
+    if (isObject(value)) capture.root(value, `${capture.origins.groups[capture.find(collection)!]}[]`);
+  }
+  capture.checkBudget();
+  return found.length > 0;
+}
+
+function languageClasses(): unknown[] {
+  const globals = LANGUAGE_GLOBALS.map(hostAt) as { prototype?: object }[];
+  return [...globals, ...globals.map(({ prototype }) => prototype)];
+}

@@ -1,0 +1,47 @@
+// What is to be speculated on, and on what terms.
+import { spareBytes } from '../backends/capacity.js';
+import type { Body } from '../compiler/body.js';
+import type { Strictness } from '../compiler/instrument/index.js';
+import { OverBudget, type Capture, type CaptureOptions } from '../heap/capture.js';
+import type { Scope, Variables } from '../heap/variables.js';
+import { refuse } from '../runtime/refusal.js';
+import type { Payload, Work } from '../tracking/messages.js';
+import type { Claim } from './claims.js';
+import type { Origin } from './plan.js';
+
+export interface Subject {
+  readonly variables: Variables;
+  /** Code whose statements can be ordered, or else a function to call as it is. */
+  readonly code: { readonly body: Body; readonly scope: Scope; readonly strict: Strictness } | { readonly fn: object };
+  /** Adds the items to the capture. */
+  work(capture: Capture, body: number): Work;
+  /** What the items are drawn from, which no iteration may change. */
+  readonly claims?: readonly Claim[];
+}
+
+export interface SnapshotTerms {
+  readonly origin: Origin;
+  readonly private: readonly string[];
+  readonly unchecked: boolean;
+  readonly awaits: boolean;
+  readonly sharesMemory: boolean;
+  readonly budgetMs: number;
+  readonly budgetBytes?: number | undefined;
+  readonly mostFunctions?: number | undefined;
+  readonly random?: Payload['random'];
+  /** For a library call, the only root that may be ordered. Its writes to captures stay on the workers. */
+  readonly onlyRoot?: string;
+}
+
+export function budgetOf(ms: number, bytes = spareBytes()): CaptureOptions['budget'] {
+  return { ms, bytes };
+}
+
+export function withinBudget<Result>(capture: () => Result): Result {
+  try {
+    return capture();
+  } catch (error) {
+    if (!(error instanceof OverBudget)) throw error;
+    return refuse('snapshot-too-large', `What the code can reach ${error.message}.`);
+  }
+}

@@ -1,0 +1,212 @@
+// The rounds of one marked loop or library call. Each chunk is a transaction on a snapshot that the workers keep.
+import { CodeNotReady, isCodeReady, withoutWaiting } from '../heap/outlines.js';
+import { Outdated } from '../heap/resident.js';
+import { Variables } from '../heap/variables.js';
+import type { Range } from '../protocol/work.js';
+import { LIMITS } from '../runtime/cost-model.js';
+import type { Broadcast, JobResult, Pool } from '../runtime/pool/index.js';
+import { ProgramError, type Round, type RoundRequest, type Setback } from '../runtime/workload.js';
+import { OutcomeReader } from '../tracking/commit/outcome-reader.js';
+import type { TransactionInput, ChunkValue, Delta } from '../tracking/messages.js';
+import { Committer } from './committer.js';
+import type { Knowledge } from './knowledge.js';
+import { addOwnChanges } from './own-changes.js';
+import { setbackOfConflict, setbackOfInvalidation, setbackOfStop } from './setbacks.js';
+import type { Sliced } from './slices/index.js';
+import { Speculation } from './speculation.js';
+import type { SnapshotTerms, Subject } from './subject.js';
+
+/** The next iterations of a loop or a call, numbered from 0. */
+export interface Batch {
+  readonly count: number;
+  readonly subject: Subject;
+  /** After the main thread has run some: whether the one that it would run next is really this one. */
+  isAt?(position: number): boolean;
+  /** Called before the next iterations are committed. It may throw a Refusal. */
+  confirm?(count: number): void;
+  result?(iteration: number, value: unknown): void;
+  /** These have been committed, and the serial code is to go on after them. */
+  skip(range: Range): void;
+}
+
+export interface TransactionTerms extends Omit<SnapshotTerms, 'sharesMemory' | 'budgetMs' | 'budgetBytes'> {
+  /** How many iterations of the entry came before the round. */
+  readonly before: number;
+  /** Whether each chunk is to bring its part of the large arrays, as on a cluster. */
+  readonly slices: boolean;
+  /** Asked where the main thread has run iterations: why nothing may be committed now. */
+  obstacle?(): Setback | undefined;
+}
+
+/** What the workers of one pool have been sent. */
+class Sent {
+  readonly broadcast: Broadcast;
+  version = 0;
+  #deltas: Delta[] = [];
+  /** The version that each worker is known to have. */
+  readonly #versions = new Map<number, number>();
+
+  constructor(
+    readonly pool: Pool,
+    speculation: Speculation,
+    readonly sliced: Sliced | undefined,
+  ) {
+    this.broadcast = pool.broadcast('transaction', sliced?.payload ?? speculation.payload);
+  }
+
+  /** Whether a worker has lagged so far that it could not catch up. */
+  get hasLostDeltas(): boolean {
+    return this.#deltas.length >= LIMITS.keptDeltas;
+  }
+
+  add(delta: Delta): void {
+    const hasAll = this.#versions.size >= this.pool.size;
+    const oldest = hasAll ? Math.min(...this.#versions.values()) : 0;
+    this.#deltas = [...this.#deltas.filter(({ version }) => version > oldest), delta];
+    this.version = delta.version;
+  }
+
+  deltasFor(worker: number): Delta[] {
+    const known = this.#versions.get(worker) ?? 0;
+    return this.#deltas.filter(({ version }) => version > known);
+  }
+
+  noteAnswer(worker: number): void {
+    this.#versions.set(worker, this.version);
+  }
+}
+
+export class Transactions {
+  #speculation: Speculation | undefined;
+  #sent: Sent | undefined;
+
+  constructor(readonly knowledge: Knowledge) {}
+
+  /** `batchOf` may be called twice. Undefined if its batch is empty, or its code is still being analysed. Throws a Refusal. */
+  round(
+    batchOf: (variables: Variables) => Batch,
+    request: RoundRequest,
+    given: TransactionTerms,
+  ): Round<ChunkValue> | undefined {
+    const { pool, budgetMs, budgetBytes } = request;
+    if (!request.mayWait && !isCodeReady()) return undefined;
+    const terms = { ...given, sharesMemory: pool.sharesMemory, budgetMs, budgetBytes };
+    const { factor, nodes, words } = LIMITS.waste;
+    const kept = this.#speculation;
+    const isReusable = kept && !this.#sent?.sliced && kept.terms.sharesMemory === pool.sharesMemory;
+    if (!isReusable || kept.capture.waste(nodes, words) > factor) this.release();
+    try {
+      const variables = this.#speculation?.subject.variables ?? new Variables();
+      const batch = batchOf(variables);
+      if (batch.count === 0) return undefined;
+      const bringUpToDate = (): boolean => this.#bringUpToDate(batch, terms, pool);
+      const isFresh = request.mayWait ? bringUpToDate() : withoutWaiting(bringUpToDate);
+      return new TransactionRound(batch, this.#speculation!, this.#sent!, terms, isFresh);
+    } catch (error) {
+      const wasUpdating = this.#speculation !== undefined;
+      this.release();
+      if (error instanceof CodeNotReady) return undefined;
+      if (error instanceof Outdated && wasUpdating) return this.round(batchOf, request, given);
+      throw error;
+    }
+  }
+
+  /** Lets go of the snapshot, here and on the workers. */
+  release(): void {
+    this.#sent?.broadcast.release();
+    this.#speculation?.release();
+    this.#sent = this.#speculation = undefined;
+  }
+
+  /** Returns whether the workers get a new payload. */
+  #bringUpToDate({ subject, count }: Batch, terms: SnapshotTerms & TransactionTerms, pool: Pool): boolean {
+    const sent = this.#sent;
+    const delta = this.#speculation?.update(subject, terms, sent!.pool !== pool || sent!.hasLostDeltas);
+    if (delta) {
+      sent!.add(delta);
+      return false;
+    }
+    const isFirst = !this.#speculation;
+    const speculation = (this.#speculation ??= new Speculation(subject, this.knowledge, terms));
+    const { sliceUp } =
+      terms.slices && isFirst ? (require('./slices/index.js') as typeof import('./slices/index.js')) : {};
+    sent?.broadcast.release();
+    this.#sent = new Sent(pool, speculation, sliceUp?.(speculation, count));
+    return true;
+  }
+}
+
+class TransactionRound implements Round<ChunkValue> {
+  readonly count: number;
+  readonly job: Round['job'];
+  readonly #committer: Committer;
+
+  constructor(
+    private readonly batch: Batch,
+    private readonly speculation: Speculation,
+    private readonly sent: Sent,
+    private readonly terms: TransactionTerms,
+    readonly isFresh: boolean,
+  ) {
+    this.count = batch.count;
+    this.job = { broadcast: sent.broadcast, retries: 1, race: !terms.unchecked, sameEngine: true };
+    this.#committer = new Committer(speculation);
+  }
+
+  inputFor(range: Range, worker: number, limitMs?: number): { input: TransactionInput } {
+    const { sent } = this;
+    return {
+      input: { version: sent.version, deltas: sent.deltasFor(worker), slices: sent.sliced?.slicesFor(range), limitMs },
+    };
+  }
+
+  receive({ worker, value: { stop } }: JobResult<ChunkValue>): Setback | undefined {
+    if (stop?.kind !== 'outdated') this.sent.noteAnswer(worker);
+    const setback = stop && setbackOfStop(this.speculation, stop);
+    // That worker is of no more use on this payload, whatever becomes of the setback.
+    if (setback?.extent === 'round') this.speculation.knowledge.revision++;
+    return setback;
+  }
+
+  catchUp(position: number): Setback | undefined {
+    const { batch, speculation, terms } = this;
+    if (batch.isAt?.(position) === false) return LOST_PLACE;
+    const obstacle = terms.obstacle?.();
+    if (obstacle) return obstacle;
+    const invalidation = addOwnChanges(speculation, this.#committer.validator);
+    return invalidation && setbackOfInvalidation(speculation, invalidation, terms.before + position);
+  }
+
+  validate({ range, value: { outcome } }: JobResult<ChunkValue>): Setback | undefined {
+    const conflict = this.#committer.conflictOf(outcome!);
+    return conflict && setbackOfConflict(this.speculation, conflict, this.terms.before + range.start);
+  }
+
+  commit({ range, value: { outcome } }: JobResult<ChunkValue>): Setback | undefined {
+    const { batch } = this;
+    const reader = this.#committer.read(outcome!);
+    if (!(reader instanceof OutcomeReader)) return setbackOfStop(this.speculation, reader);
+    batch.confirm?.(range.end - range.start);
+    try {
+      this.#committer.apply(outcome!, reader, { result: (iteration, value) => batch.result?.(iteration, value) });
+    } catch (thrown) {
+      throw new ProgramError(thrown);
+    }
+    batch.skip(range);
+    return undefined;
+  }
+
+  mayBeStale(): boolean {
+    return this.#committer.hasCommitted;
+  }
+
+  close(isComplete: boolean): void {
+    if (isComplete) this.sent.sliced?.remember();
+  }
+}
+
+const LOST_PLACE: Setback = {
+  cause: 'place',
+  extent: 'round',
+  explain: () => ({ code: 'changed-counter', message: 'The body changes which iterations are still to come.' }),
+};
