@@ -64,12 +64,12 @@ export function loopBody(site: SiteDescriptor): Body {
 
 function parseLoop({ source, outerLabels, awaits }: SiteDescriptor): ParsedBody {
   const wrap = (code: string): string =>
-    `async(${CHUNK})=>{${outerLabels.map((label) => `${label}:`).join('')}do{${code}\n}while(0)}`;
+    `${awaits ? 'async' : ''}(${CHUNK})=>{${outerLabels.map((label) => `${label}:`).join('')}do{${code}\n}while(0)}`;
   const hoisted = withoutVar(parseTree(wrap(source), 'fragment'));
   const tree = parseTree(hoisted, 'fragment');
   const loop = markedLoopIn(tree);
   const { head, opening, counters } = loop.type === 'ForStatement' ? countedHead(tree, loop) : itemHead(tree, loop);
-  const before = hoisted.slice(awaits ? 0 : 'async'.length, loop.start);
+  const before = hoisted.slice(0, loop.start);
   // The line break keeps an `@ordered` comment between the head and the body.
   const gap = tree.comments.filter(({ start, end }) => start > lastOfHead(loop) && end <= loop.body.start);
   const body = `{${opening}${gap.map((comment) => `${textOf(tree, comment)}\n`).join('')}${textOf(tree, loop.body)}\n}`;

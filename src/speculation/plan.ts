@@ -35,7 +35,8 @@ type Learned = Pick<Knowledge, 'promoted' | 'banned' | 'hasEscapes'>;
 const analysis = (): typeof import('../compiler/ordered/split.js') => require('../compiler/ordered/split.js');
 
 const answersByBody = new WeakMap<Body, Map<string, unknown>>();
-const plans = new WeakMap<SplitBody, OrderingPlan>();
+const plansByBody = new WeakMap<Body, OrderingPlan[]>();
+const plansBySplit = new WeakMap<SplitBody, OrderingPlan>();
 
 /** An answer that depends on nothing but a body's text and the question is kept in memory and on disk. */
 function cached<Answer>(body: Body, question: unknown, work: () => Answer): Answer {
@@ -57,6 +58,17 @@ export function outlineOf(body: Body): BodyOutline {
 
 function splitOf(body: Body, hints: Hints): SplitBody {
   return cached(body, hints, () => analysis().splitBody(body, hints));
+}
+
+/** Hints that make no difference give the very same plan, so that a snapshot can be kept for as long as its plan is. */
+function planOf(body: Body, split: SplitBody, hints: Hints): OrderingPlan {
+  if (!plansBySplit.has(split)) {
+    const known = plansByBody.get(body) ?? [];
+    const same = known.find((plan) => JSON.stringify(plan.split) === JSON.stringify(split));
+    plansBySplit.set(split, same ?? new OrderingPlan(body, split, hints));
+    if (!same) plansByBody.set(body, [...known, plansBySplit.get(split)!]);
+  }
+  return plansBySplit.get(split)!;
 }
 
 /** The hints that come from the data. Apart from a table that is assigned in mid-statement, it looks into no object. */
@@ -96,8 +108,7 @@ export function planFor(
     const { fault } = split;
     if (fault)
       refuse('ordered-flows-back', `The statement \`${fault.statement}\` cannot wait its turn: it ${fault.why}.`);
-    if (!plans.has(split)) plans.set(split, new OrderingPlan(body, split, hints));
-    const plan = plans.get(split)!;
+    const plan = planOf(body, split, hints);
     const unfit = plan.unfitStatements(scope, knowledge);
     if (unfit.length === 0) return plan;
     if (!checksForEach && unfit.some(({ mayBeCaught }) => mayBeCaught)) {
