@@ -33,10 +33,10 @@ const GROUPS = [
 ];
 const CRYPTO = /crypto/i;
 
-const READS = `abort addEventListener any append arrayBuffer blob bytes cancel clone close composedPath delete
+const READS = `abort any append arrayBuffer blob bytes cancel clone close composedPath delete
   dispatchEvent entries error forEach formData from get getAll getReader getSetCookie getWriter has initEvent json keys
   preventDefault randomUUID redirect releaseLock respond set slice stopImmediatePropagation stopPropagation stream
-  terminate text textStream throwIfAborted values write [Symbol.iterator] [Symbol.asyncIterator]
+  terminate text textStream throwIfAborted write [Symbol.iterator]
   decapsulateBits decapsulateKey decrypt deriveBits deriveKey digest encapsulateBits encapsulateKey encrypt exportKey
   generateKey getPublicKey importKey sign supports unwrapKey verify wrapKey`;
 const GETTERS = `aborted algorithm body bodyUsed bubbles byobRequest cache cancelable cancelBubble closed code composed
@@ -57,6 +57,20 @@ function calling(prepare?: (values: Anything[], receiver: object) => void): Effe
   );
 }
 
+/** A stream's iterator has no class that could be wrapped. */
+const ITERATING = around('writers', (original) =>
+  method((receiver, values) => {
+    values.forEach(readArgument);
+    const iterator = callNode(() => Reflect.apply(original, receiver, values));
+    for (const key of Symbol.asyncIterator in iterator ? ['next', 'return'] : []) {
+      const step: BuiltIn = iterator[key];
+      const value = method((self, given) => callNode(() => Reflect.apply(step, self, given)));
+      Reflect.defineProperty(iterator, key, { value, writable: true, configurable: true });
+    }
+    return iterator;
+  }),
+);
+
 const METHODS = new Map<string, Effect>();
 for (const [names, effect] of [
   [READS, calling()],
@@ -66,6 +80,7 @@ for (const [names, effect] of [
   ],
   ['pipeThrough pipeTo tee', calling(() => (webWork.hasPipes = true))],
   ['enqueue read respondWithNewView', calling(refuseDetaching)],
+  ['values [Symbol.asyncIterator]', ITERATING],
   ['getRandomValues', calling(([view]) => guardOf(view)?.rewrite(view))],
   ['timeout', serial('starts a timer with AbortSignal.timeout')],
 ] as const) {
