@@ -42,7 +42,10 @@ function runTests(prefix: readonly string[], files: readonly string[], afterProc
     for (const line of lines) endings.set(JSON.parse(line).file, JSON.parse(line));
     const stopped = left[lines.length];
     if (stopped && (lines.length === 0 || run.status !== 0))
-      endings.set(stopped, { result: `the process ended with ${run.status ?? run.signal}: ${run.stderr}`, ms: Infinity });
+      endings.set(stopped, {
+        result: `the process ended with ${run.status ?? run.signal}: ${run.stderr}`,
+        ms: Infinity,
+      });
     afterProcess?.();
   }
   return endings;
@@ -50,13 +53,18 @@ function runTests(prefix: readonly string[], files: readonly string[], afterProc
 
 /** In the seed's order. */
 function testPaths(): string[] {
-  if (!existsSync(options.dir)) execFileSync('git', ['clone', '--depth', '1', REPOSITORY, options.dir], { stdio: 'inherit' });
+  if (!existsSync(options.dir))
+    execFileSync('git', ['clone', '--depth', '1', REPOSITORY, options.dir], { stdio: 'inherit' });
   const paths = SUITES.flatMap((suite) =>
-    readdirSync(join(options.dir, 'test', suite), { recursive: true, encoding: 'utf8' }).map((path) => join(suite, path)),
+    readdirSync(join(options.dir, 'test', suite), { recursive: true, encoding: 'utf8' }).map((path) =>
+      join(suite, path),
+    ),
   );
   const isWanted = (path: string): boolean =>
     /(?<!_FIXTURE)\.js$/.test(path) && (filters.length === 0 || filters.some((filter) => path.includes(filter)));
-  const ranked = paths.filter(isWanted).map((path) => ({ path, rank: new Dice(options.seed + path).between(0, 2 ** 30) }));
+  const ranked = paths
+    .filter(isWanted)
+    .map((path) => ({ path, rank: new Dice(options.seed + path).between(0, 2 ** 30) }));
   return ranked.sort((a, b) => a.rank - b.rank).map(({ path }) => path);
 }
 
@@ -70,7 +78,9 @@ function compare(files: readonly string[]): void {
   const onWorkers = new Set<string>();
   const command = [PARFOR, 'run', '--force', '--quiet', '--no-compile', '--workers', '2', '--report', report];
   const parallel = runTests(command, quick, () => {
-    const loops: { file: string; workerIterations: number }[] = existsSync(report) ? JSON.parse(readFileSync(report, 'utf8')).loops : [];
+    const loops: { file: string; workerIterations: number }[] = existsSync(report)
+      ? JSON.parse(readFileSync(report, 'utf8')).loops
+      : [];
     for (const { file, workerIterations } of loops) if (workerIterations > 0) onWorkers.add(basename(file));
     rmSync(report, { force: true });
   });
@@ -82,7 +92,9 @@ function compare(files: readonly string[]): void {
   }
   totals.compared += quick.length;
   totals.onWorkers += onWorkers.size;
-  console.log(`${totals.compared} compared, ${totals.onWorkers} with iterations on workers, ${totals.differences} differences`);
+  console.log(
+    `${totals.compared} compared, ${totals.onWorkers} with iterations on workers, ${totals.differences} differences`,
+  );
 }
 
 let batch: string[] = [];

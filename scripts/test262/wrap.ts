@@ -51,7 +51,10 @@ export function wrapTest(root: string, path: string, dice: Dice): WrappedTest | 
   // The test brings this helper along, since it calls the `$DONE` of its own iteration.
   const exported = [...new Set(statementsOf(harnessSource).flatMap(declaredBy))];
   const names = exported.filter((name) => !own.includes(name) && name !== 'asyncTest');
-  const harness = { name: includes.join('+').replaceAll('/', '-'), code: `${harnessSource}\nmodule.exports = { ${exported} };` };
+  const harness = {
+    name: includes.join('+').replaceAll('/', '-'),
+    code: `${harnessSource}\nmodule.exports = { ${exported} };`,
+  };
   const isStrict = flags.includes('onlyStrict') || (!flags.includes('noStrict') && dice.chance(50));
   const head = `${isStrict ? "'use strict';" : ''}
 var { ${names} } = require('./${harness.name}.cjs');
@@ -85,7 +88,8 @@ function split(source: string, statements: readonly Statement[], dice: Dice): st
     statement.type === 'ClassDeclaration' || (statement.type === 'VariableDeclaration' && statement.kind !== 'var');
   if (statements.slice(start, end).some(isLexical)) end = statements.length;
   const isFunction = ({ type }: Statement): boolean => type === 'FunctionDeclaration';
-  const textOf = (part: readonly Statement[]): string => part.map((each) => `${source.slice(each.start, each.end)};`).join('\n');
+  const textOf = (part: readonly Statement[]): string =>
+    part.map((each) => `${source.slice(each.start, each.end)};`).join('\n');
   const middle = statements.slice(start, end);
   return `${textOf([...statements.slice(0, start), ...middle.filter(isFunction)])}
 let $result = 'passed';
