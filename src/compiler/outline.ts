@@ -1,5 +1,6 @@
 // An outline is all that a capture needs to know of a script's functions, found in one parse and stored as JSON. With
 // it the main thread parses no function, and asks the inspector about a scope once instead of once for each function.
+import { unitTextOf } from './load/private-fields.js';
 import { runsOnce } from './runs-once.js';
 import { analyseScopes, blockOf, identifierOf, isCaptured, isConstant, isAssignedAgain, keywordOf } from './scopes.js';
 import { declaredIn, exportedNames, scopesThatEvaluate, type Scope, type Scopes, type Variable } from './scopes.js';
@@ -153,7 +154,7 @@ class Outliner {
     const declared = node.type === 'FunctionDeclaration' ? declaredIn(own.upper!, node.id?.name ?? '') : undefined;
     const isRenamed = !!declared && this.#assignerOf(declared) !== 'nobody';
     const text = this.tree.text.slice(start, node.end);
-    const asWritten = this.#isEdited ? withoutEdits(text) : text;
+    const asWritten = this.#isEdited ? unitTextOf(text) : text;
     const unit =
       asWritten === text
         ? unitAt(this.tree, this.#scopes, node, text, start !== node.start, isRenamed ? undefined : declared)

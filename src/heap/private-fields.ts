@@ -1,5 +1,7 @@
-// Reads the private fields of the master's objects.
+// Reads the private fields of the main thread's objects.
+import { types } from 'node:util';
 import { hasInertConstructor } from '../compiler/constructors.js';
+import { CLASS_SUFFIX } from '../compiler/load/private-fields.js';
 import type { PrivateAccess } from '../compiler/site.js';
 import { privateFieldsOf, type Unit } from '../compiler/unit.js';
 import { hostPathOf, sourceOf } from './hosts.js';
@@ -18,7 +20,17 @@ export function classOf(prototype: object): { Class: object; unit: Unit } | unde
   if (typeof Class !== 'function' || hostPathOf(Class) !== undefined || !sourceOf(Class).startsWith('class'))
     return undefined;
   const unit = Class.prototype === prototype ? unitOf(Class) : undefined;
-  return unit?.node.type === 'ClassExpression' ? { Class, unit } : undefined;
+  return unit?.isClass ? { Class, unit } : undefined;
+}
+
+/** The private members that a class declares. Most classes have none, and need not be parsed to show it. */
+function privateMembersOf(unit: Unit | undefined): { name: string; isStatic: boolean }[] {
+  const node = unit?.source.includes('#') ? unit.node : undefined;
+  return (node?.type === 'ClassExpression' ? node.body.body : []).flatMap((member) =>
+    member.type !== 'StaticBlock' && member.key.type === 'PrivateIdentifier'
+      ? [{ name: member.key.name, isStatic: member.static }]
+      : [],
+  );
 }
 
 /** Those that an object with this prototype has, from all its classes. */
@@ -33,35 +45,37 @@ function privateNamesOf(prototype: object | null): readonly string[] {
   return names;
 }
 
-/** On a worker a private name is a symbol, so two classes of one object must not use the same. */
+/** On a worker a private name is a symbol. Only the classes of one rewritten file have theirs told apart. */
 export function hasClashingPrivates(prototype: object): boolean {
-  const seen = new Set<string>();
-  for (let each: object | null = prototype; each; each = Object.getPrototypeOf(each)) {
-    const node = classOf(each)?.unit.node;
-    const members = node?.type === 'ClassExpression' ? node.body.body : [];
-    const names = members.flatMap((member) =>
-      member.type !== 'StaticBlock' && member.key.type === 'PrivateIdentifier' ? [member.key.name] : [],
-    );
-    if (names.some((name) => seen.has(name))) return true;
-    for (const name of names) seen.add(name);
+  const chain: { Class: object; unit: Unit }[] = [];
+  for (let each: object | null = prototype; each && !types.isProxy(each); each = Object.getPrototypeOf(each)) {
+    const own = classOf(each);
+    if (own) chain.push(own);
   }
-  return false;
+  const declared = chain.map(({ Class, unit }) => ({ Class, members: privateMembersOf(unit) }));
+  // The inspector shows the fields of a class that was not rewritten under their names as written.
+  const isInspected = declared.some(({ Class, members }) => members.length > 0 && !classPrivates.has(Class));
+  const names = declared.flatMap(({ members }) =>
+    [...new Set(members.map(({ name }) => name))].map((name) => (isInspected ? name.split(CLASS_SUFFIX)[0] : name)),
+  );
+  return new Set(names).size < names.length;
 }
 
 export function readPrivateFields(owner: object): Fields {
-  const isClass = typeof owner === 'function';
   const names = privateNamesOfOwner(owner);
   if (names.length === 0) return [];
   const fields: [string, unknown][] = [];
+  const unexposed: string[] = [];
   for (const name of names) {
-    const access = !isClass || classPrivates.has(owner) ? privateAccess(owner, name) : undefined;
-    if (!access) return inspectPrivateFields(owner, names);
+    const access = privateAccess(owner, name);
     try {
-      fields.push([name, access[1](owner)]);
+      if (access) fields.push([name, access[1](owner)]);
+      else unexposed.push(name);
     } catch {
       // A subclass's prototype, or an object made without its constructor, has no such field.
     }
   }
+  if (unexposed.length > 0) fields.unshift(...inspectPrivateFields(owner, unexposed));
   return fields;
 }
 
@@ -110,13 +124,8 @@ export function classesWithPrivates(prototype: object | null): readonly ClassWit
   if (!classes) {
     classes = classesWithPrivates(Object.getPrototypeOf(prototype));
     const own = classOf(prototype);
-    const node = own?.unit.node;
-    if (own && node?.type === 'ClassExpression') {
-      const hasAny = node.body.body.some(
-        (member) => member.type !== 'StaticBlock' && !member.static && member.key.type === 'PrivateIdentifier',
-      );
-      if (hasAny) classes = [...classes, { Class: own.Class, extends: !!node.superClass }];
-    }
+    if (own && privateMembersOf(own.unit).some(({ isStatic }) => !isStatic))
+      classes = [...classes, { Class: own.Class, extends: 'superClass' in own.unit.node && !!own.unit.node.superClass }];
     classesByPrototype.set(prototype, classes);
   }
   return classes;

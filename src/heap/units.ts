@@ -3,7 +3,7 @@ import { types } from 'node:util';
 import { rememberByText } from '../cache/by-text.js';
 import type { Instrumentation, Strictness } from '../compiler/instrument/index.js';
 import type { FunctionOutline } from '../compiler/outline.js';
-import { withoutEdits } from '../compiler/site.js';
+import { unitTextOf } from '../compiler/load/private-fields.js';
 import { parseUnit, unitFrom, withoutName, type Unit, type Uses } from '../compiler/unit.js';
 import { isNative } from './hosts.js';
 import { definitionOf } from './scripts.js';
@@ -23,7 +23,7 @@ export class Closure {
 
 /** A tree takes about a hundred times its text's memory, so the cache is bounded by characters. */
 const CACHED_CHARACTERS = 4_000_000;
-const unitBySource = rememberByText(CACHED_CHARACTERS, (source) => parseUnit(withoutEdits(source)));
+const unitBySource = rememberByText(CACHED_CHARACTERS, (source) => parseUnit(unitTextOf(source)));
 const unitsByOutline = new WeakMap<FunctionOutline, Unit>();
 
 /** The name by which a function uses itself, if it does. */
@@ -43,7 +43,7 @@ export function unitOf(fn: object): Unit | undefined {
   const { outline } = definitionOf(fn);
   if (!outline) return unitBySource(editedTextOf(fn));
   if (!unitsByOutline.has(outline)) {
-    const source = withoutEdits(editedTextOf(fn));
+    const source = unitTextOf(editedTextOf(fn));
     unitsByOutline.set(outline, unitFrom(outline.isRenamed ? withoutName(source) : source, outline.summary));
   }
   return unitsByOutline.get(outline);

@@ -1,9 +1,9 @@
 // A class of the snapshot has instances that must be copied, so on a worker its private members are properties with
 // symbols for keys. A class that a chunk declares never leaves the worker, and keeps the language's private members.
-import { ancestorsOf, type Node, type NodeOf } from '../syntax.js';
+import { ancestorsOf, findNode, thisOwnerOf, type Node, type NodeOf } from '../syntax.js';
 import type { Unit } from '../unit.js';
 import type { Emitter } from './emitter.js';
-import { WRITE } from './names.js';
+import { HOOKS, WRITE } from './names.js';
 
 type ClassNode = NodeOf<'ClassDeclaration' | 'ClassExpression'>;
 
@@ -16,6 +16,25 @@ export function isNativePrivate({ tree, node: root }: Unit, name: Node): boolean
     if (outer.type === 'ClassBody' && outer.body.some(declares)) return tree.parentOf(outer) !== root;
   }
   return false;
+}
+
+/** A key stands for a spelling, so an object other than `this` must also have it from the same class as `this`. */
+export function brandCheck({ unit }: Emitter, member: NodeOf<'MemberExpression'>, owner: string, key: string): string {
+  const hasKey = `${key} in ${owner}||${HOOKS}.leave()`;
+  const method = thisOwnerOf(unit.tree, member);
+  if (owner === 'this' || method.type === 'Program') return hasKey;
+  // Before a constructor has called its parent's, it has no `this`.
+  const mayLackThis = !!findNode(method, (node) => node.type === 'CallExpression' && node.callee.type === 'Super' && node.end > member.start);
+  if (mayLackThis) return hasKey;
+  return `${hasKey},${HOOKS}.sameClass(${owner},this,${key})`;
+}
+
+/** Tells the worker which private names the unit's class declares. */
+export function declarationOfPrivates(emitter: Emitter, { body }: ClassNode): string {
+  const keys = body.body.flatMap((member) =>
+    member.type !== 'StaticBlock' && member.key.type === 'PrivateIdentifier' ? [emitter.privateKey(member.key.name)] : [],
+  );
+  return keys.length > 0 ? `static{${HOOKS}.declares(this,[${keys}])}` : '';
 }
 
 /** A parent's constructor may return an existing object, on which the fields would be defined where no guard sees it. */

@@ -85,7 +85,7 @@ export class Emitter {
    * check the constant again at every turn.
    */
   constantAt(node: Node, name: string): string {
-    if (!this.constants.includes(name)) return name;
+    if (!this.isGiven(name)) return name;
     for (const outer of ancestorsOf(this.unit.tree, node)) {
       if (isFunction(outer) || outer.type === 'ClassBody') break;
       if (!isLoop(outer)) continue;
@@ -93,6 +93,11 @@ export class Emitter {
       return `__pfL_${name}`;
     }
     return name;
+  }
+
+  /** False for a global that is the language's own. */
+  isGiven(name: string): boolean {
+    return this.constants.includes(name);
   }
 
   /** Writes code that has temporaries of its own, and returns their declarators with it. */

@@ -2,7 +2,7 @@
 // variables. So functions that refer to each other can all be made first, and their variables are still constants.
 import type { Node } from '../syntax.js';
 import type { Unit } from '../unit.js';
-import { newInstanceCheck } from './classes.js';
+import { declarationOfPrivates, newInstanceCheck } from './classes.js';
 import { Emitter, type Instrumentation, type Strictness } from './emitter.js';
 import { HOOKS, READ, WRITE } from './names.js';
 import { applyRules, declaredNameOf } from './rules.js';
@@ -28,7 +28,8 @@ function emitUnit(emitter: Emitter): string {
   const { node, parts, isMethod } = emitter.unit;
   if (node.type === 'ClassExpression') {
     const members = parts.map((part: Node) => emitter.emit(part)).join('\n');
-    return `class ${node.id?.name ?? ''}${node.superClass ? ` extends ${HOOKS}.Base` : ''}{${newInstanceCheck(emitter, node)}${members}}`;
+    const checks = newInstanceCheck(emitter, node) + declarationOfPrivates(emitter, node);
+    return `class ${node.id?.name ?? ''}${node.superClass ? ` extends ${HOOKS}.Base` : ''}{${checks}${members}}`;
   }
   const code = emitter.emit(node);
   return isMethod ? `{${node.async ? 'async ' : ''}${node.generator ? '*' : ''}m${code}}` : code;

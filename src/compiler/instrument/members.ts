@@ -5,10 +5,11 @@
 import { identifierOf, type Variable } from '../scopes.js';
 import { ancestorsOf, isFunction, memberName, type Node, type NodeOf, type Tree } from '../syntax.js';
 import { outerNameOf, type Unit } from '../unit.js';
-import { isNativePrivate } from './classes.js';
+import { brandCheck, isNativePrivate } from './classes.js';
 import type { Emitter } from './emitter.js';
 import { emitHeldValue } from './held.js';
 import { HOOKS, isHooks, READ, WRITE } from './names.js';
+import { SLOPPY_THIS } from './sloppy.js';
 
 type Member = NodeOf<'MemberExpression'>;
 
@@ -39,8 +40,9 @@ export function emitMember(emitter: Emitter, member: Member, access: Access): st
     const site = emitter.options.siteOf(member);
     const isSuper = member.object.type === 'Super';
     const source = isSuper ? 'super' : emitter.operand(member.object);
-    const owner = isSuper || source === '(this)' ? 'this' : ownerTemporary;
-    const object = owner === 'this' ? source : `(${owner}=${source})`;
+    const self = isSuper ? 'this' : ['this', SLOPPY_THIS].find((each) => source === `(${each})`);
+    const owner = self ?? ownerTemporary;
+    const object = self ? source : `(${owner}=${source})`;
     const key = name === undefined ? keyTemporary : constantKey(emitter, member, name);
     const steps = name === undefined ? [`${key}=${emitter.operand(member.property)}`] : [];
     const tell = (symbol: string, method: string, extra = ''): string => {
@@ -52,7 +54,7 @@ export function emitMember(emitter: Emitter, member: Member, access: Access): st
     };
     if (guardsRead) steps.push(tell(READ, 'read'));
     if (isPeeked) steps.push(`${HOOKS}.${name}Of(${owner},${site})`);
-    if (isPrivate) steps.push(`${key} in ${owner}||${HOOKS}.leave()`);
+    if (isPrivate) steps.push(brandCheck(emitter, member, owner, key));
     const { assignment } = access;
     if (access.changes && !assignment) steps.push(tell(WRITE, access.changes));
     // A name stays a constant key: an object that gets many properties by computed keys becomes a slow dictionary.

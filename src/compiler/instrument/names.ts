@@ -32,6 +32,9 @@ export interface Hooks {
   nameOf(key: string | symbol): unknown;
   /** Ends the chunk where the program will throw, such as for a private member that an object lacks. */
   leave(): never;
+  declares(Class: { readonly prototype: object }, keys: readonly symbol[]): void;
+  /** Ends the chunk if the two have this private member from different classes. */
+  sameClass(owner: object, self: unknown, key: symbol): void;
   /** Called before a tag is given its strings. */
   template(site: number): void;
   bind(method: unknown, receiver: unknown): unknown;
@@ -44,6 +47,7 @@ export interface Hooks {
   ignored: unknown;
   /** The worker's own global object, which a sloppy function must not get as `this`. */
   readonly global: object;
+  globalStandIn(): unknown;
   /** Stands in for a class's parent until the snapshot is linked. */
   readonly Base: unknown;
   /** The log of ordered statements. */

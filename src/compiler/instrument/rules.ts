@@ -8,13 +8,14 @@ import type { Emitter } from './emitter.js';
 import { emitChain, emitIn, emitMember, emitWholeRead } from './members.js';
 import { HOOKS, MADE, WHOLE } from './names.js';
 import { pollOfFunction, pollsOfLoop } from './polls.js';
-import { sloppyChecks } from './sloppy.js';
+import { emitGlobalObject, emitSloppyThis, sloppyChecks } from './sloppy.js';
 import { emitScratchLoop } from './scratch.js';
 
 /** The outer variables that no declaration may name. */
 const ALIASES = new Map([
   ['this', '__pfThis'],
   ['eval', '__pfEval'],
+  ['yield', '__pfYield'],
 ]);
 
 export function declaredNameOf(outer: string): string {
@@ -87,7 +88,7 @@ export function emitShorthand(emitter: Emitter, { shorthand, key, value }: NodeO
 
 function emitVariable(emitter: Emitter, node: Node): string | undefined {
   const name = outerNameOf(emitter.unit, node);
-  if (name === undefined) return undefined;
+  if (name === undefined) return node.type === 'ThisExpression' ? emitSloppyThis(emitter, node) : undefined;
   if (name === 'eval') return emitter.refusal('makes code from text', node);
   const variable = emitter.constantAt(node, declaredNameOf(name));
   if (!emitter.options.cells.has(name)) return variable;
@@ -179,6 +180,8 @@ function emitUnary(emitter: Emitter, node: NodeOf<'UnaryExpression'>): string | 
 function emitCall(emitter: Emitter, node: NodeOf<'CallExpression'>): string {
   const { callee } = node;
   const outer = outerNameOf(emitter.unit, callee);
+  const globalObject = emitGlobalObject(emitter, node);
+  if (globalObject) return globalObject;
   if (outer === 'eval' || outer === 'Function') return emitter.refusal('makes code from text', node);
   if (callee.type === 'ChainExpression') return emitter.refusal('calls an optional chain in brackets', node);
   if (callee.type === 'Super') {

@@ -1,43 +1,48 @@
-// Checks at the start of a function, for where sloppy code on a worker would not do what it does on the master.
+// Where sloppy code on a worker would not do what it does on the main thread. Above all it must not get hold of the
+// worker's own global object: it gets the stand-in that `globalThis` gives too.
 import { isReassigned } from '../scopes.js';
-import {
-  assignedBy,
-  findNode,
-  textOf,
-  thisOwnerOf,
-  type Tree,
-  type FunctionNode,
-  type Node,
-  type NodeOf,
-} from '../syntax.js';
+import { assignedBy, contains, findNode, isFunction, thisOwnerOf } from '../syntax.js';
+import type { FunctionNode, Node, NodeOf } from '../syntax.js';
+import { outerNameOf } from '../unit.js';
 import type { Emitter } from './emitter.js';
 import { HOOKS } from './names.js';
 
-export function sloppyChecks(emitter: Emitter, fn: FunctionNode): string {
-  const { strict } = emitter.options;
-  if (strict === true || emitter.unit.scopes.scopeOpenedBy(fn)?.isStrict) return '';
-  return thisCheck(emitter, fn) + (strict === 'perhaps' ? argumentsCheck(emitter, fn) : '');
-}
+/** The variable that stands for `this` in a sloppy function's body. */
+export const SLOPPY_THIS = '__pfSelf';
+const THIS_VALUE = `(this===${HOOKS}.global?${HOOKS}.globalStandIn():this)`;
 
-function thisCheck(emitter: Emitter, fn: FunctionNode): string {
+/** Statements for the start of a function. */
+export function sloppyChecks(emitter: Emitter, fn: FunctionNode): string {
+  if (!mayBeSloppy(emitter, fn)) return '';
   const { tree } = emitter.unit;
   const use = findNode(fn, (node) => node.type === 'ThisExpression' && thisOwnerOf(tree, node) === fn);
-  const isConstructor = (tree.parentOf(fn) as NodeOf<'MethodDefinition'>).kind === 'constructor';
-  if (!use || isConstructor) return '';
-  if (!emitter.options.strict && callsItselfWithNew(tree, fn)) return '';
-  if (!emitter.options.strict)
-    return `if(this===${HOOKS}.global)${emitter.refusal('uses the global object as this', use)};`;
+  if (!emitter.options.strict) return use ? `var ${SLOPPY_THIS}=${THIS_VALUE};` : '';
   const isPrimitive = '(typeof this!=="object"||this===null)&&typeof this!=="function"';
-  return `if(${isPrimitive})${emitter.refusal('calls a method without an object for its this', use)};`;
+  const refusal = use && emitter.refusal('calls a method without an object for its this', use);
+  return (refusal ? `if(${isPrimitive})${refusal};` : '') + argumentsCheck(emitter, fn);
 }
 
-/** It opens with `if (!(this instanceof Class)) return new Class(…)`, so the global object gets no further. */
-function callsItselfWithNew(tree: Tree, { body }: FunctionNode): boolean {
-  const first = body.type === 'BlockStatement' ? body.body[0] : undefined;
-  if (first?.type !== 'IfStatement' || !/^!\(this instanceof (?!Object\b)[\w$]+\)$/.test(textOf(tree, first.test)))
-    return false;
-  const [exit] = first.consequent.type === 'BlockStatement' ? first.consequent.body : [first.consequent];
-  return exit?.type === 'ReturnStatement' && !findNode(exit, (node) => node.type === 'ThisExpression');
+function mayBeSloppy({ options, unit }: Emitter, fn: FunctionNode): boolean {
+  return options.strict !== true && !unit.scopes.scopeOpenedBy(fn)?.isStrict;
+}
+
+/** Undefined for a `this` that can stay as it is. */
+export function emitSloppyThis(emitter: Emitter, node: Node): string | undefined {
+  const owner = emitter.options.strict ? undefined : thisOwnerOf(emitter.unit.tree, node);
+  if (!owner || !isFunction(owner) || !mayBeSloppy(emitter, owner)) return undefined;
+  return contains(owner.body, node) ? SLOPPY_THIS : THIS_VALUE;
+}
+
+/** For `Function('return this')()`, by which older code finds the global object. */
+export function emitGlobalObject(emitter: Emitter, call: NodeOf<'CallExpression'>): string | undefined {
+  const { callee } = call;
+  if (call.arguments.length > 0 || (callee.type !== 'CallExpression' && callee.type !== 'NewExpression')) return undefined;
+  const [text, ...others] = callee.arguments;
+  const returnsThis = text?.type === 'Literal' && /^\s*return +this[;\s]*$/.test(String(text.value));
+  if (!returnsThis || others.length > 0 || outerNameOf(emitter.unit, callee.callee) !== 'Function') return undefined;
+  if (!emitter.isGiven('Function')) return `${HOOKS}.globalStandIn()`;
+  const refusal = emitter.refusal('makes code from text', call);
+  return `(${emitter.emit(callee.callee)}===${HOOKS}.global.Function?${HOOKS}.globalStandIn():${refusal})`;
 }
 
 /** In sloppy code, a parameter and its element of `arguments` are one. */

@@ -1,7 +1,11 @@
 // Only a class's own code can reach its private fields, so each class with any hands the runtime their accessors.
 // While `__parfor.blank` is set, its constructor and initialisers do nothing: that is how an instance made on a
-// worker is rebuilt on the master.
-import { isFunction, walk, type Node, type NodeOf, type Tree } from '../syntax.js';
+// worker is rebuilt on the main thread.
+//
+// parfor knows a private member by its name alone. So where two classes of a file use one name, the code that parfor
+// sees has each with a suffix of its own. The code that runs stays as it is.
+import { withoutEdits } from '../site.js';
+import { ancestorsOf, contains, isFunction, walk, type Node, type NodeOf, type Tree } from '../syntax.js';
 import type { Edits } from './edits.js';
 
 type ClassNode = NodeOf<'ClassDeclaration' | 'ClassExpression'>;
@@ -9,19 +13,67 @@ type Member = NodeOf<'PropertyDefinition' | 'MethodDefinition'>;
 
 export function exposePrivateFields(tree: Tree, edits: Edits): void {
   if (!tree.text.includes('#')) return;
+  const suffixes = suffixesIn(tree);
+  for (const [name, suffix] of suffixes) edits.insert(name.end, `/*${suffix}*/`);
   walk(tree.program, (node) => {
-    if (node.type === 'ClassDeclaration' || node.type === 'ClassExpression') exposeClass(node, edits);
+    if (node.type === 'ClassDeclaration' || node.type === 'ClassExpression') exposeClass(node, suffixes, edits);
   });
 }
 
-function exposeClass(node: ClassNode, edits: Edits): void {
+export const CLASS_SUFFIX = '__class';
+const SUFFIX_EDIT = new RegExp(String.raw`/\*pf<\*//\*(${CLASS_SUFFIX}\d+)\*//\*>pf\*/`, 'g');
+
+/** The text of a rewritten function as parfor sees it. */
+export function unitTextOf(edited: string): string {
+  return withoutEdits(edited.includes(CLASS_SUFFIX) ? edited.replace(SUFFIX_EDIT, '$1') : edited);
+}
+
+/** The text of a node as parfor sees it. */
+export function textWithSuffixes(tree: Tree, node: Node): string {
+  let text = '';
+  let done = node.start;
+  for (const [name, suffix] of suffixesIn(tree)) {
+    if (!contains(node, name)) continue;
+    text += tree.text.slice(done, name.end) + suffix;
+    done = name.end;
+  }
+  return text + tree.text.slice(done, node.end);
+}
+
+const suffixesByTree = new WeakMap<Tree, ReadonlyMap<Node, string>>();
+
+/** For each use of a private name that several classes declare, in source order. */
+function suffixesIn(tree: Tree): ReadonlyMap<Node, string> {
+  if (suffixesByTree.has(tree)) return suffixesByTree.get(tree)!;
+  const uses: NodeOf<'PrivateIdentifier'>[] = [];
+  const bodiesByName = new Map<string, Map<Node, number>>();
+  walk(tree.program, (node, parent) => {
+    if (node.type !== 'PrivateIdentifier') return;
+    uses.push(node);
+    if (parent?.type !== 'PropertyDefinition' && parent?.type !== 'MethodDefinition') return;
+    const bodies = bodiesByName.get(node.name) ?? new Map<Node, number>();
+    const body = tree.parentOf(parent)!;
+    bodiesByName.set(node.name, bodies.set(body, bodies.get(body) ?? bodies.size + 1));
+  });
+  const suffixes = new Map<Node, string>();
+  for (const use of uses) {
+    const bodies = bodiesByName.get(use.name)!;
+    if (bodies.size === 1) continue;
+    const body = [...ancestorsOf(tree, use)].find((outer) => bodies.has(outer))!;
+    suffixes.set(use, CLASS_SUFFIX + bodies.get(body));
+  }
+  suffixesByTree.set(tree, suffixes);
+  return suffixes;
+}
+
+function exposeClass(node: ClassNode, suffixes: ReadonlyMap<Node, string>, edits: Edits): void {
   const members = node.body.body.filter((member): member is Member => member.type !== 'StaticBlock');
   if (!members.some((member) => member.key.type === 'PrivateIdentifier')) return;
   const fields = members.filter((member) => member.type === 'PropertyDefinition');
   const accessors = (isStatic: boolean): string[] =>
     fields.flatMap(({ key, static: fieldIsStatic }) => {
       if (key.type !== 'PrivateIdentifier' || fieldIsStatic !== isStatic) return [];
-      return [`["#${key.name}",o=>o.#${key.name},(o,v)=>{o.#${key.name}=v}]`];
+      return [`["#${key.name}${suffixes.get(key) ?? ''}",o=>o.#${key.name},(o,v)=>{o.#${key.name}=v}]`];
     });
   const constructor = members.find((member) => member.type === 'MethodDefinition' && member.kind === 'constructor');
   const fn = constructor?.value as NodeOf<'FunctionExpression'> | undefined;

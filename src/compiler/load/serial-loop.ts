@@ -6,8 +6,10 @@ import type { SiteDescriptor } from '../site.js';
 import { identifierOf } from '../scopes.js';
 import { ancestorsOf, contains, findNode, isFunction, memberName, textOf, type Node, type NodeOf } from '../syntax.js';
 import { literal, type Edits } from './edits.js';
+import { KEEPING_LAST_MATCH, LAST_MATCH_REFUSAL, readsEarlierMatch } from './last-match.js';
 import { mayTakeLong } from './length.js';
 import type { Marked } from './marked.js';
+import { textWithSuffixes } from './private-fields.js';
 import { siteAccess, type FileContext, type SiteAccess } from './site-variables.js';
 
 export interface LoopContext extends FileContext {
@@ -22,14 +24,16 @@ export function writeSerialLoop(context: LoopContext, marked: Marked, index: num
   const describe = `function __pf_describe${index}(){return${literal(descriptor)}}`;
   edits.insert(tree.text.length, `\n;var __pf_site${index};${describe}`);
 
+  const keepsMatch = descriptor.refusal === LAST_MATCH_REFUSAL;
+  const refuse = keepsMatch ? `${KEEPING_LAST_MATCH}(()=>${site}.refuse())` : `${site}.refuse()`;
   if ('call' in marked) {
     const callee = marked.call.callee as NodeOf<'MemberExpression'>;
     // The semicolon keeps the bracket from continuing a previous line that has none.
     const isFirst = marked.statement.start === callee.start;
     if (isFirst) edits.wrap(marked.statement, '{', '}');
-    edits.wrap({ start: callee.start, end: endOfObject(context, callee) }, `${site}.over(`, ')');
+    edits.wrap({ start: callee.start, end: endOfObject(context, callee) }, descriptor.refusal ? `(${refuse},` : `${site}.over(`, ')');
   } else if (descriptor.refusal) {
-    edits.wrap(marked.statement, `{${site}.refuse();`, '}');
+    edits.wrap(marked.statement, `{${refuse};`, '}');
     edits.wrap(marked.loop.body, `{__pf_site${index}.iterations++;`, '}');
   } else if (marked.loop.type === 'ForStatement')
     countedSerialLoop(context, marked.statement, marked.loop, site, access!);
@@ -44,6 +48,7 @@ export function describeSite(
   const around = [...ancestorsOf(tree, marked.statement)];
   const scope = around.map((node) => scopes.scopeOpenedBy(node)).find(Boolean);
   const common = { file, line: marked.line, clauses: marked.clauses, strict: scope?.isStrict ?? false };
+  const matchRefusal = readsEarlierMatch(tree) ? LAST_MATCH_REFUSAL : undefined;
   if ('call' in marked) {
     const source = textOf(tree, (marked.call.callee as NodeOf<'MemberExpression'>).object);
     return {
@@ -54,6 +59,7 @@ export function describeSite(
         outerLabels: [],
         awaits: false,
         variables: [],
+        refusal: matchRefusal,
         mayBeLong: marked.call.arguments.some((part) => mayTakeLong(scopes, part, true)),
       },
     };
@@ -66,13 +72,13 @@ export function describeSite(
   const descriptor: SiteDescriptor = {
     ...common,
     kind: ({ ForStatement: 'for', ForOfStatement: 'for-of', ForInStatement: 'for-in' } as const)[loop.type],
-    source: textOf(tree, marked.statement),
+    source: textWithSuffixes(tree, marked.statement),
     outerLabels: inFunction.flatMap((node) => (node.type === 'LabeledStatement' ? [node.label.name] : [])),
     awaits: repeated.some((part) => part && findNode(part, isAwait, true)),
     mayBeLong: mayTakeLong(scopes, loop.body, false),
     variables: access.variables,
     iterable: loop.type === 'ForOfStatement' ? textOf(tree, loop.right) : undefined,
-    refusal: refusalOf(loop, around) ?? (common.strict ? undefined : hoistingRefusalOf(context, loop)),
+    refusal: matchRefusal ?? refusalOf(loop, around) ?? (common.strict ? undefined : hoistingRefusalOf(context, loop)),
   };
   return { descriptor, access };
 }

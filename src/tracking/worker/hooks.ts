@@ -3,12 +3,14 @@ import { types } from 'node:util';
 import { getHeapStatistics } from 'node:v8';
 import type { Hooks } from '../../compiler/instrument/names.js';
 import { isTemplateStrings } from '../../heap/elements.js';
+import { isObject } from '../../heap/graph.js';
 import { VIEW_CLASSES } from '../../protocol/views.js';
 import { noteConstruction, programErrors } from '../builtins/constructors.js';
 import { guardOf, readWhole } from '../builtins/wrap.js';
 import { ownGuardOf, privateKeyOf, propertyNameOf, running } from '../guard.js';
 import type { Transaction } from './transaction.js';
 
+const { getPrototypeOf } = Object;
 const now = performance.now.bind(performance);
 /** How often code that spends fuel looks up, and the most fuel that it gets between two looks. */
 const POLL_MS = 2;
@@ -33,6 +35,17 @@ export function isEngineError(error: unknown): boolean {
   if (code === 'ERR_INVALID_URL') return false;
   if (code === 'ERR_ASSERTION') return /falsy value|== true$/.test(message);
   return error instanceof TypeError || error instanceof ReferenceError || error instanceof RangeError;
+}
+
+/** By a class and by its prototype. */
+const privateKeysByHolder = new WeakMap<object, ReadonlySet<symbol>>();
+
+function declarationOf(owner: object, key: symbol): ReadonlySet<symbol> | undefined {
+  for (let holder: object | null = owner; holder; holder = getPrototypeOf(holder)) {
+    const declared = privateKeysByHolder.get(holder);
+    if (declared?.has(key)) return declared;
+  }
+  return undefined;
 }
 
 const chunksFreeOfTemplates = new WeakSet<Transaction>();
@@ -88,6 +101,15 @@ export const hooks: Hooks = {
   privateKey: privateKeyOf,
   nameOf: propertyNameOf,
   leave: () => transaction().leave(),
+  declares(Class, keys) {
+    const declared = new Set(keys);
+    privateKeysByHolder.set(Class, declared).set(Class.prototype, declared);
+  },
+  sameClass(owner, self, key) {
+    if (!isObject(self) || getPrototypeOf(owner) === getPrototypeOf(self)) return;
+    const own = declarationOf(self, key);
+    if (own && own !== declarationOf(owner, key)) transaction().leave();
+  },
   template(site) {
     const chunk = transaction();
     if (chunksFreeOfTemplates.has(chunk)) return;
@@ -117,6 +139,7 @@ export const hooks: Hooks = {
   place: (owner, key, site) => new PatternTarget(owner, key, site),
   ignored: undefined,
   global: globalThis,
+  globalStandIn: () => transaction().standIns.at('global:globalThis'),
   Base: class {},
   entry: (statement) => transaction().entry(statement),
   number(value) {
