@@ -1,16 +1,18 @@
 // Arrays that are more than their elements' values.
 import { types } from 'node:util';
-import { setFlagsFromString } from 'node:v8';
-import { compileFunction } from 'node:vm';
 import { isIndex } from './graph.js';
+import { intrinsic } from './intrinsics.js';
 
 const { getOwnPropertyDescriptor, ownKeys } = Reflect;
 const { hasOwn, isExtensible, isFrozen, isSealed } = Object;
 
+/** V8 keeps any special element in a dictionary. A descriptor for each element would take 100 ns. */
+const hasDictionaryElements = intrinsic<boolean>('%HasDictionaryElements(value)');
+
 /** Whether `Object.defineProperty` has given an element a getter or attributes of its own, or fixed the length. It runs no getter. */
 export function hasSpecialElements(array: readonly unknown[]): boolean {
   if (!getOwnPropertyDescriptor(array, 'length')!.writable && isExtensible(array)) return true;
-  if (!mayBeDictionary(array)) return false;
+  if (hasDictionaryElements(array) === false) return false;
   const [isWritable, isConfigurable] = [!isFrozen(array), !isSealed(array)];
   return ownKeys(array).some((key) => {
     const { writable, enumerable, configurable } = getOwnPropertyDescriptor(array, key)!;
@@ -23,28 +25,4 @@ export function hasSpecialElements(array: readonly unknown[]): boolean {
 export function isTemplateStrings(value: unknown): boolean {
   if (types.isProxy(value) || !Array.isArray(value) || !hasOwn(value, 'raw')) return false;
   return !getOwnPropertyDescriptor(value, 'raw')!.enumerable;
-}
-
-let askEngine: ((array: unknown) => boolean) | undefined;
-
-/** V8 keeps any such element in a dictionary. Asking it takes no time, where a descriptor for each takes 100 ns. */
-function mayBeDictionary(array: unknown): boolean {
-  try {
-    return (askEngine ??= compileQuestion())(array);
-  } catch {
-    // The engine drops code that has been idle, and cannot parse this one again by itself.
-    return (askEngine = compileQuestion())(array);
-  }
-}
-
-function compileQuestion(): (array: unknown) => boolean {
-  const isAllowed = process.execArgv.some((flag) => /^--allow[-_]natives[-_]syntax$/.test(flag));
-  try {
-    setFlagsFromString('--allow-natives-syntax');
-    return compileFunction('return %HasDictionaryElements(array)', ['array']) as (array: unknown) => boolean;
-  } catch {
-    return () => true;
-  } finally {
-    if (!isAllowed) setFlagsFromString('--no-allow-natives-syntax');
-  }
 }

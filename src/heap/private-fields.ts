@@ -125,7 +125,10 @@ export function classesWithPrivates(prototype: object | null): readonly ClassWit
     classes = classesWithPrivates(Object.getPrototypeOf(prototype));
     const own = classOf(prototype);
     if (own && privateMembersOf(own.unit).some(({ isStatic }) => !isStatic))
-      classes = [...classes, { Class: own.Class, extends: 'superClass' in own.unit.node && !!own.unit.node.superClass }];
+      classes = [
+        ...classes,
+        { Class: own.Class, extends: 'superClass' in own.unit.node && !!own.unit.node.superClass },
+      ];
     classesByPrototype.set(prototype, classes);
   }
   return classes;

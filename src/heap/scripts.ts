@@ -1,10 +1,10 @@
 // Which script defines a function, and what that script's outline says of it.
 import { fileURLToPath } from 'node:url';
-import { compileFunction } from 'node:vm';
 import type { FunctionOutline, Outline } from '../compiler/outline.js';
 import { HANDLE_PREFIX } from '../compiler/site.js';
 import { compiledFiles } from './compiled.js';
 import { scriptIdOf, urlOfScript } from './inspector.js';
+import { intrinsic } from './intrinsics.js';
 import { outlineFor } from './outlines.js';
 import { editedTextOf } from './wrappers.js';
 
@@ -100,36 +100,11 @@ export function definitionOf(fn: object): Definition {
 
 type Location = [scriptId: number, position: number, source: string | undefined];
 
-const LOCATE = 'return[%FunctionGetScriptId(f),%FunctionGetScriptSourcePosition(f),%FunctionGetScriptSource(f)]';
-let locator: ((fn: object) => Location) | null | undefined;
-
 /**
  * The inspector would tell a function's place only along with copies of all its scopes, which takes time in proportion
  * to the file. V8's intrinsics tell it at once. Where they are missing, captures are slower and assign no variable that
  * has no handle.
  */
-function locate(fn: object): Location | undefined {
-  try {
-    if (locator !== undefined) return locator?.(fn);
-  } catch {
-    // The engine has dropped the function's bytecode, and cannot parse it again without the flag.
-  }
-  locator = compileLocator() ?? withIntrinsics(compileLocator) ?? null;
-  return locator?.(fn);
-}
-
-function compileLocator(): ((fn: object) => Location) | undefined {
-  try {
-    return compileFunction(LOCATE, ['f']) as (fn: object) => Location;
-  } catch {
-    return undefined;
-  }
-}
-
-function withIntrinsics<Result>(compile: () => Result): Result {
-  const { setFlagsFromString } = require('node:v8') as typeof import('node:v8');
-  setFlagsFromString('--allow-natives-syntax');
-  const result = compile();
-  setFlagsFromString('--no-allow-natives-syntax');
-  return result;
-}
+const locate = intrinsic<Location>(
+  '[%FunctionGetScriptId(value),%FunctionGetScriptSourcePosition(value),%FunctionGetScriptSource(value)]',
+);

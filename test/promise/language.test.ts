@@ -161,7 +161,8 @@ test('sloppy code that uses the globals of the program, or with, gives the seria
 });
 
 test('RegExp.$1 and its kin hold what the serial loop leaves', async () => {
-  const stderr = await runBoth(`const show = () => console.log(RegExp.$1, RegExp.$2, RegExp['$&'], RegExp["$'"], RegExp['$+']);
+  const stderr =
+    await runBoth(`const show = () => console.log(RegExp.$1, RegExp.$2, RegExp['$&'], RegExp["$'"], RegExp['$+']);
     const words = ['a1', 'b2', 'c3', 'd4'], seen = [];
     /(?<=(b))e(f)o/.exec('just before');
     // @parallel

@@ -24,7 +24,10 @@ export function brandCheck({ unit }: Emitter, member: NodeOf<'MemberExpression'>
   const method = thisOwnerOf(unit.tree, member);
   if (owner === 'this' || method.type === 'Program') return hasKey;
   // Before a constructor has called its parent's, it has no `this`.
-  const mayLackThis = !!findNode(method, (node) => node.type === 'CallExpression' && node.callee.type === 'Super' && node.end > member.start);
+  const mayLackThis = !!findNode(
+    method,
+    (node) => node.type === 'CallExpression' && node.callee.type === 'Super' && node.end > member.start,
+  );
   if (mayLackThis) return hasKey;
   return `${hasKey},${HOOKS}.sameClass(${owner},this,${key})`;
 }
@@ -32,7 +35,9 @@ export function brandCheck({ unit }: Emitter, member: NodeOf<'MemberExpression'>
 /** Tells the worker which private names the unit's class declares. */
 export function declarationOfPrivates(emitter: Emitter, { body }: ClassNode): string {
   const keys = body.body.flatMap((member) =>
-    member.type !== 'StaticBlock' && member.key.type === 'PrivateIdentifier' ? [emitter.privateKey(member.key.name)] : [],
+    member.type !== 'StaticBlock' && member.key.type === 'PrivateIdentifier'
+      ? [emitter.privateKey(member.key.name)]
+      : [],
   );
   return keys.length > 0 ? `static{${HOOKS}.declares(this,[${keys}])}` : '';
 }

@@ -50,7 +50,7 @@ export class Emitter {
   ) {}
 
   emit(node: Node): string {
-    return this.substitutes.get(node) ?? this.options.replace?.(node, this) ?? this.rule(this, node) ?? this.copy(node);
+    return this.substitutes.get(node) ?? this.rule(this, node) ?? this.copy(node);
   }
 
   /** In brackets, and with no name for an anonymous function to take from a temporary. */

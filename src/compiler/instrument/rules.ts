@@ -80,7 +80,7 @@ export function applyRules(emitter: Emitter, node: Node): string | undefined {
   }
 }
 
-export function emitShorthand(emitter: Emitter, { shorthand, key, value }: NodeOf<'Property'>): string | undefined {
+function emitShorthand(emitter: Emitter, { shorthand, key, value }: NodeOf<'Property'>): string | undefined {
   if (!shorthand) return undefined;
   const name = textOf(emitter.unit.tree, key);
   return `${name === '__proto__' ? '["__proto__"]' : name}:${emitter.emit(value)}`;
@@ -243,7 +243,7 @@ function emitLabelledLoop(emitter: Emitter, statement: Node): string | undefined
   for (; loop.type === 'LabeledStatement'; loop = loop.body) labels += `${loop.label.name}:`;
   if (!isLoop(loop)) return undefined;
   const { entry, turn } = pollsOfLoop(emitter.unit, loop);
-  return `{${entry}${labels}${emitter.options.replace?.(loop, emitter) ?? emitLoop(emitter, loop, turn)}}`;
+  return `{${entry}${labels}${emitLoop(emitter, loop, turn)}}`;
 }
 
 function emitLoop(emitter: Emitter, loop: Loop, poll: string): string {

@@ -60,8 +60,6 @@ function scratchElementsOf(emitter: Emitter, loop: CountedLoop, counter: string)
   const isCounter = (node: Node): boolean => scopes.variableAt(node) === variable;
   const elements: Element[] = [];
   walk(loop.body, (member) => {
-    // What an ordered statement writes is not on the workers at all.
-    if (emitter.options.replace?.(member, emitter) !== undefined) return false;
     if (member.type !== 'MemberExpression' || !member.computed || member.optional) return true;
     const { object: array, property } = member;
     const offset = offsetOf(property, isCounter);

@@ -36,7 +36,8 @@ export function emitSloppyThis(emitter: Emitter, node: Node): string | undefined
 /** For `Function('return this')()`, by which older code finds the global object. */
 export function emitGlobalObject(emitter: Emitter, call: NodeOf<'CallExpression'>): string | undefined {
   const { callee } = call;
-  if (call.arguments.length > 0 || (callee.type !== 'CallExpression' && callee.type !== 'NewExpression')) return undefined;
+  if (call.arguments.length > 0 || (callee.type !== 'CallExpression' && callee.type !== 'NewExpression'))
+    return undefined;
   const [text, ...others] = callee.arguments;
   const returnsThis = text?.type === 'Literal' && /^\s*return +this[;\s]*$/.test(String(text.value));
   if (!returnsThis || others.length > 0 || outerNameOf(emitter.unit, callee.callee) !== 'Function') return undefined;

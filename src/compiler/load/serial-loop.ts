@@ -31,7 +31,11 @@ export function writeSerialLoop(context: LoopContext, marked: Marked, index: num
     // The semicolon keeps the bracket from continuing a previous line that has none.
     const isFirst = marked.statement.start === callee.start;
     if (isFirst) edits.wrap(marked.statement, '{', '}');
-    edits.wrap({ start: callee.start, end: endOfObject(context, callee) }, descriptor.refusal ? `(${refuse},` : `${site}.over(`, ')');
+    edits.wrap(
+      { start: callee.start, end: endOfObject(context, callee) },
+      descriptor.refusal ? `(${refuse},` : `${site}.over(`,
+      ')',
+    );
   } else if (descriptor.refusal) {
     edits.wrap(marked.statement, `{${refuse};`, '}');
     edits.wrap(marked.loop.body, `{__pf_site${index}.iterations++;`, '}');

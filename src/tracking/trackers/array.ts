@@ -27,8 +27,6 @@ export class ArrayTracker extends ObjectTracker implements Restorable {
   #hasSetLength = false;
   #hasWritten = false;
 
-  supply(_index: number, _value: unknown): void {}
-
   savePage(start: number): void {
     const end = Math.min(start + PAGE_LENGTH, this.#originalLength);
     if (start >= end) return;

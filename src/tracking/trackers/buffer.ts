@@ -59,7 +59,6 @@ export class BufferTracker extends Guard implements Tracked, Restorable {
     buffer: ArrayBufferLike,
     id: number,
     readonly granule: number,
-    _original?: ArrayBufferLike,
   ) {
     super(buffer, id);
     this.#bytes = new Uint8Array(buffer);
