@@ -38,7 +38,7 @@ export type BackendEvent =
   | { readonly type: 'together'; readonly events: readonly BackendEvent[] }
   /** A warning for the main thread to print. */
   | { readonly type: 'notice'; readonly diagnostic: Diagnostic<Code> }
-  /** The back end cannot go on. Every job, now and later, fails with this error. */
+  /** The back end cannot go on. Every job fails with this error, until a worker joins again. */
   | { readonly type: 'broken'; readonly error: ErrorRecord };
 
 /** `transfer` names buffers inside the event that the back end no longer needs. */

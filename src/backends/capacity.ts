@@ -21,7 +21,7 @@ const SMALL_CODE_RANGE_MB = 64;
 /** The addresses that a thread with a small code range takes: 140 MB on Node 20, and 390 MB on Node 26. */
 const ADDRESS_MB_PER_THREAD = 512;
 
-export interface Machine {
+export interface Host {
   /** The cores that the process's affinity allows. */
   readonly cores: number;
   readonly memoryMb: number;
@@ -34,9 +34,9 @@ export class MemoryLimits {
   readonly #groups: readonly { readonly folder: string; readonly limitBytes: number; readonly unified: boolean }[];
   readonly #addressBytes: number;
 
-  constructor(private readonly machine: Machine) {
-    const { read, memoryMb } = machine;
-    this.#groups = controlGroups(machine, 'memory').flatMap(({ folder, unified }) => {
+  constructor(private readonly host: Host) {
+    const { read, memoryMb } = host;
+    this.#groups = controlGroups(host, 'memory').flatMap(({ folder, unified }) => {
       const limitBytes = Number(read(posix.join(folder, unified ? 'memory.max' : 'memory.limit_in_bytes')));
       // No limit is written as `max`, or as a huge number.
       return limitBytes < memoryMb * MB ? [{ folder, limitBytes, unified }] : [];
@@ -45,7 +45,7 @@ export class MemoryLimits {
   }
 
   get totalMb(): number {
-    return Math.min(this.machine.memoryMb, ...this.#groups.map(({ limitBytes }) => limitBytes / MB));
+    return Math.min(this.host.memoryMb, ...this.#groups.map(({ limitBytes }) => limitBytes / MB));
   }
 
   /** Infinity where there is no limit. */
@@ -65,7 +65,7 @@ export class MemoryLimits {
 
   #freeInGroups(): number {
     const free = this.#groups.map(({ folder, limitBytes, unified }) => {
-      const read = (name: string): string | undefined => this.machine.read(posix.join(folder, name));
+      const read = (name: string): string | undefined => this.host.read(posix.join(folder, name));
       const usedBytes = Number(read(unified ? 'memory.current' : 'memory.usage_in_bytes') ?? 0);
       // Cached files count as used, but the kernel drops them before it kills anything.
       const statistics = read('memory.stat');
@@ -77,7 +77,7 @@ export class MemoryLimits {
 
   #freeAddresses(): number {
     if (this.#addressBytes === Infinity) return Infinity;
-    return this.#addressBytes - 1024 * (numberAfter('VmSize:', this.machine.read('/proc/self/status')) ?? 0);
+    return this.#addressBytes - 1024 * (numberAfter('VmSize:', this.host.read('/proc/self/status')) ?? 0);
   }
 }
 
@@ -85,7 +85,7 @@ let ownLimits: MemoryLimits | undefined;
 let ownHeapLimitMb: number | undefined;
 
 export function memoryLimits(): MemoryLimits {
-  return (ownLimits ??= new MemoryLimits(thisMachine()));
+  return (ownLimits ??= new MemoryLimits(thisHost()));
 }
 
 /** How many more bytes parfor may hold on this thread, and still leave the program room to grow. */
@@ -103,11 +103,11 @@ export function spareBytes(): number {
   return Math.max(0, Math.min(inHeap, inMachine, memoryLimits().freeBytes()) * OWN_PART_OF_FREE_MEMORY);
 }
 
-export function defaultWorkers(machine?: Machine): number {
-  const limits = machine ? new MemoryLimits(machine) : memoryLimits();
+export function defaultWorkers(host?: Host): number {
+  const limits = host ? new MemoryLimits(host) : memoryLimits();
   const byMemory = Math.floor(limits.totalMb / MB_PER_WORKER) - 1;
-  machine ??= thisMachine();
-  return Math.max(1, Math.min(machine.cores, Math.round(quotaInCores(machine)), byMemory));
+  host ??= thisHost();
+  return Math.max(1, Math.min(host.cores, Math.round(quotaInCores(host)), byMemory));
 }
 
 /** A worker's heap may be as large as the main thread's, unless all of them together would not fit in memory. */
@@ -117,9 +117,9 @@ export function heapLimitMb(workers: number, mainLimitMb: number): number {
 }
 
 /** The tightest CPU quota of the process's control groups. Node 20 looks at none. */
-function quotaInCores(machine: Machine): number {
-  const quotas = controlGroups(machine, 'cpu').map(({ folder, unified }) => {
-    const read = (name: string): string | undefined => machine.read(posix.join(folder, name));
+function quotaInCores(host: Host): number {
+  const quotas = controlGroups(host, 'cpu').map(({ folder, unified }) => {
+    const read = (name: string): string | undefined => host.read(posix.join(folder, name));
     const [quota, period] = unified
       ? (read('cpu.max')?.split(' ') ?? [])
       : [read('cpu.cfs_quota_us'), read('cpu.cfs_period_us')];
@@ -130,7 +130,7 @@ function quotaInCores(machine: Machine): number {
 }
 
 /** The folders of the process's control groups, and of those above them, whose limits hold too. */
-function controlGroups({ read }: Machine, controller: 'cpu' | 'memory'): { folder: string; unified: boolean }[] {
+function controlGroups({ read }: Host, controller: 'cpu' | 'memory'): { folder: string; unified: boolean }[] {
   return (read('/proc/self/cgroup')?.split('\n') ?? []).flatMap((line) => {
     const [, controllers = '', group] = /^\d+:([^:]*):(\/.*)$/.exec(line) ?? [];
     const unified = controllers === '';
@@ -149,7 +149,7 @@ function numberAfter(label: string, text: string | undefined): number | undefine
   return digits === undefined ? undefined : Number(digits);
 }
 
-function thisMachine(): Machine {
+function thisHost(): Host {
   return {
     cores: availableParallelism(),
     memoryMb: totalmem() / MB,

@@ -33,15 +33,18 @@ async function list({ cluster, json, watch }: NodesFlags): Promise<void> {
   process.stdout.on('error', () => process.exit(0));
   const address = readAddress(cluster);
   const connection = await nats.connectTo(address, 'parfor nodes');
-  const bucket = await openMembers(connection);
+  const denied = nats.subjectDenied(connection, address);
+  const bucket = await Promise.race([denied, openMembers(connection)]);
   let shown: string | undefined;
   do {
     if (connection.isClosed()) throw nats.connectionError(address, await connection.closed());
-    const nodes = await listNodes(connection, bucket).catch((error: Error) => {
+    const listing = listNodes(connection, bucket).catch((error: Error) => {
       // A watch outlasts an election, or a restart of the server.
       if (watch) return undefined;
       throw new ParforError({ code: 'cluster-unreachable', message: `The agents cannot be listed: ${error.message}.` });
     });
+    // A denied request looks like an agent that is gone, and its cause may come a moment later.
+    const nodes = await Promise.race([denied, listing.finally(() => sleep(0))]);
     const table = nodes && nodeTable(nodes);
     if (table && table !== shown) {
       if (watch && !json) console.clear();

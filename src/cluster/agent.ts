@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { loadavg } from 'node:os';
 import type { KV } from '@nats-io/kv';
 import type { NatsConnection } from '@nats-io/transport-node';
-import { thisEngine } from '../backends/backend.js';
+import { thisEngineWithFingerprint } from '../backends/engine.js';
 import { agentSubject, memberKey, openMembers, REFRESH_MS, type Member } from '../backends/nats/members.js';
 import { PieceStream } from '../backends/nats/piece-stream.js';
 import { Greeting, Hello, parseJson, type Welcome } from '../backends/nats/wire.js';
@@ -12,9 +12,9 @@ import { PROTOCOL_VERSION } from '../protocol/messages.js';
 import type { AgentConfig } from './config.js';
 import { claimName, namesToTry } from './naming.js';
 import { PieceCache } from './piece-cache.js';
-import { Session, type Machine } from './session.js';
+import { MasterSession, type AgentResources } from './session.js';
 import { Turns } from './turns.js';
-import { WorkerProcesses } from './worker-processes.js';
+import { AgentWorkers } from './worker-processes.js';
 
 export interface AgentOptions {
   readonly name: string | undefined;
@@ -25,8 +25,9 @@ export interface AgentOptions {
 
 export class Agent {
   private readonly id = randomUUID();
-  private readonly machine: Machine;
-  private readonly sessions = new Set<Session>();
+  private readonly resources: AgentResources;
+  private readonly sessions = new Set<MasterSession>();
+  private readonly engine = thisEngineWithFingerprint();
   private name = '';
   private state: Member['state'] = 'serving';
   private refreshing: NodeJS.Timeout | undefined;
@@ -37,14 +38,14 @@ export class Agent {
     private bucket: KV,
     private readonly options: AgentOptions,
   ) {
-    this.machine = {
+    this.resources = {
       connection,
       cores: options.workers,
       config: options.config,
       cache: new PieceCache(options.config.cacheBytes),
       stream: new PieceStream(connection),
       turns: new Turns(options.workers),
-      processes: new WorkerProcesses(options.workers),
+      processes: new AgentWorkers(options.workers),
     };
   }
 
@@ -72,7 +73,7 @@ export class Agent {
     this.state = 'stopped';
     clearInterval(this.refreshing);
     for (const session of this.sessions) session.end('was dropped');
-    this.machine.processes.close();
+    this.resources.processes.close();
     if (this.refreshing) await this.writeRecord().catch(() => {});
   }
 
@@ -94,10 +95,10 @@ export class Agent {
     }
     const hello = parseJson(Hello, data);
     if (!hello) return this.refuse('the greeting could not be read');
-    const inLocale = await this.machine.processes.supports(hello.locale);
+    const inLocale = await this.resources.processes.supports(hello.locale);
     if (this.state !== 'serving') return undefined;
 
-    const session: Session = new Session(this.machine, hello, (reason) => {
+    const session: MasterSession = new MasterSession(this.resources, hello, (reason) => {
       this.sessions.delete(session);
       const work = `${session.chunks} chunks, ${session.fetchedBytes} bytes of code and broadcast data fetched`;
       this.options.log(`master ${hello.master.slice(0, 8)} ${reason}: ${work}`);
@@ -105,8 +106,8 @@ export class Agent {
     });
     this.sessions.add(session);
     // Workers in another locale would format and sort differently, which makes them another engine.
-    const engine = inLocale ? thisEngine() : `${thisEngine()}, without the locale ${hello.locale}`;
-    return { engine, workers: [...session.seats.keys()] };
+    const engine = inLocale ? this.engine : `${this.engine}, without the locale ${hello.locale}`;
+    return { engine, workers: [...session.slots.keys()] };
   }
 
   private refuse(refusal: string): Welcome {
@@ -116,10 +117,10 @@ export class Agent {
 
   private record(): Member {
     const { id, name, state } = this;
-    const { cores, turns } = this.machine;
+    const { cores, turns } = this.resources;
     const load = Number(loadavg()[0]!.toFixed(2));
     const usage = { cores, busy: turns.busy, masters: this.sessions.size, load };
-    return { id, name, protocol: PROTOCOL_VERSION, engine: thisEngine(), ...usage, state };
+    return { id, name, protocol: PROTOCOL_VERSION, engine: this.engine, ...usage, state };
   }
 
   private async writeRecord(): Promise<void> {

@@ -28,7 +28,7 @@ export interface AgentConfig {
 }
 
 /** This agent will never run the broadcast. */
-export class Refusal extends Error {}
+export class WorkRefused extends Error {}
 
 export function readConfig(file: string | undefined): AgentConfig {
   const { onlyDeployed = false, cacheMegabytes, tasks = {} } = file === undefined ? {} : parseConfig(file);
@@ -46,15 +46,15 @@ export function readConfig(file: string | undefined): AgentConfig {
   return { onlyDeployed, cacheBytes, tasks: new Map(Object.entries(tasks)) };
 }
 
-/** Throws a Refusal, before anything is fetched, for work that brings its own code to an agent that takes none. */
+/** Throws a WorkRefused, before anything is fetched, for work that brings its own code to an agent that takes none. */
 export function admitKind(config: AgentConfig, kind: WorkKind): void {
-  if (config.onlyDeployed && kind !== 'task') throw new Refusal('it runs only the declared tasks deployed on it');
+  if (config.onlyDeployed && kind !== 'task') throw new WorkRefused('it runs only the declared tasks deployed on it');
 }
 
-/** A task's payload with this machine's arguments and worker file. Throws a Refusal. */
+/** A task's payload with this machine's arguments and worker file. Throws a WorkRefused. */
 export function placeTask(config: AgentConfig, payload: { name: string }): object {
   const { initArgs, worker } = config.tasks.get(payload.name) ?? {};
-  if (config.onlyDeployed && !worker) throw new Refusal(`${payload.name} is not among the tasks deployed on it`);
+  if (config.onlyDeployed && !worker) throw new WorkRefused(`${payload.name} is not among the tasks deployed on it`);
   return { ...payload, ...(initArgs && { initArgs }), ...(worker && { deployed: worker }) };
 }
 

@@ -1,17 +1,17 @@
 // The folder of `parfor cluster up`. It keeps the credentials and the address, so that the URL outlives a restart.
 
+import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { generate } from 'selfsigned';
+import { userInfo } from 'node:os';
+import { join, win32 } from 'node:path';
 import * as v from 'valibot';
 import { parseJson } from '../backends/nats/wire.js';
 import { ParforError } from '../diagnostics/error.js';
+import { selfSignedCertificate } from './certificate.js';
 
 const FOLDER_VERSION = 1;
 const SETTINGS_FILE = 'cluster.json';
-const DAY_MS = 24 * 60 * 60 * 1000;
-const CERTIFICATE_DAYS = 10 * 365;
 
 const Identity = v.object({
   version: v.literal(FOLDER_VERSION),
@@ -27,9 +27,10 @@ export class ClusterFolder {
   constructor(readonly path: string) {}
 
   /** The folder's identity, or a fresh one if it has none. */
-  async identity(): Promise<Identity> {
+  identity(): Identity {
     const file = join(this.path, SETTINGS_FILE);
-    if (!existsSync(file)) return freshIdentity();
+    if (!existsSync(file))
+      return { version: FOLDER_VERSION, token: randomBytes(24).toString('hex'), ...selfSignedCertificate() };
     const stored = this.guarded(() => readFileSync(file));
     const identity = parseJson(Identity, stored);
     if (identity) return identity;
@@ -48,7 +49,10 @@ export class ClusterFolder {
     this.guarded(() => {
       const isNew = mkdirSync(this.path, { recursive: true, mode: 0o700 }) !== undefined;
       if (isNew) writeFileSync(join(this.path, '.gitignore'), '*\n');
-      writeFileSync(draft, text, { mode: 0o600, flag: 'wx' });
+      writeFileSync(draft, '', { mode: 0o600, flag: 'wx' });
+      const [program, ...words] = restrictingCommand(draft, process.platform, process.env) ?? [];
+      if (program) execFileSync(program, words, { stdio: 'ignore', windowsHide: true });
+      writeFileSync(draft, text, { flag: 'r+' });
       renameSync(draft, file);
     });
     return file;
@@ -64,14 +68,11 @@ export class ClusterFolder {
   }
 }
 
-async function freshIdentity(): Promise<Identity> {
-  const { cert: certificate, private: key } = await generate([{ name: 'commonName', value: 'parfor' }], {
-    keyType: 'ec',
-    algorithm: 'sha256',
-    // Other machines' clocks may be behind.
-    notBeforeDate: new Date(Date.now() - DAY_MS),
-    notAfterDate: new Date(Date.now() + CERTIFICATE_DAYS * DAY_MS),
-    extensions: [{ name: 'extKeyUsage', serverAuth: true }],
-  });
-  return { version: FOLDER_VERSION, token: randomBytes(24).toString('hex'), certificate, key };
+/** The command that takes every right to a file from all but its user, on a system that ignores a file's mode. */
+export function restrictingCommand(file: string, platform: string, env: NodeJS.ProcessEnv): string[] | undefined {
+  if (platform !== 'win32') return undefined;
+  const user = [env.USERDOMAIN, env.USERNAME ?? userInfo().username].filter(Boolean).join('\\');
+  // By its full path, as Windows looks for a program in the current folder first.
+  const program = win32.join(env.SystemRoot ?? 'C:\\Windows', 'System32', 'icacls.exe');
+  return [program, file, '/inheritance:r', '/grant:r', `${user}:F`];
 }

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NatsConnection } from '@nats-io/transport-node';
 import type { Address } from '../backends/nats/address.js';
-import { connectionError, connectTo } from '../backends/nats/connection.js';
+import { connectionError, connectTo, subjectDenied } from '../backends/nats/connection.js';
 import { openMembers } from '../backends/nats/members.js';
 import { ParforError } from '../diagnostics/error.js';
 import { Agent, type AgentOptions } from './agent.js';
@@ -16,13 +16,14 @@ const RETRY_MS = 250;
 export async function runAgent(address: Address, options: AgentOptions): Promise<void> {
   const { log, workers } = options;
   const connection = await connectPatiently(address, log);
-  const agent = new Agent(connection, await openMembers(connection), options);
+  const denied = subjectDenied(connection, address);
+  const agent = new Agent(connection, await Promise.race([denied, openMembers(connection)]), options);
   try {
     const stopped = drainAtSignal(agent, log);
-    const name = await agent.join();
+    const name = await Promise.race([denied, agent.join()]);
     log(`${name} joined ${address.display} with ${workers} ${workers === 1 ? 'worker' : 'workers'}`);
     void logOutages(connection, log);
-    const error = await Promise.race([stopped, connection.closed()]);
+    const error = await Promise.race([denied, stopped, connection.closed()]);
     if (error) throw connectionError(address, error);
   } finally {
     await agent.stop();

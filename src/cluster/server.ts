@@ -1,6 +1,6 @@
 // Runs nats-server with JetStream, a token and TLS.
 
-import { spawn } from 'node:child_process';
+import { spawn, type ChildProcess } from 'node:child_process';
 import { hostname, networkInterfaces } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -23,7 +23,7 @@ export interface ServerOptions {
   onWarning(line: string): void;
 }
 
-export interface Server {
+export interface NatsServer {
   readonly url: string;
   readonly urlFile: string;
   readonly hostAndPort: string;
@@ -37,9 +37,9 @@ const ALL_INTERFACES = ['0.0.0.0', '::'];
 const SYSTEM_PROGRAMS = '/usr/sbin';
 
 /** Resolves once the server accepts clients and the folder has its URL. */
-export async function startServer(folder: ClusterFolder, options: ServerOptions): Promise<Server> {
+export async function startServer(folder: ClusterFolder, options: ServerOptions): Promise<NatsServer> {
   const { program, listen, signal, onWarning } = options;
-  const identity = await folder.identity();
+  const identity = folder.identity();
   const child = spawn(program, serverArguments(folder, identity, listen), {
     env: { ...process.env, PATH: [process.env.PATH, SYSTEM_PROGRAMS].join(delimiter) },
     stdio: ['ignore', 'ignore', 'pipe'],
@@ -47,6 +47,7 @@ export async function startServer(folder: ClusterFolder, options: ServerOptions)
     killSignal: 'SIGINT',
   });
   process.on('exit', () => child.kill('SIGINT'));
+  if (child.pid !== undefined) startWatchdog(child);
 
   let lastLine = '';
   const ended = new Promise<void>((resolve, reject) => {
@@ -75,6 +76,17 @@ export async function startServer(folder: ClusterFolder, options: ServerOptions)
   const hostAndPort = `${host.includes(':') ? `[${host}]` : host}:${port}`;
   const url = pinnedUrl(hostAndPort, identity.token, identity.certificate);
   return { url, urlFile: folder.write('url', `${url}\n`), hostAndPort, ended };
+}
+
+function startWatchdog(server: ChildProcess): void {
+  const watchdog = spawn(process.execPath, [require.resolve('./server-watchdog.js'), String(server.pid)], {
+    env: { ...process.env, NODE_OPTIONS: '' },
+    stdio: ['pipe', 'ignore', 'ignore'],
+    windowsHide: true,
+  });
+  watchdog.on('error', () => {});
+  // The server's process id may soon be another's.
+  server.on('exit', () => watchdog.kill('SIGKILL'));
 }
 
 /** Only the token is in the config file, since anyone on the machine can read a command line. */

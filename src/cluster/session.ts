@@ -9,40 +9,40 @@ import type { BroadcastMessage } from '../protocol/messages.js';
 import type { WorkKind } from '../protocol/work.js';
 import { admitKind, placeTask, type AgentConfig } from './config.js';
 import type { PieceCache } from './piece-cache.js';
-import { Seat } from './worker-slot.js';
+import { WorkerSlot } from './worker-slot.js';
 import type { Turns } from './turns.js';
-import type { WorkerProcesses } from './worker-processes.js';
+import type { AgentWorkers } from './worker-processes.js';
 
 /** What all of one agent's sessions share. */
-export interface Machine {
+export interface AgentResources {
   readonly connection: NatsConnection;
   readonly cores: number;
   readonly config: AgentConfig;
   readonly cache: PieceCache;
   readonly stream: PieceStream;
   readonly turns: Turns;
-  readonly processes: WorkerProcesses;
+  readonly processes: AgentWorkers;
 }
 
 /** A master that has had no job for this long, such as a quiet server, holds no processes. */
 const IDLE_MS = 60_000;
 
-export class Session {
-  readonly seats: readonly Seat[];
+export class MasterSession {
+  readonly slots: readonly WorkerSlot[];
   private readonly link: Link<ToAgent, ToMaster>;
   private readonly broadcasts = new Map<number, Promise<BroadcastMessage>>();
-  private readonly idle = setTimeout(() => this.broadcasts.size === 0 && this.vacateSeats(), IDLE_MS);
+  private readonly idle = setTimeout(() => this.broadcasts.size === 0 && this.stopWorkers(), IDLE_MS);
   private usedStream = false;
   chunks = 0;
   fetchedBytes = 0;
 
   constructor(
-    private readonly machine: Machine,
+    private readonly resources: AgentResources,
     private readonly hello: Hello,
     onEnd: (reason: string) => void,
   ) {
     this.link = new Link({
-      connection: machine.connection,
+      connection: resources.connection,
       id: hello.link,
       side: 'agent',
       patienceMs: hello.patienceMs,
@@ -50,18 +50,18 @@ export class Session {
       onMessage: (message) => this.receive(message),
       onEnd: (reason) => {
         clearTimeout(this.idle);
-        this.vacateSeats();
+        this.stopWorkers();
         // A master that was killed cannot clear up. One that was only cut off sends its pieces directly.
-        if (this.usedStream) void machine.stream.purge(hello.master);
+        if (this.usedStream) void resources.stream.purge(hello.master);
         onEnd(reason);
       },
     });
     const services = {
       send: (message: ToMaster) => this.link.send(message),
-      takeTurn: () => machine.turns.take(this),
-      takeProcess: () => machine.processes.take(hello.locale),
+      takeTurn: () => resources.turns.take(this),
+      takeProcess: () => resources.processes.take(hello.locale),
     };
-    this.seats = Array.from({ length: machine.cores }, (_, number) => new Seat(number, services));
+    this.slots = Array.from({ length: resources.cores }, (_, number) => new WorkerSlot(number, services));
   }
 
   /** The master hands out no more chunks, and ends the link once it has the results of those that run. */
@@ -84,24 +84,24 @@ export class Session {
       }
       case 'release':
         this.broadcasts.delete(message.broadcast);
-        for (const seat of this.seats) seat.release(message.broadcast);
+        for (const slot of this.slots) slot.release(message.broadcast);
         this.idle.refresh();
         return;
       case 'run':
         this.chunks++;
-        this.seat(message.worker)
+        this.slot(message.worker)
           .run(message.message, this.broadcasts.get(message.message.broadcast))
           .catch((error: Error) => this.end(`broke the protocol (${error.message})`));
         return;
       case 'cancel':
-        return this.seat(message.worker).cancel(message.chunk);
+        return this.slot(message.worker).cancel(message.chunk);
       case 'reply':
-        return this.seat(message.worker).reply(message.chunk, message.reply);
+        return this.slot(message.worker).reply(message.chunk, message.reply);
     }
   }
 
   private async fetchBroadcast(broadcast: number, kind: WorkKind, manifest: Manifest): Promise<BroadcastMessage> {
-    const { config, cache } = this.machine;
+    const { config, cache } = this.resources;
     admitKind(config, kind);
     const { window } = this.link.channel;
     const sent = decode(await cache.assemble(manifest, (hash) => window.admit(() => this.fetchPiece(broadcast, hash))));
@@ -115,19 +115,19 @@ export class Session {
     let piece = await ask(false);
     if (piece.length === 0) {
       this.usedStream = true;
-      piece = (await this.machine.stream.get(this.hello.master, hash)) ?? (await ask(true));
+      piece = (await this.resources.stream.get(this.hello.master, hash)) ?? (await ask(true));
     }
     this.fetchedBytes += piece.length;
     return piece;
   }
 
-  private seat(number: number): Seat {
-    const seat = this.seats[number];
-    if (!seat) throw new RangeError(`there is no worker ${number}`);
-    return seat;
+  private slot(number: number): WorkerSlot {
+    const slot = this.slots[number];
+    if (!slot) throw new RangeError(`there is no worker ${number}`);
+    return slot;
   }
 
-  private vacateSeats(): void {
-    for (const seat of this.seats) seat.vacate();
+  private stopWorkers(): void {
+    for (const slot of this.slots) slot.stop();
   }
 }

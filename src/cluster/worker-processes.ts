@@ -19,7 +19,7 @@ export interface WorkerListener {
 }
 
 /** One process: a back end of one worker, which is closed where it would replace that worker. */
-export class WorkerProcess {
+export class AgentWorker {
   readonly backend: Backend;
   /** The worker's id in `backend`. It never settles if the process dies first. */
   readonly started: Promise<number>;
@@ -46,12 +46,12 @@ export class WorkerProcess {
   }
 }
 
-export class WorkerProcesses {
+export class AgentWorkers {
   private readonly ownLocale = new Intl.Collator().resolvedOptions().locale;
   private readonly checkedLocales = new Map([[this.ownLocale, Promise.resolve(true)]]);
   /** The spares are in the locale that was asked for last. */
   private locale = this.ownLocale;
-  private spares: WorkerProcess[] = [];
+  private spares: AgentWorker[] = [];
   private refilling: NodeJS.Timeout | undefined;
 
   constructor(private readonly spareCount: number) {
@@ -64,12 +64,12 @@ export class WorkerProcesses {
     return this.checkedLocales.get(locale)!;
   }
 
-  take(locale: string): WorkerProcess {
+  take(locale: string): AgentWorker {
     if (locale !== this.locale) this.close();
     this.locale = locale;
     this.refilling ??= setTimeout(() => this.refill(), REFILL_AFTER_MS);
     this.spares = this.spares.filter((spare) => spare.alive);
-    return this.spares.shift() ?? new WorkerProcess(locale);
+    return this.spares.shift() ?? new AgentWorker(locale);
   }
 
   close(): void {
@@ -81,7 +81,7 @@ export class WorkerProcesses {
   private refill(): void {
     this.refilling = undefined;
     while (this.spares.length < this.spareCount) {
-      const spare = new WorkerProcess(this.locale);
+      const spare = new AgentWorker(this.locale);
       for (const kind of ['transaction', 'kernel', 'task'] as const) spare.backend.preload(kind);
       this.spares.push(spare);
     }

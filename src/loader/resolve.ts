@@ -1,7 +1,6 @@
 // Where parfor resolves an import otherwise than Node does. A JavaScript program sees only the first rule.
 import { isBuiltin } from 'node:module';
-import { dirname, resolve } from 'node:path';
-import { isFile, isInstalled, isOwn, isTypeScript } from './files.js';
+import { isInstalled, isOwn, isTypeScript } from './files.js';
 import { orFail } from './prepare.js';
 import { typescript } from './source.js';
 
@@ -16,8 +15,8 @@ export function redirect(specifier: string, parent: string | undefined): string 
   const followsTypeScript = isTypeScript(parent) || (hasTypeScript && !isInstalled(parent));
   if (!followsTypeScript) return undefined;
   return orFail(() => {
-    // Node takes `./a.js` for what it says, even beside an `a.ts`.
-    const isExact = isTypeScript(parent) && isFile(resolve(dirname(parent), specifier));
-    return isExact && typescript().asNodeRunsIt(parent) ? undefined : typescript().resolveImport(specifier, parent);
+    const { asNodeRunsIt, exactFile, resolveImport } = typescript();
+    const isNodes = isTypeScript(parent) && exactFile(specifier, parent) && asNodeRunsIt(parent);
+    return isNodes ? undefined : resolveImport(specifier, parent);
   });
 }

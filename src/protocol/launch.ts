@@ -1,24 +1,12 @@
 // What a local worker is given when it starts.
 
-import type { MessagePort } from 'node:worker_threads';
-import type { WorkKind } from './work.js';
-
-export interface ThreadData {
-  /** Leads straight to the master. */
-  readonly port: MessagePort;
-  readonly bell: SharedArrayBuffer;
-  readonly flags: SharedArrayBuffer;
-  /** Loaded before the worker says that it is ready. A worker process has them as its arguments. */
-  readonly kinds: readonly WorkKind[];
-}
-
 /** The descriptors of a worker process. */
 export const PIPES = {
   /** Frames for the worker, which its event loop reads. */
   orders: 3,
   /** Frames from the worker, and the replies to its calls. The worker blocks on it, so it needs no event loop. */
   answers: 4,
-  /** A line for each cancelled chunk. When it closes, the master is gone. */
+  /** A line for each cancelled chunk. When it closes, the parent is gone. */
   lifeline: 5,
 } as const;
 

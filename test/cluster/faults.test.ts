@@ -12,11 +12,29 @@ describe.concurrent('a job', () => {
   clusterTest('whose agents are all gone rejects', async (site) => {
     const { probe, agents } = await probedCluster(site, 'a');
     probe.order('hold', 'a');
-    const master = probe.start();
+    const master = probe.start({ cluster: `${site.url}&patience=4` });
     await probe.startedOn('a');
     await agents[0].kill('SIGKILL');
     expect(await master.status).toBe(1);
-    expect(master.stderr).toMatch(/test\.probe.*found no worker/);
+    expect(master.stderr).toMatch(/no-agents][^]*last agent, a, is gone[^]*test\.probe.*found no worker/);
+  });
+
+  clusterTest('says that there is no agent, and runs on one that joins', async (site) => {
+    const { probe } = await probedCluster(site);
+    const master = probe.start({ cluster: `${site.url}&patience=60` });
+    await master.says(/no-agents][^]*no live agent/);
+    await site.agent('a');
+    expect((await probe.result(master)).nodes).toEqual(only('a'));
+  });
+
+  clusterTest('says that the server is lost, and rejects once the patience is over', async (site) => {
+    const { probe, server } = await probedCluster(site, 'a');
+    probe.order('hold', 'a');
+    const master = probe.start({ cluster: `${site.url}&patience=4` });
+    await probe.startedOn('a');
+    await server.kill('SIGTERM');
+    expect(await master.status).toBe(1);
+    expect(master.stderr).toMatch(/warning \[cluster-lost][^]*did not come back within 4 s/);
   });
 
   clusterTest('whose master is killed loses its workers and its data', async (site) => {

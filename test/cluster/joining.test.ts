@@ -1,5 +1,6 @@
 // Setting a cluster up and getting into it, and what is turned away.
 import { statSync } from 'node:fs';
+import { connect } from 'node:net';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { serialize } from 'node:v8';
@@ -21,23 +22,36 @@ async function expectRefused(args: string[], reason: RegExp) {
   expect({ stdout, failed: status !== 0 }).toEqual({ stdout: '', failed: true });
 }
 
+function isListening(port: number) {
+  const socket = connect(port, '127.0.0.1');
+  return new Promise((answer) => socket.on('connect', () => answer(true)).on('error', () => answer(false))).finally(
+    () => socket.destroy(),
+  );
+}
+
 describe.concurrent('parfor cluster up', () => {
-  clusterTest('keeps a private TLS URL on loopback, which outlives a restart', async (site) => {
-    const server = await site.up();
-    await server.says(/tls:.*\n/);
-    const { url } = site;
-    expect(server.stdout).toBe(`${url}\n`);
-    expect(url).toMatch(/^tls:\/\/\w{48}@127\.0\.0\.1:\d+\?/);
-    for (const name of ['url', 'cluster.json', 'key.pem', 'nats-server.conf']) {
-      expect(statSync(join(site.folder, 'cluster', name)).mode & 0o077).toBe(0);
-    }
-    const second = parfor(site, 'cluster', 'up', '--dir', 'other', '--listen', new URL(url).host);
-    expect(await second.status).not.toBe(0);
-    expect(second.stderr).toMatch(/server-failed[^]*already in use/);
-    expect(await server.kill('SIGINT')).toBe(0);
-    await site.up();
-    expect(site.url).toBe(url);
-  });
+  clusterTest(
+    'keeps a private TLS URL on loopback, which outlives a restart, and takes its server along when killed',
+    async (site) => {
+      const server = await site.up();
+      await server.says(/tls:.*\n/);
+      const { url } = site;
+      expect(server.stdout).toBe(`${url}\n`);
+      expect(url).toMatch(/^tls:\/\/\w{48}@127\.0\.0\.1:\d+\?/);
+      for (const name of ['url', 'cluster.json', 'key.pem', 'nats-server.conf']) {
+        expect(statSync(join(site.folder, 'cluster', name)).mode & 0o077).toBe(0);
+      }
+      const second = parfor(site, 'cluster', 'up', '--dir', 'other', '--listen', new URL(url).host);
+      expect(await second.status).not.toBe(0);
+      expect(second.stderr).toMatch(/server-failed[^]*already in use/);
+      expect(await server.kill('SIGINT')).toBe(0);
+      const again = await site.up();
+      expect(site.url).toBe(url);
+
+      await again.kill('SIGKILL');
+      await until(async () => !(await isListening(Number(new URL(url).port))));
+    },
+  );
 
   clusterTest('refuses a bad address, a missing server and a folder of another version', async (site) => {
     const missing = ['--dir', site.folder, '--server', join(site.folder, 'nats-server')];
@@ -86,6 +100,23 @@ describe.concurrent('joining', () => {
     const [probe] = await Promise.all([Probe.in(site), site.agent('a'), site.agent('b')]);
     await probe.run({ blobBytes: 1e6, options: { minWorkers: 2 } });
     expect(server.stderr).not.toMatch(/violation/i);
+  });
+
+  clusterTest('names the subject that the server denies', async (site) => {
+    const denied = { publish: 'parfor.agent.>', subscribe: 'parfor.agent.>', store: '$JS.>' };
+    const users = Object.entries(denied).map(([user, subject]) => {
+      const action = user === 'subscribe' ? 'subscribe' : 'publish';
+      return `{ user: ${user}, password: secret, permissions: { ${action}: { deny: "${subject}" } } }`;
+    });
+    const config = `authorization { users: [{ user: all, password: secret }, ${users.join(', ')}] }`;
+    const server = await site.plainServer('--jetstream', '--config', site.write('nats.conf', config));
+    const as = (user: string) => `nats://${user}:secret@${server.address}`;
+    const [probe] = await Promise.all([Probe.in(site), site.agent('a', { cluster: as('all') })]);
+    await expectRefused(['agent', '--cluster', as('subscribe')], /cluster-permissions[^]*subscribe to parfor\.agent/);
+    await expectRefused(['nodes', '--cluster', as('publish')], /cluster-permissions[^]*publish to parfor\.agent/);
+    const master = probe.start({ cluster: as('store') });
+    expect(await master.status).toBe(1);
+    expect(master.stderr).toMatch(/does not let this user publish to \$JS\./);
   });
 
   clusterTest("works with an existing server's authority, a client certificate and a user's JWT", async (site) => {
@@ -142,7 +173,7 @@ describe.concurrent('a message', () => {
       '',
       '{',
       'null',
-      '{"parcel":-1}',
+      '{"transfer":-1}',
       Buffer.from([255, 15, 0]),
       serialize({ type: 'whole', number: 'x' }),
     ];

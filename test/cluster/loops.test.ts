@@ -67,6 +67,7 @@ const allBusy = (site: Site) => until(async () => (await site.nodes()).every(({ 
 describe.concurrent('a marked loop on a cluster', () => {
   clusterTest('goes on serially when all agents are gone', async (site) => {
     const [agent] = await agentsOf(site, 'a');
+    site.cluster = site.write('impatient', `${site.url}&patience=4`);
     const running = runLoop(site, GATED);
     await allBusy(site);
     await agent.kill('SIGKILL');
@@ -117,14 +118,20 @@ describe.concurrent('a marked loop on a cluster', () => {
     expect(loops.filter(ranSerially)).toEqual([]);
   });
 
-  clusterTest('leaves out an agent with another V8, and says so', async (site) => {
+  clusterTest('leaves out agents with another V8 or other last bits, and says so', async (site) => {
     await site.up();
-    const pretend = site.write('v8.cjs', "Object.defineProperty(process.versions, 'v8', { value: '99.1' });");
-    await site.agent('other', { nodeFlags: ['--require', pretend] });
-    const leftOut = expect.stringMatching(/other is left out: it has V8 99\.1/);
-    expect(await runLoop(site, SUM)).toMatchObject({ workerIterations: 0, stderr: leftOut });
-    await site.agent('same');
-    expect(await runLoop(site, SUM)).toMatchObject({ workerIterations: 4000, nodes: ['same'], stderr: leftOut });
+    const pretences = {
+      engine: "Object.defineProperty(process.versions, 'v8', { value: '99.1' });",
+      bits: 'const { pow } = Math; Math.pow = (x, y) => pow(x, y) * (x > 100 && x < 101 ? 1 + 2 ** -52 : 1);',
+    };
+    const others = Object.entries(pretences).map(([name, code]) =>
+      site.agent(name, { nodeFlags: ['--require', site.write(`${name}.cjs`, code)] }),
+    );
+    await Promise.all([...others, site.agent('same')]);
+    const loop = await runLoop(site, SUM);
+    expect(loop).toMatchObject({ workerIterations: 4000, nodes: ['same'] });
+    expect(loop.stderr).toMatch(/engine is left out: it has V8 99\.1/);
+    expect(loop.stderr).toMatch(/bits is left out: it has .* Math results [\da-f]{8}/);
   });
 
   clusterTest('runs as the manual shows', async (site) => {

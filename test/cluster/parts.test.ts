@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { createHash } from 'node:crypto';
+import { createHash, createPrivateKey, X509Certificate } from 'node:crypto';
 import { constants, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ConnectionOptions as TlsOptions, PeerCertificate } from 'node:tls';
@@ -8,7 +8,9 @@ import { afterEach, describe, expect, test, vi } from 'vitest';
 import { readAddress } from '../../src/backends/nats/address.js';
 import { serveMasterCall } from '../../src/backends/nats/master-calls.js';
 import { cutIntoPieces } from '../../src/backends/nats/pieces.js';
+import { selfSignedCertificate } from '../../src/cluster/certificate.js';
 import { readConfig } from '../../src/cluster/config.js';
+import { restrictingCommand } from '../../src/cluster/folder.js';
 import { PieceCache } from '../../src/cluster/piece-cache.js';
 import { Turns } from '../../src/cluster/turns.js';
 import { reviveError } from '../../src/protocol/errors.js';
@@ -180,5 +182,27 @@ describe('calls on the master', () => {
     expect(() => call('readFileSync', pipe)).toThrow(notServed);
     expect(() => call('readFileSync', 0)).toThrow(notServed);
     expect(readFileSync(file, 'utf8')).toBe('text');
+  });
+});
+
+describe("a cluster's credentials", () => {
+  test.each(['2030-06-15', '2045-06-15'])('made on %s hold a certificate that its own key signed', (day) => {
+    const { certificate, key } = selfSignedCertificate(Date.parse(day));
+    const parsed = new X509Certificate(certificate);
+    expect([parsed.verify(parsed.publicKey), parsed.checkPrivateKey(createPrivateKey(key))]).toEqual([true, true]);
+    const years = [parsed.validFrom, parsed.validTo].map((date) => new Date(date).getUTCFullYear());
+    expect(years).toEqual([parseInt(day), parseInt(day) + 10]);
+  });
+
+  test('are given to their user alone on Windows, which ignores modes', () => {
+    const env = { SystemRoot: 'D:\\Windows', USERDOMAIN: 'LAB', USERNAME: 'a user' };
+    expect(restrictingCommand('C:\\a & b\\url', 'win32', env)).toEqual([
+      'D:\\Windows\\System32\\icacls.exe',
+      'C:\\a & b\\url',
+      '/inheritance:r',
+      '/grant:r',
+      'LAB\\a user:F',
+    ]);
+    expect(restrictingCommand('url', 'linux', env)).toBeUndefined();
   });
 });

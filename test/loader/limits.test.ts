@@ -2,7 +2,7 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { folderWith, PARFOR, ROOT, runCommand, runNode } from '../support/programs.js';
+import { folderWith, PARFOR, ROOT, runCommand, runNode, runParfor } from '../support/programs.js';
 
 const LOOP = `const words = [];
 // @parallel
@@ -43,4 +43,16 @@ test.runIf(process.platform === 'linux')('under ulimit -v, with and without room
     const run = await runCommand('sh', ['-c', command, process.execPath, PARFOR], { cwd });
     expect(run, run.stderr).toMatchObject({ stdout: STDOUT, status: 0 });
   }
+});
+
+test('a marker in a file that cannot be rewritten is reported, and fails --strict', async () => {
+  // Node takes a call as the target of an assignment until it runs; acorn never does.
+  const cwd = folderWith({ 'main.cjs': `function unused() { unused() = 1; }\n${LOOP}` });
+  const [run, strict] = await Promise.all([
+    runParfor(['run', 'main.cjs'], { cwd }),
+    runParfor(['run', '--strict', 'main.cjs'], { cwd }),
+  ]);
+  expect(run).toMatchObject({ stdout: STDOUT, status: 0 });
+  expect(run.stderr.match(/^parfor: .*/gm)).toEqual(['parfor: main.cjs:3 ran serially [not-rewritten]']);
+  expect(strict).toMatchObject({ stdout: '', status: 70 });
 });

@@ -1,7 +1,11 @@
+import { createRequire } from 'node:module';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { parseDeclarations } from '../../src/tasks/language/parse.js';
-import { ParforError } from '../../src/diagnostics/error.js';
+
+// The parser is made by the build.
+const built = createRequire(__filename);
+const { parseDeclarations } = built('../../dist/tasks/language/parse.js');
+const { ParforError } = built('../../dist/diagnostics/error.js');
 
 const WORD_COUNT = `parallel example.pwc
 {

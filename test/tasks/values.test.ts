@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseDeclarations } from '../../src/tasks/language/parse.js';
+import { parseDeclarations } from '../../dist/tasks/language/parse.js';
 import { decode } from '../../src/tasks/values/decode.js';
 import { encode } from '../../src/tasks/values/encode.js';
 import { PRIMITIVE_RULES } from '../../src/tasks/values/primitives.js';

@@ -15,7 +15,7 @@ interface Held {
 
 const NO_BYTES = new Uint8Array();
 
-export class Broadcasts {
+export class OutgoingBroadcasts {
   private readonly held = new Map<number, Held>();
   /** Whether each piece that was offered to the stream is in it. */
   private readonly uploads = new Map<string, Promise<boolean>>();

@@ -2,8 +2,7 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Msg, NatsConnection, Payload } from '@nats-io/transport-node';
-import pLimit from 'p-limit';
-import { Window } from './window.js';
+import { Limiter, Window } from './window.js';
 
 export type Side = 'master' | 'agent';
 type Topic = 'post' | 'beat' | 'bye' | 'frame' | 'piece';
@@ -11,7 +10,7 @@ type Topic = 'post' | 'beat' | 'bye' | 'frame' | 'piece';
 type Handler = (data: Uint8Array) => Payload | void | Promise<Payload | void>;
 
 /** Frames in flight on all of this thread's links. A server cuts off a client for which it holds 64 MB. */
-const fetching = pLimit(48);
+const fetching = new Limiter(48);
 
 const MIN_TIMEOUT_MS = 4000;
 /** A frame counts as lost after this many times the latest one's delay. */
@@ -63,7 +62,7 @@ export class Channel {
       const timeout = Math.min(patienceMs, MAX_TIMEOUT_MS);
       this.signal.throwIfAborted();
       try {
-        return await fetching(() => this.request(topic, JSON.stringify(request), timeout));
+        return await fetching.run(() => this.request(topic, JSON.stringify(request), timeout));
       } catch {
         await sleep(RETRY_MS);
       }

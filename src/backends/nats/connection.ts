@@ -48,6 +48,19 @@ export function connectionError({ display }: Address, error: unknown): ParforErr
   return new ParforError({ code: 'cluster-unreachable', message: `No NATS server answers at ${display}: ${message}.` });
 }
 
+/** Rejects when the server denies a subject. It only says so on the side, and the request itself may just time out. */
+export async function subjectDenied(connection: NatsConnection, { display }: Address): Promise<never> {
+  for await (const status of connection.status()) {
+    const error = status.type === 'error' ? status.error : undefined;
+    // The stream of pieces only saves traffic.
+    if (!(error instanceof errors.PermissionViolationError) || /parfor[.-]piece/.test(error.subject)) continue;
+    const action = error.operation === 'publish' ? 'publish to' : 'subscribe to';
+    const message = `${display} does not let this user ${action} ${error.subject}.`;
+    throw new ParforError({ code: 'cluster-permissions', message });
+  }
+  return new Promise(() => {});
+}
+
 /** Whether a request failed because nobody is subscribed to its subject, which NATS reports at once. */
 export function nobodyListens(error: unknown): boolean {
   return error instanceof errors.RequestError && error.isNoResponders();

@@ -2,29 +2,34 @@
 
 import { randomUUID } from 'node:crypto';
 import type { NatsConnection } from '@nats-io/transport-node';
+import { ParforError } from '../../diagnostics/error.js';
 import { recordError } from '../../protocol/errors.js';
 import type { BroadcastMessage, ChunkMessage } from '../../protocol/messages.js';
 import type { WorkKind } from '../../protocol/work.js';
 import type { Backend, BackendEvent, BackendOptions, Report, StartBackend } from '../backend.js';
-import { readAddress } from './address.js';
-import { Broadcasts } from './broadcasts.js';
-import { connectionError, connectTo } from './connection.js';
+import { readAddress, type Address } from './address.js';
+import { OutgoingBroadcasts } from './broadcasts.js';
+import { connectionError, connectTo, subjectDenied } from './connection.js';
 import { openMembers } from './members.js';
 import { PieceStream } from './piece-stream.js';
 import type { Master, RemoteAgent } from './remote-agent.js';
-import { Roster } from './roster.js';
+import { AgentLinks } from './agents.js';
+
+/** A client that has another server to go to gets there sooner, and needs no warning. */
+const WARN_OF_OUTAGE_MS = 1000;
 
 export const startNats: StartBackend = (options, report) => new NatsBackend(options, report);
 
 class NatsBackend implements Backend {
   private readonly id = randomUUID();
-  private readonly broadcasts = new Broadcasts(this.id);
+  private readonly broadcasts = new OutgoingBroadcasts(this.id);
   private readonly workers = new Map<number, RemoteAgent>();
   private workersSoFar = 0;
-  private cluster: { connection: NatsConnection; stream: PieceStream; roster: Roster } | undefined;
+  private cluster: { connection: NatsConnection; stream: PieceStream; links: AgentLinks } | undefined;
   /** The first workers are reported together, and so are a later agent's: a job sizes its chunks by those it finds. */
   private heldBack: BackendEvent[] | undefined = [];
   private closed = false;
+  private connected = true;
 
   constructor(
     options: BackendOptions,
@@ -41,7 +46,7 @@ class NatsBackend implements Backend {
   }
 
   release(broadcast: number): void {
-    for (const agent of this.cluster?.roster.agents.values() ?? []) agent.release(broadcast);
+    for (const agent of this.cluster?.links.agents.values() ?? []) agent.release(broadcast);
     this.broadcasts.release(broadcast, this.cluster?.stream);
   }
 
@@ -59,7 +64,7 @@ class NatsBackend implements Backend {
   /** Resolves once the agents have been told, so that they need not wait to find out. */
   async close(): Promise<void> {
     this.closed = true;
-    this.cluster?.roster.close();
+    this.cluster?.links.close();
     await this.cluster?.connection.flush().catch(() => {});
     await this.cluster?.connection.close();
   }
@@ -77,16 +82,43 @@ class NatsBackend implements Backend {
       broadcasts: this.broadcasts,
       workers: this.workers,
       report: (event, transfer) => this.pass(event, transfer),
+      isConnected: () => this.connected,
       newWorkerId: () => ++this.workersSoFar,
       // A lone agent gains nothing from the stream.
-      servePiece: (request) => this.broadcasts.serve(request, roster.agents.size > 1 ? stream : undefined),
+      servePiece: (request) => this.broadcasts.serve(request, links.agents.size > 1 ? stream : undefined),
     };
-    const roster: Roster = new Roster(master, nodes);
-    this.cluster = { connection, stream, roster };
-    await roster.open(await openMembers(connection));
+    const links: AgentLinks = new AgentLinks(master, nodes);
+    this.cluster = { connection, stream, links };
+    void this.watchOutages(connection, address, links);
+    const denied = subjectDenied(connection, address);
+    await Promise.race([denied, openMembers(connection).then((bucket) => links.open(bucket))]);
     this.passHeldBack();
-    const error = await connection.closed();
+    const error = await Promise.race([denied, connection.closed()]);
     if (error) throw connectionError(address, error);
+  }
+
+  /** Once the agents will have given this master up, jobs need not wait for them. The client goes on reconnecting. */
+  private async watchOutages(connection: NatsConnection, address: Address, links: AgentLinks): Promise<void> {
+    const { display, patienceMs } = address;
+    const warn = (): void => {
+      const message = `The server at ${display} is lost. Work waits up to ${patienceMs / 1000} s for it.`;
+      this.pass({ type: 'notice', diagnostic: { code: 'cluster-lost', message } });
+    };
+    const giveUp = (): void => {
+      links.dropAll();
+      const message = `The server at ${display} did not come back within ${patienceMs / 1000} s.`;
+      this.pass({ type: 'broken', error: recordError(new ParforError({ code: 'cluster-lost', message })) });
+    };
+    let timers: NodeJS.Timeout[] = [];
+    for await (const { type } of connection.status()) {
+      if (type === 'disconnect' && this.connected) {
+        this.connected = false;
+        timers = [setTimeout(warn, WARN_OF_OUTAGE_MS), setTimeout(giveUp, patienceMs)];
+      } else if (type === 'reconnect') {
+        this.connected = true;
+        timers.forEach(clearTimeout);
+      }
+    }
   }
 
   private pass(event: BackendEvent, transfer?: readonly ArrayBuffer[]): void {

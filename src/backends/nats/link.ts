@@ -10,7 +10,7 @@ import * as v from 'valibot';
 import { decode, encode } from '../../protocol/codec.js';
 import { Channel, type Side } from './channel.js';
 import { nobodyListens } from './connection.js';
-import { Parcels, Ticket } from './parcels.js';
+import { Transfers, TransferOffer } from './transfers.js';
 import { Bytes, Count } from './wire.js';
 
 export interface LinkOptions<Incoming> {
@@ -31,22 +31,22 @@ const ABSENT_PATIENCE = 1 / 5;
 const MIN_ABSENT_MS = 2000;
 const MAX_POST_BYTES = 64 * 1024;
 
-const Lane = v.optional(Count);
+const QueueId = v.optional(Count);
 const Post = v.variant('type', [
-  v.object({ type: v.literal('whole'), number: Count, lane: Lane, parts: v.array(Bytes) }),
-  v.object({ type: v.literal('ticket'), number: Count, lane: Lane, ticket: Ticket }),
-  v.object({ type: v.literal('collected'), number: Count, parcel: Count }),
+  v.object({ type: v.literal('whole'), number: Count, queue: QueueId, parts: v.array(Bytes) }),
+  v.object({ type: v.literal('offer'), number: Count, queue: QueueId, offer: TransferOffer }),
+  v.object({ type: v.literal('collected'), number: Count, transfer: Count }),
 ]);
 type Post = v.InferOutput<typeof Post>;
 
 export class Link<Incoming, Outgoing extends object> {
   readonly channel: Channel;
-  private readonly parcels: Parcels;
+  private readonly transfers: Transfers;
   private readonly ending = new AbortController();
   private readonly beating = setInterval(() => void this.beat(), BEAT_MS);
   private readonly unconfirmed = new Map<number, Uint8Array>();
-  /** Each lane's latest delivery. The common lane has no number. */
-  private readonly lanes = new Map<number | undefined, Promise<unknown>>();
+  /** Each queue's latest delivery. Each worker has a queue, and messages about no worker have the one without a number. */
+  private readonly queues = new Map<number | undefined, Promise<unknown>>();
   private posted = 0;
   private received = 0;
   /** Counted in beats, not by the clock, so that a stall of this thread is not held against the peer. */
@@ -58,7 +58,7 @@ export class Link<Incoming, Outgoing extends object> {
       this.silentBeats = 0;
       this.absentBeats = 0;
     });
-    this.parcels = new Parcels(this.channel);
+    this.transfers = new Transfers(this.channel);
     this.channel.serve('post', (data) => this.receive(v.parse(Post, deserialize(data))));
     this.channel.serve('beat', () => String(this.received));
     this.channel.serve('bye', () => this.end('left'));
@@ -70,12 +70,12 @@ export class Link<Incoming, Outgoing extends object> {
    */
   send(message: Outgoing): void {
     if (this.ending.signal.aborted) return;
-    const lane = 'worker' in message ? (message.worker as number) : undefined;
+    const queue = 'worker' in message ? (message.worker as number) : undefined;
     const parts = encode(message);
     const size = parts.reduce((total, part) => total + part.length, 0);
     const number = ++this.posted;
-    if (size <= MAX_POST_BYTES) this.post({ type: 'whole', number, lane, parts });
-    else this.post({ type: 'ticket', number, lane, ticket: this.parcels.offer(parts) });
+    if (size <= MAX_POST_BYTES) this.post({ type: 'whole', number, queue, parts });
+    else this.post({ type: 'offer', number, queue, offer: this.transfers.offer(parts) });
   }
 
   end(reason: string): void {
@@ -95,17 +95,17 @@ export class Link<Incoming, Outgoing extends object> {
   private receive(post: Post): void {
     if (post.number !== this.received + 1) return;
     this.received++;
-    if (post.type === 'collected') return this.parcels.forget(post.parcel);
-    const parts = post.type === 'whole' ? post.parts.map((part) => new Uint8Array(part)) : this.collect(post.ticket);
-    const delivery = Promise.all([parts, this.lanes.get(post.lane), this.lanes.get(undefined)])
+    if (post.type === 'collected') return this.transfers.forget(post.transfer);
+    const parts = post.type === 'whole' ? post.parts.map((part) => new Uint8Array(part)) : this.collect(post.offer);
+    const delivery = Promise.all([parts, this.queues.get(post.queue), this.queues.get(undefined)])
       .then(([whole]) => this.deliver(whole))
       .catch((error: Error) => this.end(`sent a message that could not be read (${error.message})`));
-    this.lanes.set(post.lane, delivery);
+    this.queues.set(post.queue, delivery);
   }
 
-  private async collect(ticket: Ticket): Promise<Uint8Array[]> {
-    const parts = await this.parcels.collect(ticket);
-    this.post({ type: 'collected', number: ++this.posted, parcel: ticket.parcel });
+  private async collect(offer: TransferOffer): Promise<Uint8Array[]> {
+    const parts = await this.transfers.collect(offer);
+    this.post({ type: 'collected', number: ++this.posted, transfer: offer.transfer });
     return parts;
   }
 

@@ -68,7 +68,7 @@ export async function openMembers(connection: NatsConnection): Promise<KV> {
     } catch (error) {
       const { name, message } = error as Error;
       const lacking = name === 'JetStreamNotEnabled' && !connection.info?.cluster;
-      if (lacking || attempt === OPEN_ATTEMPTS) {
+      if (lacking || attempt === OPEN_ATTEMPTS || connection.isClosed()) {
         throw new ParforError({ code: 'cluster-unsuitable', message: `JetStream cannot keep ${BUCKET}: ${message}.` });
       }
       if (/peers|replicas|insufficient/.test(message)) replicas = 1;

@@ -1,4 +1,4 @@
-// One agent as its master sees it: a link, and a seat for each of the agent's workers.
+// One agent as its master sees it: a link, and the agent's workers.
 
 import { randomUUID } from 'node:crypto';
 import type { NatsConnection } from '@nats-io/transport-node';
@@ -6,7 +6,8 @@ import { recordError, type ErrorRecord } from '../../protocol/errors.js';
 import { isAnswer, PROTOCOL_VERSION, type ChunkMessage, type FromWorker } from '../../protocol/messages.js';
 import type { WorkKind } from '../../protocol/work.js';
 import type { Report } from '../backend.js';
-import type { Broadcasts } from './broadcasts.js';
+import { thisEngine, thisEngineWithFingerprint } from '../engine.js';
+import type { OutgoingBroadcasts } from './broadcasts.js';
 import { Link } from './link.js';
 import { notServed, serveMasterCall } from './master-calls.js';
 import { agentSubject, type Member } from './members.js';
@@ -17,25 +18,28 @@ export interface Master {
   readonly id: string;
   readonly connection: NatsConnection;
   readonly patienceMs: number;
-  readonly broadcasts: Broadcasts;
+  readonly broadcasts: OutgoingBroadcasts;
   /** The agent of each worker that has joined and not left. */
   readonly workers: Map<number, RemoteAgent>;
   readonly report: Report;
+  /** False while the client looks for a server. */
+  isConnected(): boolean;
   newWorkerId(): number;
   servePiece(request: PieceRequest): Promise<Uint8Array>;
 }
 
-interface Seat {
+interface RemoteWorker {
   /** The agent's number for it, which outlives the worker's process. */
   readonly number: number;
-  readonly worker: number;
+  /** Its id in the pool. */
+  readonly id: number;
   running?: { readonly chunk: number; readonly kind: WorkKind } | undefined;
 }
 
 export class RemoteAgent {
   private readonly linkId = randomUUID();
   private link: Link<ToMaster, ToAgent> | undefined;
-  private seats: Seat[] = [];
+  private workers: RemoteWorker[] = [];
   private readonly announced = new Map<number, WorkKind>();
   private engine = '';
   private draining = false;
@@ -48,6 +52,10 @@ export class RemoteAgent {
 
   get name(): string {
     return this.member.name;
+  }
+
+  get isLinked(): boolean {
+    return this.link !== undefined;
   }
 
   /** Returns the agent's reason if it refuses, and throws if it does not answer. */
@@ -67,19 +75,20 @@ export class RemoteAgent {
       patienceMs,
       schema: ToMaster,
       onMessage: (message, buffers) => this.receive(message, buffers),
-      onEnd: (reason) => this.lose(reason),
+      onEnd: (reason) => this.removeAllWorkers(reason),
     });
     this.link.channel.serve('piece', (data) => {
       const request = parseJson(PieceRequest, data);
       return request && this.master.servePiece(request);
     });
-    this.engine = welcome.engine;
-    for (const number of welcome.workers) this.seat(number);
+    // The pool compares engines on the main thread, where the program may have replaced `Math`'s functions.
+    this.engine = welcome.engine === thisEngineWithFingerprint() ? thisEngine() : welcome.engine;
+    for (const number of welcome.workers) this.addWorker(number);
     return undefined;
   }
 
   run(worker: number, message: ChunkMessage): void {
-    const seat = this.seatOf(worker);
+    const remote = this.workerWithId(worker);
     const { broadcast, chunk } = message;
     try {
       if (!this.announced.has(broadcast)) {
@@ -87,8 +96,8 @@ export class RemoteAgent {
         this.link?.send({ type: 'broadcast', broadcast, kind, manifest });
         this.announced.set(broadcast, kind);
       }
-      this.link?.send({ type: 'run', worker: seat.number, message: { ...message } });
-      seat.running = { chunk, kind: this.announced.get(broadcast)! };
+      this.link?.send({ type: 'run', worker: remote.number, message: { ...message } });
+      remote.running = { chunk, kind: this.announced.get(broadcast)! };
     } catch (error) {
       const failure = { type: 'failed', chunk, during: 'open', error: recordError(error) } as const;
       queueMicrotask(() => this.master.report({ type: 'message', worker, message: failure }));
@@ -96,8 +105,8 @@ export class RemoteAgent {
   }
 
   cancel(worker: number, chunk: number): void {
-    const seat = this.seatOf(worker);
-    if (seat.running?.chunk === chunk) this.link?.send({ type: 'cancel', worker: seat.number, chunk });
+    const remote = this.workerWithId(worker);
+    if (remote.running?.chunk === chunk) this.link?.send({ type: 'cancel', worker: remote.number, chunk });
   }
 
   release(broadcast: number): void {
@@ -105,62 +114,62 @@ export class RemoteAgent {
   }
 
   close(): void {
-    this.link?.end('was dismissed');
+    this.link?.end('was disconnected');
   }
 
   private receive(message: ToMaster, buffers: ArrayBuffer[]): void {
     if (message.type === 'draining') this.draining = true;
     else {
-      const seat = this.seats.find(({ number }) => number === message.worker);
-      if (!seat) return;
-      if (message.type === 'message') this.relay(seat, message.message as FromWorker, buffers);
+      const remote = this.workers.find(({ number }) => number === message.worker);
+      if (!remote) return;
+      if (message.type === 'message') this.relay(remote, message.message as FromWorker, buffers);
       else {
-        this.unseat(seat, message.error);
-        this.seat(seat.number);
+        this.removeWorker(remote, message.error);
+        this.addWorker(remote.number);
       }
     }
-    if (this.draining) this.letIdleWorkersGo();
+    if (this.draining) this.removeIdleWorkers();
   }
 
-  private relay(seat: Seat, message: FromWorker, buffers: ArrayBuffer[]): void {
-    if ('chunk' in message && message.chunk !== seat.running?.chunk) return;
+  private relay(remote: RemoteWorker, message: FromWorker, buffers: ArrayBuffer[]): void {
+    if ('chunk' in message && message.chunk !== remote.running?.chunk) return;
     if (message.type === 'ask') {
       const reply =
-        seat.running?.kind === 'transaction'
+        remote.running?.kind === 'transaction'
           ? serveMasterCall(message.call)
           : { error: recordError(notServed("only loops and library calls read the master's files")) };
-      return this.link?.send({ type: 'reply', worker: seat.number, chunk: message.chunk, reply });
+      return this.link?.send({ type: 'reply', worker: remote.number, chunk: message.chunk, reply });
     }
-    if (isAnswer(message)) seat.running = undefined;
-    this.master.report({ type: 'message', worker: seat.worker, message }, buffers);
+    if (isAnswer(message)) remote.running = undefined;
+    this.master.report({ type: 'message', worker: remote.id, message }, buffers);
   }
 
-  private letIdleWorkersGo(): void {
+  private removeIdleWorkers(): void {
     const error = recordError(new Error(`The agent ${this.name} is shutting down.`));
-    for (const seat of this.seats.filter(({ running }) => !running)) this.unseat(seat, error, true);
-    if (this.seats.length === 0) this.close();
+    for (const remote of this.workers.filter(({ running }) => !running)) this.removeWorker(remote, error, true);
+    if (this.workers.length === 0) this.close();
   }
 
-  private lose(reason: string): void {
+  private removeAllWorkers(reason: string): void {
     const error = recordError(new Error(`The agent ${this.name} ${reason}.`));
-    for (const seat of this.seats) this.unseat(seat, error);
+    for (const remote of this.workers) this.removeWorker(remote, error);
     this.onEnd();
   }
 
-  private seat(number: number): void {
+  private addWorker(number: number): void {
     const worker = this.master.newWorkerId();
-    this.seats.push({ number, worker });
+    this.workers.push({ number, id: worker });
     this.master.workers.set(worker, this);
     this.master.report({ type: 'joined', worker: { id: worker, node: this.name, engine: this.engine } });
   }
 
-  private unseat(seat: Seat, error: ErrorRecord, drained = false): void {
-    this.seats = this.seats.filter((other) => other !== seat);
-    this.master.workers.delete(seat.worker);
-    this.master.report({ type: 'left', worker: seat.worker, error, drained });
+  private removeWorker(remote: RemoteWorker, error: ErrorRecord, drained = false): void {
+    this.workers = this.workers.filter((other) => other !== remote);
+    this.master.workers.delete(remote.id);
+    this.master.report({ type: 'left', worker: remote.id, error, drained });
   }
 
-  private seatOf(worker: number): Seat {
-    return this.seats.find((seat) => seat.worker === worker)!;
+  private workerWithId(worker: number): RemoteWorker {
+    return this.workers.find((remote) => remote.id === worker)!;
   }
 }

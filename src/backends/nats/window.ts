@@ -7,36 +7,50 @@ const MAX_FRAMES = 16;
 const WIDEN_BELOW_MS = 200;
 const NARROW_ABOVE_MS = 500;
 
-export class Window {
-  /** How long the latest frame took. */
-  delayMs = 0;
-  private frames = FIRST_FRAMES;
-  private inFlight = 0;
+/** Runs at most `limit` actions at a time, in the order in which they came. */
+export class Limiter {
+  private running = 0;
   private readonly waiting: (() => void)[] = [];
 
-  /** Calls `fetch` when there is room for its frame. */
-  async admit(fetch: () => Promise<Uint8Array>): Promise<Uint8Array> {
-    await new Promise<void>((admitted) => {
-      this.waiting.push(admitted);
-      this.fill();
+  constructor(public limit: number) {}
+
+  async run<Result>(action: () => Promise<Result>): Promise<Result> {
+    await new Promise<void>((admit) => {
+      this.waiting.push(admit);
+      this.admitNext();
     });
-    const startedAtMs = performance.now();
     try {
-      return await fetch();
+      return await action();
     } finally {
-      this.delayMs = performance.now() - startedAtMs;
-      if (this.delayMs < WIDEN_BELOW_MS) this.frames = Math.min(MAX_FRAMES, this.frames + 1);
-      if (this.delayMs > NARROW_ABOVE_MS) this.frames = Math.max(1, this.frames - 1);
-      this.inFlight--;
-      this.fill();
+      this.running--;
+      this.admitNext();
     }
   }
 
-  private fill(): void {
-    while (this.inFlight < this.frames && this.waiting.length > 0) {
-      this.inFlight++;
+  private admitNext(): void {
+    while (this.running < this.limit && this.waiting.length > 0) {
+      this.running++;
       this.waiting.shift()!();
     }
+  }
+}
+
+export class Window {
+  /** How long the latest frame took. */
+  delayMs = 0;
+  private readonly frames = new Limiter(FIRST_FRAMES);
+
+  /** Calls `fetch` when there is room for its frame. */
+  admit(fetch: () => Promise<Uint8Array>): Promise<Uint8Array> {
+    const { frames } = this;
+    return frames.run(() => {
+      const startedAtMs = performance.now();
+      return fetch().finally(() => {
+        this.delayMs = performance.now() - startedAtMs;
+        if (this.delayMs < WIDEN_BELOW_MS) frames.limit = Math.min(MAX_FRAMES, frames.limit + 1);
+        if (this.delayMs > NARROW_ABOVE_MS) frames.limit = Math.max(1, frames.limit - 1);
+      });
+    });
   }
 }
 

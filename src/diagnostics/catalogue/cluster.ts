@@ -16,6 +16,23 @@ export const cluster = {
     meaning: 'The NATS server refused the credentials in the URL.',
     advice: "Copy the cluster's URL again: a cluster in a new folder has new credentials.",
   },
+  'cluster-permissions': {
+    blame: 'mistake',
+    meaning: 'The NATS server denies this user a subject that parfor needs.',
+    advice: 'Let the user publish and subscribe to `parfor.>`, `$KV.parfor-nodes.>`, `$JS.>` and `_INBOX.>`.',
+  },
+  'cluster-lost': {
+    blame: 'unsupported',
+    meaning:
+      "The connection to the cluster's server broke. After the URL's `patience`, work goes on without it or fails.",
+    advice: 'Start the server again in the same folder: agents and masters reconnect by themselves.',
+  },
+  'no-agents': {
+    blame: 'mistake',
+    meaning:
+      "The cluster has no agent to run work. Work waits for one for the URL's `patience`, and then goes on serially or fails.",
+    advice: 'Start one with `parfor agent --cluster <url>`. `parfor nodes` lists them.',
+  },
   'cluster-tls': {
     blame: 'mistake',
     meaning: 'The server does not speak TLS, or its certificate is not one that the URL trusts.',

@@ -1,12 +1,14 @@
 // Newer releases of Node run TypeScript themselves, if it has only types to blank out and imports files by their exact
 // names. Such a program must behave as it does there, so it gets Node's own JavaScript and Node's choice of format.
 // Any other program is compiled as tsc would, which for one drops an import that only brings in types.
+import { realpathSync } from 'node:fs';
 import { createRequire, isBuiltin } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { cached } from '../cached.js';
 import { declaredFormat, isFile, isInstalled, isTypeScript, readText } from '../files.js';
 import { commonJsExportsOf } from './exports.js';
 import type { Import, NativeModule } from './native-strip.js';
+import { isPath, resolveImport } from './resolve.js';
 
 /** Undefined for a file that Node cannot run. */
 const verdicts = new Map<string, NativeModule | undefined>();
@@ -53,18 +55,27 @@ function strippedByNode(file: string): NativeModule | null {
 /** The file that Node would load, or '' where that does not matter. Undefined where Node would fail. */
 function targetOf({ specifier, names, hasAttributes }: Import, parent: string): string | undefined {
   if (isBuiltin(specifier) || /^parfor($|\/)/.test(specifier)) return '';
-  const isPath = /^\.{0,2}\//.test(specifier);
-  if (isPath && !isFile(resolve(dirname(parent), specifier))) return undefined;
-  let target: string;
-  try {
-    target = createRequire(parent).resolve(specifier);
-  } catch (error) {
-    const isForImportOnly = (error as NodeJS.ErrnoException).code === 'ERR_PACKAGE_PATH_NOT_EXPORTED';
-    return isForImportOnly ? '' : undefined;
-  }
+  const target = isPath(specifier) ? exactFile(specifier, parent) : packageFile(specifier, parent);
+  if (!target) return target;
   if (target.endsWith('.json')) return hasAttributes ? '' : undefined;
   // Compiling would help only a file that could become CommonJS, and so see exports that Node's lexer does not.
   const couldHelp = names.length > 0 && declaredFormat(parent) !== 'module' && !isTypeScript(target);
   const exported = couldHelp ? commonJsExportsOf(target) : undefined;
   return !exported || names.every((name) => exported.includes(name)) ? target : undefined;
+}
+
+/** Node takes `./a.js` for what it says, even beside an `a.ts`. */
+export function exactFile(specifier: string, parent: string): string | undefined {
+  const path = resolve(dirname(parent), specifier);
+  return isPath(specifier) && isFile(path) ? realpathSync(path) : undefined;
+}
+
+function packageFile(specifier: string, parent: string): string | undefined {
+  const isAlias = resolveImport(specifier, parent) !== undefined;
+  try {
+    return isAlias ? undefined : createRequire(parent).resolve(specifier);
+  } catch (error) {
+    const isForImportOnly = (error as NodeJS.ErrnoException).code === 'ERR_PACKAGE_PATH_NOT_EXPORTED';
+    return isForImportOnly ? '' : undefined;
+  }
 }

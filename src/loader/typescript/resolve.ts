@@ -12,10 +12,13 @@ const SOURCE_EXTENSIONS: Record<string, string[]> = {
 
 /** The file that TypeScript takes a path or a `paths` alias to mean. Packages are left to Node. */
 export function resolveImport(specifier: string, parent: string): string | undefined {
-  const isPath = /^\.\.?(\/|$)/.test(specifier) || isAbsolute(specifier);
-  const places = isPath ? [resolve(dirname(parent), specifier)] : projectOf(parent).pathsOf(specifier);
+  const places = isPath(specifier) ? [resolve(dirname(parent), specifier)] : projectOf(parent).pathsOf(specifier);
   const namesFolder = /(^|\/)\.{0,2}$/.test(specifier);
   return places.flatMap((place) => [...(namesFolder ? [] : asFile(place, parent)), ...asFolder(place)]).find(isFile);
+}
+
+export function isPath(specifier: string): boolean {
+  return /^\.\.?(\/|$)/.test(specifier) || isAbsolute(specifier);
 }
 
 function asFile(path: string, parent: string): string[] {

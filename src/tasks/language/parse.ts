@@ -1,16 +1,16 @@
-import { generate, type Parser, type parser } from 'peggy';
+import type { Parser, parser } from 'peggy';
 import { ParforError } from '../../diagnostics/index.js';
 import type { Declarations } from '../model.js';
 import { check } from './check.js';
 import { Faults } from './faults.js';
-import { GRAMMAR, SLIPS, type DeclarationNode, type Word } from './grammar.js';
+import { SLIPS, type DeclarationNode, type Word } from './grammar.js';
 import { nearest } from './suggest.js';
 
 /** A thousand times the size of a real declaration. */
 const MAX_CHARACTERS = 1_000_000;
 const MAX_WORD_LENGTH = 200;
 
-let compiled: Parser | undefined;
+const compiled = require('./parser.js') as Parser;
 
 /** Throws a ParforError with the place of the first fault. `file` is only used to name that place. */
 export function parseDeclarations(source: string, file: string): Declarations {
@@ -23,7 +23,6 @@ export function parseDeclarations(source: string, file: string): Declarations {
 }
 
 function parseSyntax(text: string, file: string): DeclarationNode[] {
-  compiled ??= generate(GRAMMAR);
   const refuse = (slip: keyof typeof SLIPS, word: Word): never => {
     const [message, advice] = SLIPS[slip];
     return new Faults(file, 'declaration-syntax').at(word, message, advice);

@@ -2,23 +2,26 @@
 
 import type { KV } from '@nats-io/kv';
 import type { Code } from '../../diagnostics/catalogue/index.js';
+import { ParforError } from '../../diagnostics/error.js';
+import { recordError } from '../../protocol/errors.js';
 import { PROTOCOL_VERSION } from '../../protocol/messages.js';
 import { watchMembers, type Member } from './members.js';
 import { RemoteAgent, type Master } from './remote-agent.js';
 
 const GREET_EVERY_MS = 1000;
 /** An agent is greeted for this long after its last record or link, so that it can return while JetStream is down. */
-const HOPE_MS = 30_000;
+const CANDIDATE_MS = 30_000;
 /** The longest that the first agents to answer are kept waiting for the others. */
 const GATHER_MS = 1500;
 
-export class Roster {
+export class AgentLinks {
   /** By the agent's id, from the greeting until the link ends. */
   readonly agents = new Map<string, RemoteAgent>();
-  private readonly hopedFor = new Map<string, { member: Member; untilMs: number }>();
+  private readonly candidates = new Map<string, { member: Member; untilMs: number }>();
   private readonly refused = new Set<string>();
   private readonly greetings = new Set<Promise<void>>();
   private readonly greeting = setInterval(() => this.greetAgain(), GREET_EVERY_MS);
+  private givingUp: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly master: Master,
@@ -35,29 +38,53 @@ export class Roster {
     const present = new Set([...this.agents.values()].map((agent) => agent.name));
     const absent = this.wanted?.filter((name) => !present.has(name)) ?? [];
     if (absent.length > 0) this.notify('node-absent', `No live agent is named ${absent.join(' or ')}.`);
+    if (!this.hasAgents) this.waitForAgents(absent.length > 0 ? undefined : 'The cluster has no live agent.');
   }
 
   close(): void {
     clearInterval(this.greeting);
-    for (const agent of this.agents.values()) agent.close();
+    clearTimeout(this.givingUp);
+    this.dropAll();
+  }
+
+  /** They are greeted again when they can be reached. */
+  dropAll(): void {
+    for (const [id, agent] of this.agents) {
+      if (!agent.isLinked) continue;
+      this.agents.delete(id);
+      agent.close();
+    }
+  }
+
+  private get hasAgents(): boolean {
+    return [...this.agents.values()].some((agent) => agent.isLinked);
+  }
+
+  /** Says that there is no agent, and after the patience stops jobs from waiting for one. */
+  private waitForAgents(news: string | undefined): void {
+    const seconds = this.master.patienceMs / 1000;
+    if (news) this.notify('no-agents', `${news} Work waits up to ${seconds} s for one.`);
+    const error = new ParforError({ code: 'no-agents', message: `No agent joined the cluster within ${seconds} s.` });
+    clearTimeout(this.givingUp);
+    this.givingUp = setTimeout(() => this.master.report({ type: 'broken', error: recordError(error) }), seconds * 1000);
   }
 
   private consider(member: Member): void {
     if (member.state !== 'serving' || (this.wanted && !this.wanted.includes(member.name))) {
-      this.hopedFor.delete(member.id);
+      this.candidates.delete(member.id);
       return;
     }
-    this.hopeFor(member);
+    this.keepAsCandidate(member);
     this.startGreeting(member);
   }
 
-  private hopeFor(member: Member): void {
-    this.hopedFor.set(member.id, { member, untilMs: performance.now() + HOPE_MS });
+  private keepAsCandidate(member: Member): void {
+    this.candidates.set(member.id, { member, untilMs: performance.now() + CANDIDATE_MS });
   }
 
   private greetAgain(): void {
-    for (const { member, untilMs } of this.hopedFor.values()) {
-      if (performance.now() > untilMs) this.hopedFor.delete(member.id);
+    for (const { member, untilMs } of this.candidates.values()) {
+      if (performance.now() > untilMs) this.candidates.delete(member.id);
       else this.startGreeting(member);
     }
   }
@@ -70,13 +97,14 @@ export class Roster {
 
   private async greet(member: Member): Promise<void> {
     const agent = new RemoteAgent(this.master, member, () => {
-      this.agents.delete(member.id);
-      this.hopeFor(member);
+      const wasLast = this.agents.delete(member.id) && !this.hasAgents;
+      if (wasLast && this.master.isConnected()) this.waitForAgents(`The last agent, ${member.name}, is gone.`);
+      this.keepAsCandidate(member);
     });
     this.agents.set(member.id, agent);
     try {
       const refusal = await agent.greet();
-      if (refusal === undefined) return;
+      if (refusal === undefined) return clearTimeout(this.givingUp);
       this.refused.add(member.id);
       const code = member.protocol === PROTOCOL_VERSION ? 'node-refused' : 'node-protocol';
       this.notify(code, `The agent ${member.name} is left out: ${refusal}.`);

@@ -7,54 +7,54 @@ import { FRAME_BYTES } from './connection.js';
 import { fetchEach } from './window.js';
 import { Count, parseJson } from './wire.js';
 
-/** A parcel is a table of its parts' sizes, and then the parts. */
-export const Ticket = v.object({ parcel: Count, parts: Count });
-export type Ticket = v.InferOutput<typeof Ticket>;
+/** A transfer is a table of its parts' sizes, and then the parts. */
+export const TransferOffer = v.object({ transfer: Count, parts: Count });
+export type TransferOffer = v.InferOutput<typeof TransferOffer>;
 
-const FrameRequest = v.object({ parcel: Count, section: v.picklist(['sizes', 'parts']), frame: Count });
+const FrameRequest = v.object({ transfer: Count, section: v.picklist(['sizes', 'parts']), frame: Count });
 type Section = v.InferOutput<typeof FrameRequest>['section'];
 
 const SIZE_BYTES = 8;
 
-export class Parcels {
+export class Transfers {
   private readonly waiting = new Map<number, Record<Section, Uint8Array[][]>>();
   private count = 0;
 
   constructor(private readonly channel: Channel) {
     channel.serve('frame', (data) => {
       const request = parseJson(FrameRequest, data);
-      const slices = request && this.waiting.get(request.parcel)?.[request.section][request.frame];
+      const slices = request && this.waiting.get(request.transfer)?.[request.section][request.frame];
       return slices && (slices.length === 1 ? slices[0] : Buffer.concat(slices));
     });
   }
 
-  offer(parts: readonly Uint8Array[]): Ticket {
+  offer(parts: readonly Uint8Array[]): TransferOffer {
     const sizes = Buffer.alloc(parts.length * SIZE_BYTES);
     parts.forEach((part, index) => sizes.writeDoubleLE(part.length, index * SIZE_BYTES));
-    const parcel = ++this.count;
-    this.waiting.set(parcel, { sizes: framesOf([sizes]), parts: framesOf(parts) });
-    return { parcel, parts: parts.length };
+    const transfer = ++this.count;
+    this.waiting.set(transfer, { sizes: framesOf([sizes]), parts: framesOf(parts) });
+    return { transfer, parts: parts.length };
   }
 
-  forget(parcel: number): void {
-    this.waiting.delete(parcel);
+  forget(transfer: number): void {
+    this.waiting.delete(transfer);
   }
 
-  async collect(ticket: Ticket): Promise<Uint8Array[]> {
-    const sizes = Buffer.alloc(ticket.parts * SIZE_BYTES);
-    await this.fill(ticket, 'sizes', [sizes]);
+  async collect(offer: TransferOffer): Promise<Uint8Array[]> {
+    const sizes = Buffer.alloc(offer.parts * SIZE_BYTES);
+    await this.fill(offer, 'sizes', [sizes]);
     const parts = Array.from(
-      { length: ticket.parts },
+      { length: offer.parts },
       (_, part) => new Uint8Array(sizes.readDoubleLE(part * SIZE_BYTES)),
     );
-    await this.fill(ticket, 'parts', parts);
+    await this.fill(offer, 'parts', parts);
     return parts;
   }
 
-  private async fill({ parcel }: Ticket, section: Section, parts: readonly Uint8Array[]): Promise<void> {
+  private async fill({ transfer }: TransferOffer, section: Section, parts: readonly Uint8Array[]): Promise<void> {
     const frames = framesOf(parts);
     await fetchEach(frames.length, async (frame) => {
-      const bytes = await this.channel.window.admit(() => this.channel.fetch('frame', { parcel, section, frame }));
+      const bytes = await this.channel.window.admit(() => this.channel.fetch('frame', { transfer, section, frame }));
       let offset = 0;
       for (const slice of frames[frame]!) slice.set(bytes.subarray(offset, (offset += slice.length)));
       if (offset !== bytes.length) throw new Error(`A frame of ${offset} bytes arrived with ${bytes.length}.`);
