@@ -9,6 +9,7 @@ import { Variable } from '../heap/variables.js';
 import type { Access, Conflict } from '../tracking/commit/validator.js';
 import { FILES, AccessKind, type Stop } from '../tracking/messages.js';
 import { count } from '../report/figures.js';
+import { suspecting } from './advice.js';
 import type { Speculation } from './speculation.js';
 import { labelAtSite, labelOfRoot, labelsOfVariable } from './labels.js';
 
@@ -41,14 +42,11 @@ export function explainConflict(speculation: Speculation, conflict: Conflict, it
     };
   const labels = [...uses, ...labelAtSite(speculation, writeSite, 'written here')];
   const message = `Iteration ${count(iteration)}, or one soon after it, reads ${place}, which an earlier iteration wrote.`;
-  const clause =
+  const name =
     access.id === FILES || access.place === AccessKind.Range
-      ? packageClauseFor(speculation, access.id)
-      : privateClauseFor(speculation, access, variable);
-  const advice =
-    clause &&
-    `If that is only a cache or an id counter, add \`${clause}\`. Otherwise put \`// @ordered\` above the statements that use it.`;
-  return { code: 'carried-dependence', variable, message, labels, ...(advice && { advice }) };
+      ? packageNameOf(speculation, access.id)
+      : privateNameOf(speculation, access, variable);
+  return suspecting({ code: 'carried-dependence', variable, message, labels }, speculation, name);
 }
 
 export function explainStop(
@@ -59,14 +57,13 @@ export function explainStop(
   const variable = stop.id !== undefined && stop.id >= 0 ? pathOf(speculation, stop.id) : undefined;
   const message = `${subject} ${stop.what}${variable === undefined ? '' : ` ${variable}`}.`;
   const isOfWrite = stop.code === 'cannot-return' || stop.what.startsWith('assigns');
-  const clause = isOfWrite && variable !== undefined && packageClauseFor(speculation, stop.id!);
-  return {
-    code: stop.code,
-    message,
-    ...(clause && { advice: `If that is only the package's scratch state, add \`${clause}\`.` }),
-    labels: labelAtSite(speculation, stop.site, 'here'),
-    ...(variable !== undefined && { variable }),
-  };
+  const name = isOfWrite && variable !== undefined ? packageNameOf(speculation, stop.id!) : undefined;
+  const labels = labelAtSite(speculation, stop.site, 'here');
+  return suspecting(
+    { code: stop.code, message, labels, ...(variable !== undefined && { variable }) },
+    speculation,
+    name,
+  );
 }
 
 export function pathOf({ capture }: Speculation, id: number): string {
@@ -102,23 +99,23 @@ function indexText({ capture, payload }: Speculation, { access, index }: Conflic
   return isExact ? `[${index}]` : '[…]';
 }
 
-/** The clause that would let each worker keep its own copy of what is at fault. */
-export function privateClauseFor(speculation: Speculation, { id, site }: Access, variable: string): string | undefined {
+/** What a `private` clause would have to name for each worker to keep its own copy of what is at fault. */
+function privateNameOf(speculation: Speculation, { id, site }: Access, variable: string): string | undefined {
   const { capture, codes } = speculation;
   if (id >= capture.nodes.length) return undefined;
-  const ofPackage = packageClauseFor(speculation, id);
+  const ofPackage = packageNameOf(speculation, id);
   if (ofPackage) return ofPackage;
   // A package's fields belong together, such as the last query and its result, so the whole object is named.
   const user = codes[Math.floor(site / SITES_PER_CODE)]?.closure;
   const isForeign = packageOf(user) !== undefined && packageOf(user) !== packageOf(capture.functions[0]?.closure);
   const path = /^[\w$]+(\.#?[\w$]+)*/.exec(isForeign ? pathOf(speculation, id) : variable)?.[0];
   const isReduce = capture.origins.edges.some((edge) => edge instanceof VariableEdge && edge.name === ACCUMULATOR);
-  return path && !isReduce ? `private(${path})` : undefined;
+  return isReduce ? undefined : path;
 }
 
-function packageClauseFor({ capture }: Speculation, id: number): string | undefined {
+function packageNameOf({ capture }: Speculation, id: number): string | undefined {
   const name = packagesOf(capture)[id];
-  return name && `private(package:${name})`;
+  return name && `package:${name}`;
 }
 
 function packageOf(closure: Closure | undefined): string | undefined {

@@ -111,7 +111,8 @@ describe('items that depend on each other run in order, with a warning', () => {
     'console.log(await reduce(range(2000), (sum) => sum + draw(), 0));',
   ])('%s', async (program) => {
     const stderr = await expectSerialOutput(RANGE + GENERATOR + program, { PARFOR_SCHEDULE: 'dynamic,size=50' });
-    expect(stderr).toMatch(/dependent-items[^]*seed[^]*private: \['seed'\]/);
+    expect(stderr).toMatch(/dependent-items[^]*seed/);
+    expect(stderr).not.toContain('private');
   });
 
   test('an async reducer', async () => {

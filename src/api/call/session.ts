@@ -150,7 +150,7 @@ export class Session {
     const reason = explainConflict(round.captured.attempt, conflict, batch.next);
     if (conflict.reservation) return this.#giveUp(reason, round, batch);
     if (++this.#conflicts <= MOST_CONFLICTS || round.mode !== 'in parallel') return this.#settle(round, batch);
-    const warning = dependenceWarning(this.request, round.captured.attempt, conflict, reason);
+    const warning = dependenceWarning(this.request, reason);
     // Where writes are kept, an item that the captures keep is not the same object as a later copy of it.
     if (isEndless && batch.packed && round.captured.canBringBack) return this.#giveUp(warning, round, batch);
     warn(warning);

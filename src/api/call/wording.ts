@@ -2,16 +2,13 @@
 import { types } from 'node:util';
 import { ParforError, type Code, type Diagnostic } from '../../diagnostics/index.js';
 import { WORKER_FILE } from '../../heap/snapshot.js';
-import type { Conflict } from '../../tracking/commit/validator.js';
 import type { Stop } from '../../tracking/messages.js';
-import type { Speculation } from '../../speculation/speculation.js';
-import { privateClauseFor } from '../../speculation/explain.js';
 import type { Request } from './request.js';
 
 const ADVICE: Partial<Record<Code, string>> = {
   'untracked-effect': 'Return what that needs, and do it with the results. A declared task may have any effect.',
   'cannot-capture': 'Take what the callback needs out of it beforehand.',
-  'cannot-return': 'Return plain data or class instances. If that is only a cache, name it in the `private` option.',
+  'cannot-return': 'Return plain data or class instances.',
   'unsupported-loop': 'Move that out of the callback.',
   'carried-dependence': 'Do the heavy part in `map`, and reduce its results.',
   'ordered-flows-back': 'Do the heavy part in `map`, and reduce its results.',
@@ -27,18 +24,14 @@ export function inLibraryWords({ origin }: Request, diagnostic: Diagnostic<Code>
 
 export function dependenceWarning(
   { origin }: Request,
-  attempt: Speculation,
-  { access }: Conflict,
   { variable = '', labels = [] }: Diagnostic<Code>,
 ): Diagnostic<Code> {
-  const name = /\((.*)\)/.exec(privateClauseFor(attempt, access, variable) ?? '')?.[1];
   return {
     code: 'dependent-items',
     place: origin,
     variable,
     labels,
     message: `Items read ${variable}, which earlier ones wrote, so the rest run in order.`,
-    ...(name && { advice: `If that is only a cache or an id counter, add the option \`private: ['${name}']\`.` }),
   };
 }
 

@@ -89,7 +89,7 @@ export const loops = {
   'dependent-items': {
     blame: 'mistake',
     meaning: "A library call's items depend on each other through hidden state, so they ran in order on one worker.",
-    advice: 'If that state is only a cache, name it in the `private` option.',
+    advice: 'Take what each item needs from that state before the call, and pass it with the item.',
   },
   'lost-captures': {
     blame: 'unsupported',

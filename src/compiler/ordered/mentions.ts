@@ -1,1 +1,0 @@
-export { isWithin, variableOf } from '../paths.js';
