@@ -1,8 +1,32 @@
 // Lists what a lowered loop needs at entry, and which of those values its indexes are made of.
-import { ITERATION, type Expression, type Statement } from './ir.js';
-import type { DataArray, Signature } from './kernel.js';
-import type { Program } from './program.js';
+import { ITERATION, type Element, type Expression, type Source, type Statement } from './ir.js';
+import type { Operand, Program } from './program.js';
 import { assignedIn, expressionsIn, partsOf, readsIn, statementsIn, storedIn } from './walk.js';
+
+/** What a lowered loop needs of the program's data. */
+export interface Signature {
+  readonly places: readonly Operand[];
+  /** The numbers given at entry. A kernel is compiled anew for each value of a `stride`, which multiplies an index. */
+  readonly inputs: readonly { readonly source: Source; readonly stride: boolean; readonly indexes: boolean }[];
+  readonly arrays: readonly DataArray[];
+  /** The places of the plain arrays that grow. */
+  readonly sinks: readonly number[];
+  /** The places of the lists whose length is used. */
+  readonly measured: readonly number[];
+  /** The places of the program's variables and single fields that the loop assigns. */
+  readonly assigned: readonly number[];
+  /** For each of those: the place whose objects it is given, by their positions; undefined if it is given numbers. */
+  readonly picks: readonly (number | undefined)[];
+}
+
+export interface DataArray {
+  readonly element: Element;
+  readonly from: 'values' | 'starts';
+  readonly place: number;
+  readonly written: boolean;
+  /** Indexes are computed from it, so the range of its values is worth finding. */
+  readonly indexes: boolean;
+}
 
 /** The variables that are given at entry and never change, in the order of the signature's inputs. */
 export function inputsOf({ variables, body }: Program): number[] {

@@ -15,7 +15,7 @@ export function ownCache(): () => void {
 
 const built = createRequire(join(__dirname, '../../dist/api/'));
 export const { runKernel, explainKernel } = built('./kernel/index.js') as typeof Kernels;
-export const { poolFor } = built('./pool/index.js') as typeof Pools;
+export const { poolFor } = built('../runtime/pool/index.js') as typeof Pools;
 
 export interface Case {
   /** Declares everything that the loop uses. */
