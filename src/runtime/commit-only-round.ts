@@ -35,6 +35,7 @@ export class CommitOnlyRound<Value> extends RoundRun<Value> {
       inputFor: (range, worker) => round.inputFor(range, worker),
     });
     try {
+      round.started?.();
       return yield* this.#follow(job);
     } finally {
       this.endJob(job);

@@ -42,6 +42,8 @@ export interface Round<Value = unknown> {
   readonly job: Pick<JobOptions, 'broadcast' | 'retries' | 'race' | 'sameEngine' | 'timeoutMs' | 'bounds'>;
   /** With `limitMs`, the chunk is to end after that long, as a `final` one. */
   inputFor(range: Range, worker: number, limitMs?: number): ChunkInput;
+  /** Called once the first chunks of a commit-only round are on their way. */
+  started?(): void;
   /** Called as each result arrives. Says why its chunk stopped before the iteration at its end, if it did. */
   receive?(result: JobResult<Value>): Setback | undefined;
   /** The main thread has run iterations itself, and is now before `position`. A setback ends the round. */

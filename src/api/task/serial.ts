@@ -7,7 +7,6 @@ export interface Part {
   readonly range: Range;
   readonly value: TaskOutcome;
   readonly node: string;
-  readonly job?: number;
 }
 
 /** With `PARFOR=off` or under a debugger: the same chunks, one after another on this thread, each tried once. */

@@ -10,12 +10,11 @@ import { ParforError } from '../../diagnostics/error.js';
 import { boundsFor } from '../../runtime/scheduler/sizes.js';
 import { settings } from '../../settings/index.js';
 import { tracer } from '../../report/index.js';
-import { startProgress } from '../../report/progress.js';
 import { noteWork } from '../../report/report.js';
 import { badOption } from '../options.js';
-import { gathererFor, type Gatherer } from './gather.js';
-import { resolveTaskOptions, type GivenOptions, type ResolvedTaskOptions } from './options.js';
-import { countWorkers, runOnWorkers, type Cut } from './parallel.js';
+import { gathererFor } from './gather.js';
+import { resolveTaskOptions, type GivenOptions } from './options.js';
+import { countWorkers, runOnWorkers } from './parallel.js';
 import { runSerially, type Part } from './serial.js';
 import { InputSnapshot } from './snapshot.js';
 
@@ -62,42 +61,22 @@ export class DeclaredTask {
     // Only where the caller never sees the chunks may their bounds follow the workers' speed.
     const adapts = schedule.name === 'auto' && model.resultPer === 'element' && !model.incremental && !off;
     const bounds = groupEnds ?? (adapts ? undefined : boundsFor(schedule, { start: 0, end: length }, workers));
-    const cut: Cut = { schedule, bounds };
-    const onceStarted = (): void => {
+    const started = (): void => {
       // With more chunks than workers, one of them would soon be kept waiting for its next.
       if (bounds && bounds.length <= workers) gatherer.prepare?.();
     };
-    const parts = off
-      ? runSerially(payload, snapshot, bounds!, options.signal)
-      : runOnWorkers(payload, snapshot, cut, options, onceStarted);
-    await this.#commit(parts, gatherer, length, options);
-    return gatherer.result();
-  }
-
-  async #commit(
-    parts: AsyncIterable<Part>,
-    gatherer: Gatherer,
-    total: number,
-    options: ResolvedTaskOptions,
-  ): Promise<void> {
-    const { name } = this.model;
-    const progress = startProgress(name, total);
-    try {
-      for await (const { range, value, node, job } of parts) {
-        if ('mismatch' in value) {
-          const message = `${name}: for the range [${range.start}, ${range.end}) on ${node}, ${value.mismatch}`;
-          throw new ParforError({ code: 'type-mismatch', message });
-        }
-        const startedMs = performance.now();
-        await gatherer.add(value.tables, range);
-        tracer()?.span('commit', { name, job, ...range }, startedMs);
-        progress.update(range.end);
-        options.onProgress?.({ done: range.end, total });
+    const commit = async ({ range, value, node }: Part): Promise<void> => {
+      if ('mismatch' in value) {
+        const message = `${name}: for the range [${range.start}, ${range.end}) on ${node}, ${value.mismatch}`;
+        throw new ParforError({ code: 'type-mismatch', message });
       }
-      options.signal?.throwIfAborted();
-    } finally {
-      progress.finish();
-    }
+      await gatherer.add(value.tables, range);
+      options.onProgress?.({ done: range.end, total: length });
+    };
+    if (off) for await (const part of runSerially(payload, snapshot, bounds!, options.signal)) await commit(part);
+    else await runOnWorkers({ payload, snapshot, schedule, bounds, started, commit }, options);
+    options.signal?.throwIfAborted();
+    return gatherer.result();
   }
 
   async #workerCode(onCluster: boolean): Promise<WorkerCode> {
