@@ -239,11 +239,15 @@ export class CostModel {
     const isLong = this.#expectedMs(restMs) > SHORTEST_LOOP_MS + this.entryMs;
     if (!isLong || this.msPerIteration! < CHEAPEST_ITERATION_MS) return false;
     if (savedMs < MARGIN * this.#fixedMs + SHORTEST_CHUNK_MS) return false;
-    return this.budgetMs(left, isShared) > Math.max(BUDGET_GROWTH * this.#overBudgetMs, this.#fixedMs);
+    return this.#spareMs(left, isShared) > Math.max(BUDGET_GROWTH * this.#overBudgetMs, this.#fixedMs);
   }
 
-  /** What the main thread may spend on the next capture. */
+  /** What the main thread may spend on the next capture. To break off bringing one up to date would lose it. */
   budgetMs(left: number | undefined, isShared: boolean): number {
+    return Math.max(this.#spareMs(left, isShared), BUDGET_GROWTH * this.#freshMs);
+  }
+
+  #spareMs(left: number | undefined, isShared: boolean): number {
     if (this.isForced) return CHOSEN.mostMs;
     const restMs = this.restMs(left) ?? 0;
     if (!isShared) return Math.min(Math.max(CHOSEN.share * restMs, CHOSEN.leastMs), CHOSEN.mostMs);
@@ -271,6 +275,8 @@ export class CostModel {
   }
 
   noteFreshSnapshot(ms: number): void {
+    // The first also pays for loading parfor's own code. To stop now, with that spent, would make the loss sure.
+    if (!this.hasSnapshot) this.#bankedMs = this.gainMs - ms;
     this.hasSnapshot = true;
     this.#freshMs = ms;
     this.#chunkMs = FIRST_CHUNK_MS;
@@ -316,7 +322,7 @@ export class CostModel {
     const gainMs = savedMs - fixedMs - commitMs - waitMs;
     this.serialMs += savedMs;
     this.gainMs += gainMs;
-    this.#bankedMs = Math.max(this.#bankedMs, this.gainMs - PROVEN_RISK_MS);
+    if (gainMs > 0) this.#bankedMs = Math.max(this.#bankedMs, this.gainMs - PROVEN_RISK_MS);
     this.#isProven ||= committed > 0;
     if (!isFresh)
       this.#fixedMs = MEMORY_OF_AVERAGE * Math.min(this.#fixedMs, 2 * fixedMs) + (1 - MEMORY_OF_AVERAGE) * fixedMs;
