@@ -24,7 +24,10 @@ sampleMainThread(data, SAMPLE_INTERVAL_MS, (stack, ms) => {
   unread.push([stack, ms]);
   if (performance.now() < sendAtMs) return;
   // The compiler is loaded only now, so that a short run does not pay for it.
-  profile ??= new (require('../profile/hot-loops.js') as typeof import('../profile/hot-loops.js')).Profile(read, 'lines');
+  profile ??= new (require('../profile/hot-loops.js') as typeof import('../profile/hot-loops.js')).Profile(
+    read,
+    'lines',
+  );
   for (const sample of unread.splice(0)) profile.add(...sample);
   data.port.postMessage(profile.hotLoops());
   sendAtMs = performance.now() + Math.max(SEND_INTERVAL_MS, profile.totalMs / 10);

@@ -6,6 +6,7 @@
 import { statSync } from 'node:fs';
 import { isMainThread, receiveMessageOnPort, type MessagePort } from 'node:worker_threads';
 import { cacheKey, readCache, writeCache } from '../cache/index.js';
+import { withPlainJson } from '../cache/plain-json.js';
 import type { AutoMarks } from '../compiler/load/guess.js';
 import type { HotLoop } from '../profile/hot-loops.js';
 import { sum } from '../report/figures.js';
@@ -13,6 +14,11 @@ import { ownLoops, type LoopRecord } from '../report/report.js';
 import { isInstalled } from './files.js';
 
 export interface AutoPlan {
+  /** Undefined where the file gets no marks. */
+  marksFor(file: string, code: string): AutoMarks | undefined;
+}
+
+export interface Learnt {
   readonly files: Record<string, LearntFile>;
   /** The marked loops sped up most of the last run, so there is nothing to look for. */
   readonly isSettled: boolean;
@@ -25,8 +31,8 @@ interface LearntFile {
   readonly dropped: number[];
 }
 
-/** Reading a larger file for its loops would take more time than a first run may lose. */
-const MOST_GUESSED_CHARACTERS = 100_000;
+/** Of all files together. Reading more for their loops would take more time than a first run may lose. */
+const MOST_GUESSED_CHARACTERS = 32_000;
 const MAY_HAVE_LOOP = /\bfor\b|\.(map|forEach|filter|flatMap|reduce|from)\b/;
 /** A shorter run says little about a longer one. */
 const SHORTEST_TELLING_MS = 300;
@@ -37,27 +43,36 @@ const SETTLED_SHARE = 0.7;
 
 export function beginAuto(program: string): AutoPlan {
   const key = cacheKey('auto', program);
-  const plan = readPlan(key);
-  if (!isMainThread) return plan;
-  const profile = plan.isSettled ? undefined : startProfile();
+  const learnt = readLearnt(key);
+  if (isMainThread) learnAtExit(key, learnt);
+  let charactersLeft = MOST_GUESSED_CHARACTERS;
+  return {
+    marksFor(file, code) {
+      const { added = [], dropped = [] } = learnt.files[file] ?? {};
+      const guesses = !isInstalled(file) && code.length <= charactersLeft && MAY_HAVE_LOOP.test(code);
+      if (guesses) charactersLeft -= code.length;
+      return guesses || added.length > 0 ? { guesses, added, dropped } : undefined;
+    },
+  };
+}
+
+function learnAtExit(key: string, learnt: Learnt): void {
+  const profile = learnt.isSettled ? undefined : startProfile();
   process.on('exit', () => {
     const runMs = performance.now();
-    if (runMs >= SHORTEST_TELLING_MS) writeCache(key, JSON.stringify(learn(plan, ownLoops(), latestOn(profile), runMs)));
+    if (runMs < SHORTEST_TELLING_MS) return;
+    try {
+      writeCache(key, withPlainJson(() => JSON.stringify(learn(learnt, ownLoops(), latestOn(profile), runMs))));
+    } catch {
+      // The program may have replaced a built-in by now. A throw here would change its exit code.
+    }
   });
-  return plan;
 }
 
-/** Undefined where the file gets no marks. */
-export function autoMarksFor(plan: AutoPlan, file: string, code: string): AutoMarks | undefined {
-  const { added = [], dropped = [] } = plan.files[file] ?? {};
-  const guesses = !isInstalled(file) && code.length <= MOST_GUESSED_CHARACTERS && MAY_HAVE_LOOP.test(code);
-  return guesses || added.length > 0 ? { guesses, added, dropped } : undefined;
-}
-
-function readPlan(key: string): AutoPlan {
+function readLearnt(key: string): Learnt {
   const stored = readCache(key);
   if (!stored) return { files: {}, isSettled: false };
-  const { files, isSettled } = JSON.parse(stored.toString()) as AutoPlan;
+  const { files, isSettled } = JSON.parse(stored.toString()) as Learnt;
   const current = Object.entries(files).filter(([file, { changedAtMs }]) => changedAtMs === changeTimeOf(file));
   return { files: Object.fromEntries(current), isSettled: isSettled && current.length === Object.keys(files).length };
 }
@@ -78,7 +93,7 @@ function startProfile(): MessagePort | undefined {
 
 function latestOn(port: MessagePort | undefined): readonly HotLoop[] {
   let latest: readonly HotLoop[] = [];
-  for (let next; port && (next = receiveMessageOnPort(port)); ) latest = next.message as HotLoop[];
+  for (let next; port && (next = receiveMessageOnPort(port));) latest = next.message as HotLoop[];
   return latest;
 }
 
@@ -86,10 +101,16 @@ function hasGained({ iterations, workerIterations, engine }: LoopRecord): boolea
   return engine === 'compiled' || workerIterations > iterations * LEAST_WORKER_SHARE;
 }
 
-/** The plan for the next run. */
-export function learn(plan: AutoPlan, records: readonly LoopRecord[], hotLoops: readonly HotLoop[], runMs: number): AutoPlan {
-  const files = structuredClone(plan.files);
-  const fileOf = (file: string): LearntFile => (files[file] ??= { changedAtMs: changeTimeOf(file), added: [], dropped: [] });
+/** What the next run is to know. */
+export function learn(
+  learnt: Learnt,
+  records: readonly LoopRecord[],
+  hotLoops: readonly HotLoop[],
+  runMs: number,
+): Learnt {
+  const files = structuredClone(learnt.files);
+  const fileOf = (file: string): LearntFile =>
+    (files[file] ??= { changedAtMs: changeTimeOf(file), added: [], dropped: [] });
   const note = (list: 'added' | 'dropped', { file, line }: { file: string; line: number }): void => {
     if (!fileOf(file)[list].includes(line)) fileOf(file)[list].push(line);
   };
@@ -103,7 +124,7 @@ export function learn(plan: AutoPlan, records: readonly LoopRecord[], hotLoops: 
   const visit = (loop: HotLoop, isInsideGain: boolean): void => {
     const record = records.find(({ file, line }) => file === loop.file && line === loop.line);
     const gained = record !== undefined && hasGained(record);
-    const { added = [], dropped = [] } = plan.files[loop.file] ?? {};
+    const { added = [], dropped = [] } = learnt.files[loop.file] ?? {};
     const isMarkable = loop.kind === 'markable';
     const isNew = isMarkable && !record && !added.includes(loop.line) && !dropped.includes(loop.line);
     if (isInsideGain && isMarkable && record && !gained) note('dropped', loop);

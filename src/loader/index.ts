@@ -34,7 +34,7 @@ export function runProgram(file: string): void {
 
 function install(program: string): Loader {
   checkSchedule(settings());
-  const plan = planFor(settings(), program);
+  const plan = { ...planFor(settings(), program), auto: autoPlanFor(settings(), program) };
   const run = new ProgramRun(plan);
   if (isMainThread) run.begin();
   const preparer = new Preparer(plan, (loaded) => run.noteLoaded(loaded));
@@ -67,6 +67,10 @@ function planFor({ off, marks }: Settings, program: string): LoadPlan {
   const plan = { rewrite: true, marks: marks.map((mark) => locateMark(mark, program)) };
   checkMarks(plan);
   return plan;
+}
+
+function autoPlanFor({ off, auto }: Settings, program: string): LoadPlan['auto'] {
+  return auto && !off ? (require('./auto.js') as typeof import('./auto.js')).beginAuto(program) : undefined;
 }
 
 function checkSchedule({ schedule }: Settings): void {

@@ -4,6 +4,7 @@ import { ParforError } from '../diagnostics/error.js';
 import { fail } from '../diagnostics/index.js';
 import { noteCompiled } from '../heap/compiled.js';
 import type { Mark } from '../settings/index.js';
+import type { AutoPlan } from './auto.js';
 import { cached } from './cached.js';
 import { detectFormat, isInstalled, type Format } from './files.js';
 import { reportNotRewritten } from './not-rewritten.js';
@@ -15,6 +16,7 @@ export interface LoadPlan {
   readonly rewrite: boolean;
   /** Each names its file by its real path. */
   readonly marks: readonly Mark[];
+  readonly auto?: AutoPlan | undefined;
 }
 
 /** Times are since the epoch, as threads have clocks of their own. */
@@ -86,7 +88,8 @@ export class Preparer {
     transpiled?: Pick<Source, 'originalPosition'> & { readonly sourceMapComment: string },
   ): Prepared {
     if (!this.plan.rewrite) return { code, format: format ?? detectFormat(code, file) };
-    if (!this.#isWorthRewriting(file, code)) {
+    const auto = this.plan.auto?.marksFor(file, code);
+    if (!auto && !this.#isWorthRewriting(file, code)) {
       if (transpiled) this.onLoaded({ file, loopLines: [], startMs, endMs: epochMs() });
       return { code, format: format ?? detectFormat(code, file) };
     }
@@ -94,13 +97,13 @@ export class Preparer {
     const rewrite = (): Rewritten => {
       const { rewriteModule } =
         require('../compiler/rewrite-module.js') as typeof import('../compiler/rewrite-module.js');
-      const input = { code, file, marks, format: format ?? detectFormat(code, file) };
+      const input = { code, file, marks, auto, format: format ?? detectFormat(code, file) };
       const output = orFail(() => rewriteModule({ ...input, originalPosition: transpiled?.originalPosition }));
       return { code: output.code === code ? null : output.code, format: input.format, loopLines: output.loopLines };
     };
     let rewritten: Rewritten;
     try {
-      const inputs = ['rewrite', file, format, marks, transpiled?.sourceMapComment];
+      const inputs = ['rewrite', file, format, marks, auto, transpiled?.sourceMapComment];
       rewritten = withPlainJson(() => cached(inputs, code, rewrite));
     } catch (error) {
       // Whether parfor cannot parse the file or has a fault of its own, Node may run it, and reports a syntax error best.

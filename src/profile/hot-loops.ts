@@ -76,7 +76,10 @@ export class Profile {
 
     const chains = samples.map(({ frames, ms }): Sample<LoopPlace> => [frames.flatMap((at) => this.#loopsAt(at)), ms]);
     const hot = new Map([...totals(chains)].filter(([, ms]) => ms >= leastMs));
-    const hotChains = chains.map(([loops, ms]): Sample<LoopPlace> => [[...new Set(loops)].filter((loop) => hot.has(loop)), ms]);
+    const hotChains = chains.map(([loops, ms]): Sample<LoopPlace> => [
+      [...new Set(loops)].filter((loop) => hot.has(loop)),
+      ms,
+    ]);
     const parents = new Map([...hot].map(([loop, ms]) => [loop, parentOf(loop, ms, hotChains)]));
     const inside = (parent: LoopPlace | undefined): HotLoop[] =>
       [...hot]
@@ -95,7 +98,8 @@ export class Profile {
     const { regions = [], lineStarts = [] } = this.#files.get(file) ?? {};
     const [lineStart, nextLine] = [lineStarts[line - 1], lineStarts[line]];
     if (lineStart === undefined || nextLine === undefined) return [];
-    const [from, to] = this.precision === 'columns' ? [lineStart + column, lineStart + column + 1] : [lineStart, nextLine];
+    const [from, to] =
+      this.precision === 'columns' ? [lineStart + column, lineStart + column + 1] : [lineStart, nextLine];
     if (to - from > LONGEST_PLAIN_LINE) return [];
     return regions.filter(({ start, end }) => start < to && from < end).map(({ loop }) => loop);
   }
@@ -110,7 +114,8 @@ type Sample<Item> = readonly [items: readonly Item[], ms: number];
 
 function totals<Item>(samples: readonly Sample<Item>[]): Map<Item, number> {
   const totalMs = new Map<Item, number>();
-  for (const [items, ms] of samples) for (const item of new Set(items)) totalMs.set(item, (totalMs.get(item) ?? 0) + ms);
+  for (const [items, ms] of samples)
+    for (const item of new Set(items)) totalMs.set(item, (totalMs.get(item) ?? 0) + ms);
   return totalMs;
 }
 
@@ -134,7 +139,11 @@ function framesOf(stack: Stack): Frame[] {
     .flatMap((text) => {
       const [, line, column, name] = /^(\d+) (\d+) (.+)$/.exec(text) ?? [];
       if (!name || name.startsWith('node:')) return [];
-      return { file: name.startsWith('file:') ? fileURLToPath(name) : name, line: Number(line), column: Number(column) - 1 };
+      return {
+        file: name.startsWith('file:') ? fileURLToPath(name) : name,
+        line: Number(line),
+        column: Number(column) - 1,
+      };
     });
 }
 
@@ -157,7 +166,9 @@ function regionsOf(module: ModuleToRewrite, tree: Tree): Region[] {
     const { file, line, column = 0 } = placeAt(statement.start);
     regions.push({ loop: { file, line, column, kind }, start, end });
   };
-  const marked = findMarkers(tree).flatMap(({ name, statement }) => (name === 'parallel' && statement && markableAt(statement)) || []);
+  const marked = findMarkers(tree).flatMap(
+    ({ name, statement }) => (name === 'parallel' && statement && markableAt(statement)) || [],
+  );
   const markedNodes = new Set(marked.map((markable) => ('loop' in markable ? markable.loop : markable.call)));
   const takenLines = new Set<number>();
   for (const markable of findMarkables(tree)) {

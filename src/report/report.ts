@@ -1,4 +1,5 @@
 // What this run did, for --report and the summary line.
+import type { Label } from '../diagnostics/diagnostic.js';
 import { displayPath } from '../diagnostics/paths.js';
 import { sum } from './figures.js';
 
@@ -7,6 +8,9 @@ export interface FallbackReason {
   /** The name or access path as the source writes it. */
   readonly variable?: string | null | undefined;
   readonly message: string;
+  /** The places in the source that show it. */
+  readonly labels?: readonly Label[] | undefined;
+  readonly advice?: string | undefined;
 }
 
 /** Where a loop's time went, over all its entries. */
@@ -91,6 +95,10 @@ export function noteParsing(file: string, ms: number): void {
 
 function parsingMsOf(file: string): number {
   return parsingMsByFile.get(file) ?? 0;
+}
+
+export function ownLoops(): readonly LoopRecord[] {
+  return loopRecords;
 }
 
 export function ownFigures(): Figures {
@@ -181,12 +189,17 @@ function reportOf(record: LoopRecord): LoopReport {
     tier: record.tier,
     notCompiled: record.notCompiled ?? null,
     costs: record.costs && mapCosts((field) => record.costs![field]),
-    reason: reason && { code: reason.code, variable: reason.variable ?? null, message: reason.message },
+    reason: reason && reportOfReason(reason),
     parsingMs: rounded(parsingMs),
     schedulingMs: rounded(record.schedulingMs + parsingMs),
     networkMs: Object.fromEntries(Object.entries(record.networkMs).map(([node, ms]) => [node, rounded(ms)])),
     totalMs: rounded(record.totalMs),
   };
+}
+
+function reportOfReason({ code, variable, message, labels, advice }: FallbackReason): FallbackReason {
+  const shown = labels?.map((label) => ({ ...label, file: displayPath(label.file) }));
+  return { code, variable: variable ?? null, message, labels: shown, advice };
 }
 
 function rounded(ms: number): number {

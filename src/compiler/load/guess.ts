@@ -2,7 +2,7 @@
 // suggests, and the runtime leaves alone any that stay short. A mark costs a little at each entry, so the guess is the
 // loops that few other loops are around, counting those around the calls of their function.
 import { findMarkables, type Markable } from '../markers.js';
-import type { Scopes } from '../scopes.js';
+import { analyseScopes, type Scopes } from '../scopes.js';
 import { ancestorsOf, contains, isFunction, isLoop, memberName, walk, type Node, type Tree } from '../syntax.js';
 import { mayTakeLong } from './length.js';
 
@@ -18,17 +18,18 @@ export interface AutoMarks {
 /** A loop inside one other may be the step of a simulation. Deeper ones are left to the profile. */
 const DEEPEST_GUESS = 1;
 const TOO_DEEP = DEEPEST_GUESS + 1;
-const REPEATING_METHOD = /^(map|flatMap|forEach|filter|reduce(Right)?|from|some|every|find\w*|sort|toSorted|replace\w*)$/;
+const REPEATING_METHOD =
+  /^(map|flatMap|forEach|filter|reduce(Right)?|from|some|every|find\w*|sort|toSorted|replace\w*)$/;
 
 /** It leaves the nests that hold one of the user's own marks to the user. */
 export function autoMarkables(
   tree: Tree,
-  scopes: Scopes,
   { guesses, added, dropped }: AutoMarks,
   lineOf: (statement: Node) => number,
   marked: readonly Markable[],
 ): Markable[] {
   const nesting = guesses ? new Nesting(tree) : undefined;
+  let scopes: Scopes | undefined;
   const takenLines = new Set<number>();
   return findMarkables(tree).filter((markable) => {
     const { statement } = markable;
@@ -36,10 +37,12 @@ export function autoMarkables(
     // What is learnt about a loop is kept by its line.
     if (takenLines.has(line)) return false;
     takenLines.add(line);
-    const overlaps = (own: Markable): boolean => contains(own.statement, statement) || contains(statement, own.statement);
+    const overlaps = (own: Markable): boolean =>
+      contains(own.statement, statement) || contains(statement, own.statement);
     if (dropped.includes(line) || marked.some(overlaps)) return false;
     const depth = nesting?.depthOf(statement) ?? TOO_DEEP;
-    return depth === 0 || ((depth <= DEEPEST_GUESS || added.includes(line)) && hasHeavyBody(scopes, markable));
+    if (depth === 0) return true;
+    return (depth <= DEEPEST_GUESS || added.includes(line)) && hasHeavyBody((scopes ??= analyseScopes(tree)), markable);
   });
 }
 
@@ -67,7 +70,6 @@ class Nesting {
     let depth = 0;
     let child = node;
     for (const ancestor of ancestorsOf(this.tree, node)) {
-      if (ancestor === node) continue;
       if (isFunction(ancestor)) return depth + this.#remember(ancestor, () => this.#depthOfFunction(ancestor));
       if (repeats(ancestor, child)) depth++;
       child = ancestor;
@@ -96,8 +98,10 @@ class Nesting {
 }
 
 function repeats(parent: Node, child: Node): boolean {
-  if (isLoop(parent)) return child !== ('right' in parent && parent.right) && child !== ('init' in parent && parent.init);
-  if (parent.type !== 'CallExpression' || child === parent.callee || parent.callee.type !== 'MemberExpression') return false;
+  if (isLoop(parent))
+    return child !== ('right' in parent && parent.right) && child !== ('init' in parent && parent.init);
+  if (parent.type !== 'CallExpression' || child === parent.callee || parent.callee.type !== 'MemberExpression')
+    return false;
   return REPEATING_METHOD.test(memberName(parent.callee) ?? '');
 }
 

@@ -4,6 +4,7 @@ import { findMarkables, findMarkers, markableAt, type Markable, type Marker } fr
 import type { Clauses } from '../site.js';
 import { isLoop, type Node, type Tree } from '../syntax.js';
 import { parseClauses } from './clauses.js';
+import { autoMarkables, type AutoMarks } from './guess.js';
 
 export interface ModuleToRewrite {
   readonly code: string;
@@ -11,6 +12,7 @@ export interface ModuleToRewrite {
   readonly format: 'module' | 'commonjs';
   /** Loops marked from the command line, by their original lines. */
   readonly marks: readonly { line: number; clauses: string }[];
+  readonly auto?: AutoMarks | undefined;
   readonly originalPosition?:
     ((line: number, column: number) => { line: number; column: number } | undefined) | undefined;
 }
@@ -43,7 +45,14 @@ export function findMarked(tree: Tree, module: ModuleToRewrite): Marked[] {
     const place = { file: module.file, line };
     add(markable ?? refuse('no-such-loop', noLoopAt(line, candidates.flatMap(linesOf)), place), clauses, place);
   }
-  return [...marked.values()].sort((a, b) => a.statement.start - b.statement.start);
+  const own = [...marked.values()];
+  const lineOf = (statement: Node): number => placeAt(statement.start).line;
+  const guessed = (module.auto ? autoMarkables(tree, module.auto, lineOf, own) : []).map((markable): Marked => ({
+    ...markable,
+    clauses: { auto: true },
+    line: lineOf(markable.statement),
+  }));
+  return [...own, ...guessed].sort((a, b) => a.statement.start - b.statement.start);
 }
 
 /** From an offset in the code to its place in the file as the user wrote it. */
