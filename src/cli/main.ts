@@ -12,6 +12,7 @@ interface CommandFile {
 /** Only the file of the command that was asked for is loaded. Help lists them in this order. */
 const COMMAND_FILES: Record<string, () => CommandFile> = {
   run: () => require('./run.js'),
+  tune: () => require('./tune.js'),
   verify: () => require('./verify.js'),
   loops: () => require('./loops.js'),
   report: () => require('./report.js'),
@@ -32,7 +33,7 @@ async function main(): Promise<void> {
     .version(version)
     .enablePositionalOptions()
     .exitOverride((error) => process.exit(error.exitCode === 0 ? 0 : EXIT_BAD_INPUT));
-  addExamples(program, ['parfor loops blur.js', 'parfor verify --loop blur.js:14 blur.js', 'parfor run matmul.ts']);
+  addExamples(program, ['parfor tune blur.js', 'parfor verify --loop blur.js:14 blur.js', 'parfor run matmul.ts']);
   if (/\.[cm]?[jt]sx?$/.test(asked)) program.showHelpAfterError(`To run a program: parfor run ${asked}`);
   const names = Object.hasOwn(COMMAND_FILES, asked) ? [asked] : Object.keys(COMMAND_FILES);
   for (const name of names) COMMAND_FILES[name]!().define(program);

@@ -23,7 +23,8 @@ function nameOf(place: Place): string {
   return `${displayPath(place.file)}:${place.line}`;
 }
 
-function excerpts({ place, labels = [] }: Diagnostic, paint: Paint): string[] {
+/** The source lines that a diagnostic names, with their labels. */
+export function excerpts({ place, labels = [] }: Diagnostic, paint: Paint): string[] {
   const shown = labels.length > 0 || !place ? labels : [{ ...place, text: '' }];
   const gutterWidth = Math.max(0, ...shown.map((label) => String(label.line).length));
   const gutter = (text: string): string => paint('dim', `${text.padStart(gutterWidth)} │`);

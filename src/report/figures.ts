@@ -23,6 +23,10 @@ export function percent(share: number): string {
   return `${Math.floor(share * 100)}%`;
 }
 
+export function times(ratio: number): string {
+  return `${ratio.toFixed(ratio < 10 ? 2 : 1)}×`;
+}
+
 export function sum(values: Iterable<number>): number {
   let total = 0;
   for (const value of values) total += value;

@@ -4,6 +4,7 @@ import { loading } from './loading.js';
 import { pool } from './pool.js';
 import { loops } from './loops.js';
 import { tasks } from './tasks.js';
+import { tuning } from './tuning.js';
 
 /** Every code that parfor can print. Each area keeps its own in a file beside this one. */
 export const catalogue = {
@@ -13,6 +14,7 @@ export const catalogue = {
   ...loops,
   ...kernels,
   ...tasks,
+  ...tuning,
 };
 
 export type Code = keyof typeof catalogue;
