@@ -1,6 +1,7 @@
 // The file that --trace writes: Chrome's trace event format. Times are microseconds since the program started.
 //
-// The master is process 0, thread 0. Each node is a process of its own, and each worker a thread in it.
+// The main thread is process 0, thread 0. Each node is a process of its own, and each worker a thread in it.
+import type { LoopReport } from './report.js';
 
 export const TRACE_VERSION = 1;
 
@@ -15,6 +16,11 @@ export interface TraceFile {
     readonly totalMs: number;
     /** Events past the recorder's limit, which the file lacks. */
     readonly droppedEvents: number;
+    /** This machine's. Older traces lack these three. */
+    readonly cores?: number | undefined;
+    readonly loops?: readonly LoopReport[] | undefined;
+    /** The time of a serial run of the same program, which `parfor verify` adds. */
+    readonly measuredSerialMs?: number | undefined;
   };
 }
 
@@ -25,6 +31,7 @@ export interface TraceSource {
   /** The line on which `text` begins. */
   readonly line: number;
   readonly text: string;
+  readonly orderedLines?: readonly number[] | undefined;
 }
 
 interface Event<Name extends string, Phase extends string, Args> {
@@ -63,7 +70,7 @@ export interface JobEndArgs extends JobArgs {
   readonly networkMs: Readonly<Record<string, number>>;
 }
 
-/** What the master does besides handing out work. A `commit` is also a task's merge or a call's delivery. */
+/** What the main thread does besides handing out work. A `commit` is also a task's merge or a call's delivery. */
 export type MasterSpanName = 'parsing' | 'snapshot' | 'compile' | 'compare' | 'wait' | 'commit' | 'serial';
 
 export interface MasterSpanArgs {
@@ -78,7 +85,7 @@ export interface MasterSpanArgs {
 
 export type TraceEvent =
   | Event<'process_name' | 'thread_name', 'M', { readonly name: string }>
-  // On the master's lane:
+  // On the main thread's lane:
   | Instant<'job start', JobArgs & { readonly schedule: string; readonly backend: string }>
   | Instant<'job end', JobEndArgs>
   | Span<MasterSpanName, MasterSpanArgs>
@@ -88,7 +95,7 @@ export type TraceEvent =
   | Span<'input received', ChunkArgs & { readonly openMs: number }>
   /** A chunk that did not end as `done` has no transfer spans, and lasts from handing out to failing or cancelling. */
   | Span<'chunk', ChunkArgs & { readonly outcome: 'done' | 'failed' | 'cancelled' }>
-  /** From the chunk's end until the master has read its result. */
+  /** From the chunk's end until the main thread has read its result. */
   | Span<'result sent', ChunkArgs & { readonly bytes: number }>
   | Instant<'failure', ChunkArgs & { readonly reason: string; readonly message: string }>
   | Instant<'re-execution', ChunkArgs & { readonly reason: 'retry' | 'race' }>;

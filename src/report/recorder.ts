@@ -1,6 +1,8 @@
 import { closeSync, openSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { TRACE_VERSION } from './events.js';
 import type { MasterSpanArgs, MasterSpanName, TraceEvent, TraceFile, TraceSource } from './events.js';
+import { allFigures } from './report.js';
 
 /** Room for 250,000 chunks, in a file that Node and browsers can still read as one string. */
 const MAX_EVENTS = 1_000_000;
@@ -29,11 +31,11 @@ export class Recorder {
   #droppedEvents = 0;
 
   constructor() {
-    this.#label('process_name', MASTER_LANE, 'master');
-    this.#label('thread_name', MASTER_LANE, 'master');
+    this.#label('process_name', MASTER_LANE, 'program');
+    this.#label('thread_name', MASTER_LANE, 'main thread');
   }
 
-  /** Something that the master did from `startMs` until now, or until `endMs`. */
+  /** Something that the main thread did from `startMs` until now, or until `endMs`. */
   span(name: MasterSpanName, args: MasterSpanArgs, startMs: number, endMs: number = performance.now()): void {
     this.spanOn(MASTER_LANE, name, args, startMs, endMs);
   }
@@ -68,6 +70,8 @@ export class Recorder {
       sources: [...this.#sources.values()],
       totalMs: performance.now(),
       droppedEvents: this.#droppedEvents,
+      cores: availableParallelism(),
+      loops: allFigures().loops,
     };
     const file = openSync(path, 'w');
     try {

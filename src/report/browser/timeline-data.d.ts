@@ -4,6 +4,8 @@ type MarkKind =
   | 'parsing'
   | 'snapshot'
   | 'compile'
+  | 'compare'
+  | 'wait'
   | 'commit'
   | 'serial'
   | 'transfer'
@@ -26,6 +28,6 @@ interface TimelineData {
   readonly totalMs: number;
   readonly kinds: readonly MarkKind[];
   readonly texts: readonly string[];
-  /** The master's is the first. */
+  /** The main thread's is the first. */
   readonly lanes: readonly TimelineLane[];
 }

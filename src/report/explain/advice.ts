@@ -1,5 +1,7 @@
-// What would help most. Each rule names one cost, and says how much of the run it took.
+// What would help most. Each rule names one cost, and says how much sooner the run could end without it.
 import { duration, plural, size } from '../figures.js';
+import type { Timed } from '../gain.js';
+import { accountOf, timedOf, type Account } from './accounts.js';
 import { totalOf, type Analysis, type Work } from './analyse.js';
 
 export interface Advice {
@@ -9,42 +11,99 @@ export interface Advice {
   readonly costMs: number;
 }
 
-/** A cost below this share of the run is not worth the reader's time. */
-const MIN_SHARE = 0.05;
-const MAX_ADVICE = 4;
+interface Subject extends Timed {
+  readonly work: Work;
+  readonly account: Account;
+  readonly cores: number;
+}
+
+type Rule = (subject: Subject) => Advice | Advice[];
+
+/** A cost below this share of the run is within the noise of a measurement. */
+const LEAST_SHARE = 0.02;
+const MOST_ADVICE = 3;
 /** How many times slower than the fastest a node must be, as iterations also differ in cost. */
 const SLOW_NODE_RATIO = 1.5;
 
-type Rule = (work: Work) => Advice | Advice[];
+const ranSerially: Rule = ({ work, costs, cores, isParallel }) => {
+  const reason = work.loop?.reason;
+  const refusals = [...work.serialMs].filter(([code]) => code !== 'probe');
+  const costOf = (ms: number): number => ms * (1 - 1 / cores);
+  if (reason && !isParallel) {
+    const text = [reason.message, reason.advice ?? `The manual's page of diagnostics explains [${reason.code}].`].join(' ');
+    return { title: 'Ran serially', costMs: costOf(costs.serialMs), text };
+  }
+  if (refusals.length > 0 || isParallel) {
+    return refusals.map(([code, ms]) => ({
+      title: 'Ran serially',
+      costMs: costOf(ms),
+      text: `${duration(ms)} ran on the main thread because of [${code}]. ${reason?.message ?? "The run's diagnostic says what to change."}`,
+    }));
+  }
+  const text = 'Sharing it out would have cost more than it saved. Mark a loop with more work for each entry and for each object.';
+  return { title: 'Left serial', costMs: costOf(costs.serialMs), text };
+};
 
-const unevenSchedule: Rule = ({ unevenMs, schedule }) => ({
-  title: 'Uneven schedule',
-  costMs: unevenMs,
-  text:
-    `Workers stood idle at the end for ${duration(unevenMs)} on average. ` +
-    (schedule.startsWith('auto')
-      ? 'A few iterations take far longer than the rest: split them, or put them first.'
-      : `Try the schedule auto or factoring in place of ${schedule}.`),
-});
-
-const heavySnapshot: Rule = ({ masterMs, openMs, snapshotBytes, jobs }) => ({
+const capture: Rule = ({ work, costs, account }) => ({
   title: 'Heavy snapshot',
-  costMs: masterMs.snapshot + openMs,
+  costMs: account.captureMs,
   text:
-    `Capturing ${snapshotBytes > 0 ? size(snapshotBytes) : 'the input'} took ${duration(masterMs.snapshot)}, and opening it ` +
-    `on the workers ${duration(openMs)}, over ${plural(jobs, 'job')}. Let the body reach less data, or keep it in typed arrays.`,
+    `The main thread spent ${duration(costs.captureMs)} capturing ${work.snapshotBytes > 0 ? size(work.snapshotBytes) : 'the input'}` +
+    `${costs.compareMs > 0 ? `, and ${duration(costs.compareMs)} looking for changes to it` : ''}. ` +
+    'Let the body reach less data, or keep it in typed arrays.',
 });
 
-const orderedTail: Rule = ({ masterMs, wallMs, capacityMs, workers }) => ({
-  title: 'Long ordered tail',
-  // Commits run beside the workers, so a small share of them costs nothing.
-  costMs: masterMs.commit > wallMs / 4 && capacityMs > 0 ? masterMs.commit : 0,
+const warmUp: Rule = ({ account, cores }) => ({
+  title: 'Warm-up',
+  costMs: account.warmUpMs / cores,
   text:
-    `The main thread spent ${duration(masterMs.commit)} committing results in order, which ${plural(workers, 'worker')} ` +
+    `Starting workers and loading code and data on them took ${duration(account.warmUpMs)}. ` +
+    'That is paid once, so it shrinks beside longer work, and a second run finds much of it in the cache.',
+});
+
+const guards: Rule = ({ account, costs, cores }) => ({
+  title: 'Slow workers',
+  costMs: account.guardsMs / cores,
+  text:
+    `Workers took ${(costs.workerMs / (costs.workerMs - account.guardsMs)).toFixed(1)}× as long as the main thread would have: their ` +
+    'code starts cold, and checks its use of shared objects. Let the body make its own temporaries, and store its result once.',
+});
+
+const orderedTail: Rule = ({ costs, wallMs, work, cores }) => ({
+  title: 'Long ordered tail',
+  // A small share of commits runs beside the workers, and takes only its own core.
+  costMs: costs.commitMs > wallMs / 4 ? costs.commitMs : costs.commitMs / cores,
+  text:
+    `The main thread spent ${duration(costs.commitMs)} committing results in order, which ${plural(work.workers, 'worker')} ` +
     'cannot share. Do less in ordered statements, or return less from each iteration.',
 });
 
-const slowNodes: Rule = (work) => {
+const dropped: Rule = ({ account, work, cores }) => ({
+  title: work.failures > 0 ? 'Failed chunks' : 'Dropped work',
+  costMs: account.droppedMs / cores,
+  text:
+    work.failures > 0
+      ? `${plural(work.failures, 'chunk')} failed, and the work was lost. The HTML page shows where and why.`
+      : `Workers spent ${duration(account.droppedMs)} on chunks that came too late or had read stale values. ` +
+        'Fill caches and lazy tables before the loop.',
+});
+
+const imbalance: Rule = ({ account, work, cores, isParallel, costs, wallMs }) => {
+  // While the main thread captures, commits at length or runs a refused stretch, idle workers are those rules' matter.
+  const explainedMs = account.captureMs + (costs.commitMs > wallMs / 4 ? costs.commitMs : 0);
+  const refusedMs = [...work.serialMs].reduce((total, [code, ms]) => total + (code === 'probe' ? 0 : ms), 0);
+  const costMs = isParallel ? (account.idleMs - (explainedMs + refusedMs) * (cores - 1)) / cores : 0;
+  return { title: 'Idle cores', costMs, text: `Cores stood idle for ${duration(account.idleMs)} in all. ${cureForIdleness(work, cores)}` };
+};
+
+function cureForIdleness({ workers, schedule, loop }: Work, cores: number): string {
+  if (workers > 0 && workers < cores - 1) return `Only ${plural(workers, 'worker')} ran: raise or remove the limit on workers.`;
+  if (schedule !== '' && !schedule.startsWith('auto')) return `Try the schedule auto or factoring in place of ${schedule}.`;
+  if (loop && loop.entries > 1) return `The loop was entered ${plural(loop.entries, 'time')}, and each entry ends with a wait. Mark a longer one.`;
+  return 'Workers join only once a loop has proved long, and wait for its slowest iterations. Split those, or give it more work.';
+}
+
+const slowNodes: Rule = ({ work }) => {
   const paces = [...work.nodes]
     .filter(([, node]) => node.iterations > 0 && node.computeMs > 0)
     .map(([name, node]) => ({ name, node, pace: node.computeMs / node.iterations }));
@@ -60,50 +119,29 @@ const slowNodes: Rule = (work) => {
     }));
 };
 
-const transfers: Rule = (work) => ({
+const transfers: Rule = ({ work, account, cores }) => ({
   title: 'Costly transfers',
-  costMs: work.transferMs,
+  costMs: account.transferMs / cores,
   text:
     `Each worker spent ${duration(work.transferMs)} on the input and results of ${plural(totalOf(work, 'chunks'), 'chunk')}. ` +
-    'Use fewer, larger chunks (such as gss,min=100), or move less data for each iteration.',
+    'Move less data for each iteration, or use fewer, larger chunks.',
 });
 
-const failures: Rule = ({ failures: failed, lostMs }) => ({
-  title: 'Failed chunks',
-  costMs: lostMs,
-  text: `${plural(failed, 'chunk')} failed, and the work was lost. The HTML page shows where and why.`,
-});
-
-const waiting: Rule = ({ waitingMs }) => ({
-  title: 'Waiting for workers',
-  costMs: waitingMs,
-  text: `${duration(waitingMs)} passed before a worker was ready. Workers start once, so this shrinks beside longer work.`,
-});
-
-const serialStretches: Rule = ({ serialMs }) =>
-  [...serialMs].map(([reason, costMs]) => ({
-    title: 'Ran serially',
-    costMs,
-    text:
-      reason === 'probe'
-        ? `${duration(costMs)} ran on the main thread, while workers started or would not have paid. Mark a longer loop around it.`
-        : `${duration(costMs)} ran on the main thread because of [${reason}]. The run's diagnostic says what to change.`,
-  }));
-
-const RULES = [unevenSchedule, heavySnapshot, orderedTail, slowNodes, transfers, failures, waiting, serialStretches];
+const RULES = [ranSerially, capture, warmUp, guards, orderedTail, dropped, imbalance, slowNodes, transfers];
 
 /** The largest cost first. */
-export function adviceFor({ works, totalMs, elsewhereMs }: Analysis): Advice[] {
-  const advice = works.flatMap((work) =>
-    RULES.flatMap((rule) => rule(work)).map((found) => ({ ...found, title: `${found.title} in ${work.name}` })),
-  );
+export function adviceFor({ works, totalMs, elsewhereMs, cores }: Analysis): Advice[] {
+  const advice = works.flatMap((work) => {
+    const subject = { ...timedOf(work), work, cores, account: accountOf(work, cores) };
+    return RULES.flatMap((rule) => rule(subject)).map((found) => ({ ...found, title: `${found.title} in ${work.name}` }));
+  });
   advice.push({
     title: 'Unmarked code',
-    costMs: elsewhereMs,
-    text: `${duration(elsewhereMs)} went on start-up and on code that parfor was not given. Look for more loops with: parfor loops <file>`,
+    costMs: elsewhereMs * (1 - 1 / cores),
+    text: `${duration(elsewhereMs)} went on start-up and on code that parfor was not given. To find more loops: parfor tune <program>`,
   });
   return advice
-    .filter(({ costMs }) => costMs > 0 && costMs >= totalMs * MIN_SHARE)
+    .filter(({ costMs }) => costMs > 0 && costMs >= totalMs * LEAST_SHARE)
     .sort((a, b) => b.costMs - a.costMs)
-    .slice(0, MAX_ADVICE);
+    .slice(0, MOST_ADVICE);
 }

@@ -1,6 +1,7 @@
 // A trace's events, added up for each loop, call or task.
 import type { MasterSpanName, TraceEvent, TraceFile, TraceSource } from '../events.js';
 import { sum } from '../figures.js';
+import type { LoopReport } from '../report.js';
 
 export interface NodeFigures {
   chunks: number;
@@ -13,11 +14,13 @@ export interface NodeFigures {
 export interface Work {
   readonly name: string;
   readonly source: TraceSource | undefined;
+  /** The run's own figures, which declared tasks and older traces lack. */
+  loop?: LoopReport;
   readonly nodes: Map<string, NodeFigures>;
-  readonly masterMs: Record<MasterSpanName, number>;
+  readonly mainMs: Record<MasterSpanName, number>;
   /** By `probe`, or a diagnostic's code. */
   readonly serialMs: Map<string, number>;
-  /** Its jobs and what the master did for it, counted once where they overlap. */
+  /** Its jobs and what the main thread did for it, counted once where they overlap. */
   wallMs: number;
   jobs: number;
   schedule: string;
@@ -26,15 +29,11 @@ export interface Work {
   failures: number;
   retries: number;
   snapshotBytes: number;
-  schedulingMs: number;
   /** The times below are the whole job's: what it would save if they were nil. */
   waitingMs: number;
-  unevenMs: number;
   openMs: number;
   transferMs: number;
   lostMs: number;
-  /** Each job's length times its workers. */
-  capacityMs: number;
 }
 
 export interface Analysis {
@@ -45,6 +44,9 @@ export interface Analysis {
   /** The longest first. */
   readonly works: readonly Work[];
   readonly droppedEvents: number;
+  /** This machine's, or on a cluster the workers and the main thread. */
+  readonly cores: number;
+  readonly measuredSerialMs: number | undefined;
 }
 
 type Interval = readonly [startMs: number, endMs: number];
@@ -54,7 +56,7 @@ interface Job {
   readonly startMs: number;
   endMs: number;
   firstChunkMs: number;
-  readonly lastEndByLane: Map<number, number>;
+  readonly lanes: Set<number>;
   /** Summed over its workers. */
   readonly workerMs: { openMs: number; transferMs: number; lostMs: number };
 }
@@ -64,24 +66,31 @@ export function analyse({ traceEvents, otherData }: TraceFile): Analysis {
   // Jobs first: a chunk's events may stand before its job's in a file that another tool has sorted.
   for (const event of traceEvents) if (event.name === 'job start') tally.startJob(event);
   for (const event of traceEvents) tally.add(event);
-  const works = tally.finish();
-  const coveredMs = lengthOf([...tally.intervals.values(), tally.parsing].flat());
+  const works = tally.finish(otherData.loops ?? []);
+  const parsingMs = lengthOf(tally.parsing);
+  // Spans need not cover a loop's whole time, and a loop's own figure may include another's.
+  const spannedMs = lengthOf([...tally.intervals.values(), tally.parsing].flat());
+  const coveredMs = Math.max(spannedMs, parsingMs + sum(works.map(({ loop }) => loop?.totalMs ?? 0)));
   return {
     totalMs: otherData.totalMs,
-    parsingMs: lengthOf(tally.parsing),
+    parsingMs,
     elsewhereMs: Math.max(0, otherData.totalMs - coveredMs),
     works: works.sort((a, b) => b.wallMs - a.wallMs),
     droppedEvents: otherData.droppedEvents,
+    cores: coresOf(works, otherData.cores),
+    measuredSerialMs: otherData.measuredSerialMs,
   };
+}
+
+function coresOf(works: readonly Work[], ownCores: number | undefined): number {
+  const workers = Math.max(1, ...works.map((work) => work.workers));
+  const isRemote = works.some(({ nodes }) => [...nodes.keys()].some((node) => node !== 'local'));
+  if (ownCores === undefined) return workers;
+  return isRemote ? workers + 1 : ownCores;
 }
 
 export function totalOf(work: Work, field: keyof NodeFigures): number {
   return sum([...work.nodes.values()].map((node) => node[field]));
-}
-
-/** The share of its workers' time that went on chunks that were used. */
-export function utilisationOf(work: Work): number {
-  return work.capacityMs > 0 ? Math.min(1, totalOf(work, 'computeMs') / work.capacityMs) : 0;
 }
 
 class Tally {
@@ -101,7 +110,7 @@ class Tally {
       startMs,
       endMs: startMs,
       firstChunkMs: Infinity,
-      lastEndByLane: new Map(),
+      lanes: new Set(),
       workerMs,
     });
   }
@@ -115,11 +124,13 @@ class Tally {
         break;
       case 'snapshot':
       case 'compile':
+      case 'compare':
+      case 'wait':
       case 'commit':
       case 'serial': {
         const work = this.#work(event.args.name);
         const { bytes = 0, reason = 'probe' } = event.args;
-        work.masterMs[event.name] += ms;
+        work.mainMs[event.name] += ms;
         this.intervals.get(work)!.push([startMs, startMs + ms]);
         if (event.name === 'snapshot') work.snapshotBytes = Math.max(work.snapshotBytes, bytes);
         if (event.name === 'serial') work.serialMs.set(reason, (work.serialMs.get(reason) ?? 0) + ms);
@@ -132,12 +143,13 @@ class Tally {
     }
   }
 
-  finish(): Work[] {
+  finish(loops: readonly LoopReport[]): Work[] {
     for (const job of this.#jobs.values()) {
       closeJob(job);
       this.intervals.get(job.work)!.push([job.startMs, job.endMs]);
     }
     for (const [work, intervals] of this.intervals) work.wallMs = lengthOf(intervals);
+    for (const loop of loops) Object.assign(this.#work(`${loop.file}:${loop.line}`), { loop, wallMs: loop.totalMs });
     return [...this.#works.values()];
   }
 
@@ -168,7 +180,7 @@ function addToJob(job: Job, event: TraceEvent, startMs: number, ms: number): voi
       workerMs.transferMs += ms;
       break;
     case 'chunk': {
-      job.lastEndByLane.set(event.tid, Math.max(job.lastEndByLane.get(event.tid) ?? 0, startMs + ms));
+      job.lanes.add(event.tid);
       if (event.args.outcome === 'failed') workerMs.lostMs += ms;
       if (event.args.outcome !== 'done') break;
       const node = nodeOf(work, event.args.node);
@@ -182,20 +194,16 @@ function addToJob(job: Job, event: TraceEvent, startMs: number, ms: number): voi
       break;
     case 'job end':
       work.retries += event.args.retries;
-      work.schedulingMs += event.args.schedulingMs;
       for (const [node, networkMs] of Object.entries(event.args.networkMs)) nodeOf(work, node).networkMs += networkMs;
   }
 }
 
-function closeJob({ work, startMs, endMs, firstChunkMs, lastEndByLane, workerMs }: Job): void {
+function closeJob({ work, startMs, endMs, firstChunkMs, lanes, workerMs }: Job): void {
   work.jobs++;
   work.waitingMs += Math.min(firstChunkMs, endMs) - startMs;
-  const lastEnds = [...lastEndByLane.values()];
-  const workers = lastEnds.length;
+  const workers = lanes.size;
   if (workers === 0) return;
   work.workers = Math.max(work.workers, workers);
-  work.capacityMs += (endMs - startMs) * workers;
-  work.unevenMs += Math.max(...lastEnds) - sum(lastEnds) / workers;
   work.openMs += workerMs.openMs / workers;
   work.transferMs += workerMs.transferMs / workers;
   work.lostMs += workerMs.lostMs / workers;
@@ -207,24 +215,21 @@ function nodeOf({ nodes }: Work, name: string): NodeFigures {
 }
 
 function newWork(name: string, source: TraceSource | undefined): Work {
-  const masterMs = { parsing: 0, snapshot: 0, compile: 0, compare: 0, wait: 0, commit: 0, serial: 0 };
+  const mainMs = { parsing: 0, snapshot: 0, compile: 0, compare: 0, wait: 0, commit: 0, serial: 0 };
   const counts = { jobs: 0, workers: 0, failures: 0, retries: 0, snapshotBytes: 0 };
   const times = {
     wallMs: 0,
-    schedulingMs: 0,
     waitingMs: 0,
-    unevenMs: 0,
     openMs: 0,
     transferMs: 0,
     lostMs: 0,
-    capacityMs: 0,
   };
   return {
     name,
     source,
     nodes: new Map(),
     serialMs: new Map(),
-    masterMs,
+    mainMs,
     schedule: '',
     backend: '',
     ...counts,

@@ -1,6 +1,8 @@
 // The figures that the terminal and the page both show, as text.
-import { count, duration, percent, plural } from '../figures.js';
-import { totalOf, utilisationOf, type Analysis, type Work } from './analyse.js';
+import { count, duration, plural, sum } from '../figures.js';
+import { describeCeiling, describeGain } from '../gain.js';
+import { accountOf, accountOfRun, gainOfRun, timedOf, type Account } from './accounts.js';
+import { totalOf, type Analysis, type Work } from './analyse.js';
 
 export interface Share {
   readonly label: string;
@@ -9,49 +11,48 @@ export interface Share {
   readonly share: number;
 }
 
-export const NO_ADVICE = 'Nothing stands out: no single overhead took 5% of the run.';
+export const NO_ADVICE = 'No single change would save 2% of the run.';
 
 export const NODE_COLUMNS = ['node', 'chunks', 'iterations', 'computing', 'network'];
 
-export function headlineOf({ totalMs, droppedEvents }: Analysis): string {
+/** A loop below this share of the run, such as one that `--auto` marked in passing, gets no section of its own. */
+const LEAST_SHOWN_SHARE = 0.01;
+
+/** The gain, and then what puts it in scale. */
+export function headlinesOf(analysis: Analysis): [gain: string, scale: string] {
+  const { totalMs, droppedEvents } = analysis;
+  const gain = gainOfRun(analysis);
   const lacking = droppedEvents > 0 ? ` The trace was full, and lacks the last ${plural(droppedEvents, 'event')}.` : '';
-  return `The program ran for ${duration(totalMs)}.${lacking}`;
+  return [`The program ran for ${duration(totalMs)}: ${describeGain(gain)}.`, `For this program, ${describeCeiling(gain)}.${lacking}`];
 }
 
-export function sharesOfRun({ works, parsingMs, elsewhereMs, totalMs }: Analysis): Share[] {
-  const parts = works.map(({ name, wallMs }): [string, number] => [name, wallMs]);
-  return sharesOf([...parts, ['parsing', parsingMs], ['the rest of the program', elsewhereMs]], totalMs);
+export function titleOfShares({ cores }: Analysis): string {
+  return `Where the time of ${plural(cores, 'core')} went`;
 }
 
-/** They overlap: the master commits while workers compute. */
-export function sharesOfWork(work: Work): Share[] {
-  const { masterMs } = work;
-  return sharesOf(
-    [
-      ['computing, per worker', totalOf(work, 'computeMs') / (work.workers || 1)],
-      ['serial', masterMs.serial],
-      ['compiling', masterMs.compile],
-      ['snapshot', masterMs.snapshot + work.openMs],
-      ['waiting for workers', work.waitingMs],
-      ['scheduling', work.schedulingMs],
-      ['transfers, per worker', work.transferMs],
-      ['commits', masterMs.commit],
-      ['idle at the end', work.unevenMs],
-      ['lost to failures', work.lostMs],
-    ],
-    work.wallMs,
-  );
+export function shownWorks({ works, totalMs }: Analysis): Work[] {
+  return works.filter(({ wallMs, jobs, loop }, index) => index === 0 || jobs > 0 || loop?.reason || wallMs >= totalMs * LEAST_SHOWN_SHARE);
+}
+
+export function sharesOfRun(analysis: Analysis): Share[] {
+  const account = accountOfRun(analysis);
+  return sharesOf(account, account.besideSerialMs);
+}
+
+/** None where they would only repeat those of the run. */
+export function sharesOfWork(work: Work, { cores, works }: Analysis): Share[] {
+  const parallel = works.filter((each) => timedOf(each).isParallel);
+  return parallel.length > 1 && parallel.includes(work) ? sharesOf(accountOf(work, cores), 0) : [];
 }
 
 export function outlineOf(work: Work): string {
-  if (work.jobs === 0) return `${duration(work.wallMs)}, all on the main thread`;
+  if (work.jobs === 0) return `${duration(work.wallMs)}${timedOf(work).isParallel ? '' : ', all on the main thread'}`;
   return [
     duration(work.wallMs),
     `${plural(totalOf(work, 'iterations'), 'iteration')} in ${plural(totalOf(work, 'chunks'), 'chunk')}`,
     ...(work.jobs > 1 ? [plural(work.jobs, 'job')] : []),
     `${plural(work.workers, 'worker')} (${work.backend})`,
     `schedule ${work.schedule}`,
-    `utilisation ${percent(utilisationOf(work))}`,
     ...(work.failures > 0 ? [`${plural(work.failures, 'failure')}, ${plural(work.retries, 're-execution')}`] : []),
   ].join(', ');
 }
@@ -66,6 +67,18 @@ export function nodeRowsOf({ nodes }: Work): string[][] {
   ]);
 }
 
-function sharesOf(parts: readonly [string, number][], wholeMs: number): Share[] {
-  return parts.filter(([, ms]) => ms > 0).map(([label, ms]) => ({ label, ms, share: Math.min(1, ms / wholeMs) }));
+function sharesOf(account: Account, besideSerialMs: number): Share[] {
+  const parts: [string, number][] = [
+    ["the program's own work", account.usefulMs],
+    ['idle during its serial part', besideSerialMs],
+    ['capture and comparing', account.captureMs],
+    ['warm-up', account.warmUpMs],
+    ['guards and cold code', account.guardsMs],
+    ['commits and ordered statements', account.commitMs],
+    ['dropped work', account.droppedMs],
+    ['transfers', account.transferMs],
+    ['imbalance and waiting', account.idleMs],
+  ];
+  const wholeMs = sum(parts.map(([, ms]) => ms));
+  return parts.filter(([, ms]) => ms > 0).map(([label, ms]) => ({ label, ms, share: ms / wholeMs }));
 }

@@ -3,7 +3,7 @@ export const STYLE = `
 :root {
   color-scheme: light dark;
   --page: #f6f7f9; --card: #fff; --text: #1c2330; --faint: #5d6778; --rule: #e2e5ea;
-  --chunk: #3b76d1; --transfer: #e8a33d; --commit: #2f9e6e; --snapshot: #9467c9; --compile: #d467a8;
+  --compare: #b79be0; --wait: #d9d2a8; --chunk: #3b76d1; --transfer: #e8a33d; --commit: #2f9e6e; --snapshot: #9467c9; --compile: #d467a8;
   --parsing: #39a9b8; --serial: #7d8798; --cancelled: #c3c9d4; --failed: #e8908a; --failure: #cf2f25;
   --re-execution: #1c2330; --connection: #7d8798;
 }
@@ -32,8 +32,10 @@ td:first-child, th:first-child { padding-left: 0; text-align: left; white-space:
 table + table { margin-top: 14px; }
 td.bar { width: 35%; }
 td.bar div { height: 9px; min-width: 1px; border-radius: 2px; background: var(--chunk); }
-pre { max-height: 340px; margin: 0; padding: 10px; overflow: auto; background: var(--page); border-radius: 6px; font: 12px/1.5 ui-monospace, monospace; tab-size: 4; }
+pre { max-height: 420px; margin: 0 0 10px; padding: 10px; overflow: auto; background: var(--page); border-radius: 6px; font: 12px/1.5 ui-monospace, monospace; tab-size: 4; }
 pre span { display: inline-block; min-width: 4ch; margin-right: 2ch; color: var(--faint); text-align: right; user-select: none; }
+pre mark { display: block; margin: 1px 0 3px 6ch; padding: 1px 8px; border-left: 3px solid var(--chunk); background: var(--card); color: var(--text); font-family: system-ui, sans-serif; white-space: normal; }
+#gain { margin: 6px 0 0; color: var(--text); font-size: 17px; font-weight: 600; }
 canvas { display: block; width: 100%; cursor: grab; touch-action: pan-y; }
 #legend { display: flex; flex-wrap: wrap; gap: 2px 16px; margin: 8px 0 0; font-size: 12px; }
 #legend i { display: inline-block; width: 10px; height: 10px; margin-right: 5px; border-radius: 2px; }

@@ -1,21 +1,24 @@
 // One page that needs nothing else: the figures as HTML, and the timeline as data with the script that draws it.
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import type { TraceFile, TraceSource } from '../events.js';
+import type { TraceFile } from '../events.js';
 import { duration, percent } from '../figures.js';
 import { adviceFor } from './advice.js';
 import type { Analysis, Work } from './analyse.js';
 import {
-  headlineOf,
+  headlinesOf,
   NO_ADVICE,
   NODE_COLUMNS,
   nodeRowsOf,
   outlineOf,
   sharesOfRun,
   sharesOfWork,
+  shownWorks,
+  titleOfShares,
   type Share,
 } from './facts.js';
 import { Html, markup } from './html.js';
+import { listingOf, type ListedLine } from './listing.js';
 import { STYLE } from './page-style.js';
 import { timelineOf } from './timeline.js';
 
@@ -25,6 +28,7 @@ export function explainAsPage(title: string, trace: TraceFile, analysis: Analysi
   const script = SCRIPTS.map((name) => readFileSync(require.resolve(name), 'utf8')).join('\n');
   const scriptHash = createHash('sha256').update(script).digest('base64');
   const data = JSON.stringify(timelineOf(trace)).replaceAll('<', '\\u003c');
+  const [gain, scale] = headlinesOf(analysis);
   return markup`<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -33,18 +37,19 @@ export function explainAsPage(title: string, trace: TraceFile, analysis: Analysi
 <title>parfor: ${title}</title>
 <style>${new Html(STYLE)}</style>
 <h1>parfor: ${title}</h1>
-<p>${headlineOf(analysis)}</p>
+<p id="gain">${gain}</p>
+<p>${scale}</p>
 <div class="columns">
-  <section><h2>Where the time went</h2>${shareTable(sharesOfRun(analysis))}</section>
+  <section><h2>${titleOfShares(analysis)}</h2>${shareTable(sharesOfRun(analysis))}</section>
   <section><h2>What would help most</h2>${adviceList(analysis)}</section>
 </div>
+${shownWorks(analysis).map((work) => workSection(work, analysis))}
 <section>
   <h2>Timeline</h2>
   <p>Scroll or press + and − to zoom, drag or use the arrow keys to move, double-click to see all. Point at a mark for its details.</p>
   <canvas id="timeline" tabindex="0" role="img" aria-label="A lane for each worker, then utilisation and chunk size over time"></canvas>
   <p id="legend"></p>
 </section>
-${analysis.works.map(workSection)}
 <div id="tip" hidden></div>
 <script type="application/json" id="data">${new Html(data)}</script>
 <script>${new Html(script)}</script>
@@ -59,13 +64,14 @@ function adviceList(analysis: Analysis): Html {
   return items.length > 0 ? markup`<ol>${items}</ol>` : markup`<p>${NO_ADVICE}</p>`;
 }
 
-function workSection(work: Work): Html {
+function workSection(work: Work, analysis: Analysis): Html {
   return markup`<section>
   <h2>${work.name}</h2>
   <p>${outlineOf(work)}</p>
+  ${work.source ? listing(listingOf(work)) : ''}
   <div class="columns">
-    <div>${shareTable(sharesOfWork(work))}${work.nodes.size > 0 ? nodeTable(work) : ''}</div>
-    <div>${work.source ? listing(work.source) : ''}</div>
+    <div>${work.nodes.size > 0 ? nodeTable(work) : ''}</div>
+    <div>${shareTable(sharesOfWork(work, analysis))}</div>
   </div>
 </section>`;
 }
@@ -83,7 +89,10 @@ function nodeTable(work: Work): Html {
   return markup`<table><tr>${NODE_COLUMNS.map((name) => markup`<th>${name}</th>`)}</tr>${rows}</table>`;
 }
 
-function listing({ text, line }: TraceSource): Html {
-  const lines = text.split(/\r\n?|\n/).map((code, index) => markup`<span>${line + index}</span>${code}\n`);
-  return markup`<pre>${lines}</pre>`;
+function listing(lines: readonly ListedLine[]): Html {
+  const rows = lines.map(({ line, code, notes }) => {
+    const noted = notes.map((note) => markup`<mark>${note}</mark>`);
+    return markup`<span>${line}</span>${code}\n${noted}`;
+  });
+  return markup`<pre>${rows}</pre>`;
 }

@@ -30,7 +30,7 @@ const ARGS: Record<string, v.ObjectEntries> = {
   're-execution': { ...Chunk, reason: v.string() },
   'worker connected': {},
   'worker lost': {},
-  ...Object.fromEntries(['parsing', 'snapshot', 'compile', 'commit', 'serial'].map((name) => [name, MasterSpan])),
+  ...Object.fromEntries(['parsing', 'snapshot', 'compile', 'compare', 'wait', 'commit', 'serial'].map((name) => [name, MasterSpan])),
 };
 
 const Place = { ts: Amount, dur: v.optional(Amount, 0), pid: Amount, tid: Amount };
@@ -38,12 +38,33 @@ const EVENTS = new Map(
   Object.entries(ARGS).map(([name, args]) => [name, v.object({ ...Place, name: v.string(), args: v.object(args) })]),
 );
 
+const Label = v.object({ file: v.string(), line: Amount, text: v.string() });
+const Reason = v.object({
+  code: v.string(),
+  message: v.string(),
+  advice: v.optional(v.string()),
+  labels: v.optional(v.array(Label)),
+});
+const COSTS = ['serialMs', 'captureMs', 'compareMs', 'commitMs', 'waitMs', 'workerMs', 'droppedMs', 'warmUpMs'] as const;
+const Loop = v.object({
+  ...v.entriesFromList(['line', 'entries', 'iterations', 'workerIterations', 'totalMs'], Amount),
+  file: v.string(),
+  engine: v.string(),
+  tier: v.optional(v.string()),
+  notCompiled: v.nullish(v.string()),
+  reason: v.nullable(Reason),
+  costs: v.optional(v.object({ ...v.entriesFromList(COSTS, Amount), serialEstimateMs: v.optional(Amount) })),
+});
+
 const Header = v.object({
   traceEvents: v.custom<{ name?: string }[]>(Array.isArray, 'Expected a list of events'),
   otherData: v.object({
     sources: v.array(v.object({ name: v.string(), file: v.string(), line: Amount, text: v.string() })),
     totalMs: Amount,
     droppedEvents: Amount,
+    cores: v.optional(v.pipe(Amount, v.minValue(1))),
+    loops: v.optional(v.array(Loop)),
+    measuredSerialMs: v.optional(Amount),
   }),
 });
 

@@ -2,7 +2,7 @@ import type { TraceEvent, TraceFile } from '../events.js';
 
 export function timelineOf({ traceEvents, otherData }: TraceFile): TimelineData {
   const nodeNames = new Map<number, string>();
-  const lanes = new Map<string, TimelineLane>([['0 0', { label: 'master', marks: [] }]]);
+  const lanes = new Map<string, TimelineLane>([['0 0', { label: 'main thread', marks: [] }]]);
   for (const { name, pid, args } of traceEvents) if (name === 'process_name') nodeNames.set(pid, args.name);
   const threads = traceEvents.flatMap((event) => (event.name === 'thread_name' && event.pid !== 0 ? [event] : []));
   // Workers connect in any order, so a lane's number need not follow its worker's.
@@ -31,6 +31,8 @@ function describe(event: TraceEvent): [MarkKind, string] | undefined {
     case 'parsing':
     case 'snapshot':
     case 'compile':
+    case 'compare':
+    case 'wait':
     case 'commit':
     case 'serial':
       return [event.name, `${event.name}${event.args.reason ? ` (${event.args.reason})` : ''}: ${event.args.name}`];
