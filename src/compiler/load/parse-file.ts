@@ -51,12 +51,13 @@ function parseWithout(module: ModuleToRewrite, hidden: readonly Span[]): ParsedF
 }
 
 /** Undefined where a mark's line is one of another text. */
-function placesOfMarks({ code, marks, originalPosition }: ModuleToRewrite): Span[] | undefined {
-  if (marks.length > 0 && originalPosition) return undefined;
-  const ends = marks.length > 0 ? Array.from(code.matchAll(/\r\n?|[\n\u2028\u2029]/g), ({ index }) => index) : [];
+function placesOfMarks({ code, marks, auto, originalPosition }: ModuleToRewrite): Span[] | undefined {
+  const lines = [...marks.map(({ line }) => line), ...(auto?.added ?? [])];
+  if (lines.length > 0 && originalPosition) return undefined;
+  const ends = lines.length > 0 ? Array.from(code.matchAll(/\r\n?|[\n\u2028\u2029]/g), ({ index }) => index) : [];
   return [
     ...Array.from(code.matchAll(/@(parallel|ordered)/gi), ({ index }) => ({ start: index, end: index + 1 })),
-    ...marks.map(({ line }) => ({ start: ends[line - 2] ?? 0, end: ends[line - 1] ?? code.length })),
+    ...lines.map((line) => ({ start: ends[line - 2] ?? 0, end: ends[line - 1] ?? code.length })),
   ];
 }
 
