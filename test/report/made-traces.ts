@@ -14,6 +14,9 @@ export interface Plan {
   /** The first worker's first chunk fails with this message. */
   failure?: string;
   source?: string;
+  /** The run's own figures. Without them the trace is as the first release wrote it. */
+  loop?: object;
+  totalMs?: number;
 }
 
 export function madeTrace(plan: Plan) {
@@ -48,7 +51,9 @@ export function madeTrace(plan: Plan) {
   const path = join(folderWith(), 'trace.json');
   recorder.write(path);
   const trace = JSON.parse(readFileSync(path, 'utf8'));
-  trace.otherData.totalMs = endMs + commitMs;
+  const { loop, totalMs = endMs + commitMs } = plan;
+  const loops = loop && [{ engine: 'javascript', ...loop }];
+  Object.assign(trace.otherData, { totalMs, loops, cores: loop && 2 });
   writeFileSync(path, JSON.stringify(trace));
   return path;
 }

@@ -51,11 +51,22 @@ test('the page draws each chunk, tells its details, and zooms', async () => {
   expect(troubles).toEqual([]);
 });
 
+test('the page leads with the gain, and notes a refusal on the lines that show it', async () => {
+  const labels = [{ file: 'blur.js', line: 15, text: 'read <here>' }];
+  const reason = { code: 'carried-dependence', message: 'It reads the row above.', labels };
+  const loop = { file: 'blur.js', line: 14, entries: 1, iterations: 80, workerIterations: 40, totalMs: 400, reason };
+  const { page, troubles } = await open({ workers: evenWorkers(4, 100), loop, source: 'for (;;) {\n  blur();\n}' });
+  expect(await page.textContent('h1 + p')).toContain('2.00× the serial speed');
+  expect(await page.textContent('pre')).toMatch(/It reads the row above\.15 {2}blur\(\);\nread <here>16/);
+  expect(await page.locator('mark').last().isVisible()).toBe(true);
+  expect(troubles).toEqual([]);
+});
+
 test('text from the program stays text', async () => {
   const text = '</script></pre><!--<script>document.title = 1</script><img src=x> "$&" &amp;';
   const { page, troubles } = await open({ name: text, workers: [[text, [100, 100]]], failure: text, source: text });
   expect(await page.locator('img').count()).toBe(0);
-  expect(await page.locator('section h2').last().textContent()).toBe(text);
+  expect(await page.locator('section:has(pre) h2').textContent()).toBe(text);
   expect(await page.textContent('pre')).toContain(text);
   expect(await detailsAt(page, 0.5)).toContain(`failure (died): ${text}`);
   expect(troubles).toEqual([]);

@@ -40,12 +40,12 @@ test('long work shows a bar, which leaves only the program’s output and the su
   const { bytes, screen } = await onTerminal('');
   expect(bytes).toMatch(BAR);
   expect(bytes).toContain('\x1b[2mparfor: ');
-  expect(screen).toEqual([...OUTPUT, expect.stringMatching(/^parfor: 1 loop took .* of 40 iterations on 2 workers/)]);
+  expect(screen).toEqual([...OUTPUT, expect.stringMatching(/^parfor: .*× the serial speed .* of 40 iterations on 2 workers/)]);
 });
 
 test('NO_COLOR takes the colours away', async () => {
   const { bytes } = await onTerminal('', { env: { NO_COLOR: '1' } });
-  expect(bytes).toContain('parfor: 1 loop');
+  expect(bytes).toContain('of 40 iterations');
   expect(bytes.split('\x1b').filter((sequence) => /^\[\d+m/.test(sequence))).toEqual([]);
 });
 
