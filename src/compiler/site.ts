@@ -9,8 +9,8 @@ export interface Clauses {
   /** Variables, access paths and `package:name`. */
   readonly private?: readonly string[];
   readonly unchecked?: boolean;
-  /** `--auto` marked the loop, and not the user, so nothing is said if it stays serial. */
-  readonly auto?: boolean;
+  /** `--auto` marked the loop, from its text or from an earlier run's profile. Nothing is said if it stays serial. */
+  readonly auto?: 'guessed' | 'hot';
 }
 
 /** A variable that a marked loop uses and that outlives an iteration. */

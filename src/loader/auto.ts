@@ -11,6 +11,7 @@ import type { AutoMarks } from '../compiler/load/guess.js';
 import type { HotLoop } from '../profile/hot-loops.js';
 import { sum } from '../report/figures.js';
 import { ownLoops, type LoopRecord } from '../report/report.js';
+import { settings } from '../settings/index.js';
 import { isInstalled } from './files.js';
 
 export interface AutoPlan {
@@ -40,11 +41,17 @@ const SHORTEST_TELLING_MS = 300;
 const MOST_ENTRIES_PER_MS = 200;
 const LEAST_WORKER_SHARE = 0.1;
 const SETTLED_SHARE = 0.7;
+/** A loop that ran this long without any help has had its chance. */
+const FAIR_CHANCE_MS = 1000;
+
+const NOTHING_LEARNT: Learnt = { files: {}, isSettled: false };
 
 export function beginAuto(program: string): AutoPlan {
   const key = cacheKey('auto', program);
-  const learnt = readLearnt(key);
-  if (isMainThread) learnAtExit(key, learnt);
+  // Each marked loop has random numbers of its own, so a run that is to repeat must mark the same loops.
+  const learns = settings().seed === undefined;
+  const learnt = learns ? readLearnt(key) : NOTHING_LEARNT;
+  if (learns && isMainThread) learnAtExit(key, learnt);
   let charactersLeft = MOST_GUESSED_CHARACTERS;
   return {
     marksFor(file, code) {
@@ -62,7 +69,10 @@ function learnAtExit(key: string, learnt: Learnt): void {
     const runMs = performance.now();
     if (runMs < SHORTEST_TELLING_MS) return;
     try {
-      writeCache(key, withPlainJson(() => JSON.stringify(learn(learnt, ownLoops(), latestOn(profile), runMs))));
+      writeCache(
+        key,
+        withPlainJson(() => JSON.stringify(learn(learnt, ownLoops(), latestOn(profile), runMs))),
+      );
     } catch {
       // The program may have replaced a built-in by now. A throw here would change its exit code.
     }
@@ -71,7 +81,7 @@ function learnAtExit(key: string, learnt: Learnt): void {
 
 function readLearnt(key: string): Learnt {
   const stored = readCache(key);
-  if (!stored) return { files: {}, isSettled: false };
+  if (!stored) return NOTHING_LEARNT;
   const { files, isSettled } = JSON.parse(stored.toString()) as Learnt;
   const current = Object.entries(files).filter(([file, { changedAtMs }]) => changedAtMs === changeTimeOf(file));
   return { files: Object.fromEntries(current), isSettled: isSettled && current.length === Object.keys(files).length };
@@ -128,6 +138,11 @@ export function learn(
     const isMarkable = loop.kind === 'markable';
     const isNew = isMarkable && !record && !added.includes(loop.line) && !dropped.includes(loop.line);
     if (isInsideGain && isMarkable && record && !gained) note('dropped', loop);
+    if (isMarkable && record && !isInsideGain) {
+      // Until it is refused or dropped, a loop keeps those inside it serial.
+      const isInTheWay = !gained && record.totalMs > FAIR_CHANCE_MS && loop.inner.some(({ kind }) => kind !== 'while');
+      note(isInTheWay ? 'dropped' : 'added', loop);
+    }
     if (!isInsideGain && isNew) note('added', loop);
     else for (const inner of loop.inner) visit(inner, isInsideGain || gained);
   };

@@ -69,7 +69,7 @@ test('--auto drops what was refused or lies inside a gain, and adds one more lev
     record(9, { reason: { code: 'not-worth-it' } }),
   ];
   const learnt = learn({ files: {}, isSettled: false }, records, [hot(1, hot(2, hot(3))), hot(5, hot(6, hot(7)))], 1000);
-  expect(learnt).toMatchObject({ files: { 'a.js': { added: [2], dropped: [1, 8, 6] } }, isSettled: false });
+  expect(learnt).toMatchObject({ files: { 'a.js': { added: [1, 2, 5], dropped: [1, 8, 6] } }, isSettled: false });
 });
 
 test.each([

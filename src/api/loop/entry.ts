@@ -33,7 +33,7 @@ export class Entry {
   #isSerial: boolean;
   #driven: DrivenEntry | undefined;
   readonly #isNested = depth > 0;
-  readonly #holdsDepth: boolean;
+  #holdsDepth: boolean;
   readonly #iterationsBefore: number;
 
   /** `done` iterations have run already, untimed. */
@@ -50,6 +50,7 @@ export class Entry {
     // Other code runs while a loop awaits, and is not inside it. Only a seeded run must not depend on that.
     this.#holdsDepth = !state.descriptor.awaits || isSeeded;
     if (this.#holdsDepth) depth++;
+    this.#letInnerLoopsRun();
   }
 
   /** The serial loop has passed so many iterations. `iterations` is called only if they are to be looked at. */
@@ -66,6 +67,7 @@ export class Entry {
       this.#owed = this.#isSerial ? ENDLESS : this.#nextWindow(iterations, previous);
       this.#isSerial = this.#owed === ENDLESS;
       this.#passed = 0;
+      this.#letInnerLoopsRun();
     }
     this.seeded?.startIteration(this.done);
     this.window = this.seeded ? 1 : this.#owed;
@@ -93,10 +95,18 @@ export class Entry {
     state.window = Math.min(ENDLESS, model.untimedWindow(iterations)) | 0;
   }
 
+  /** A loop that `--auto` chose, and that has turned out serial, must not keep the loops inside it serial too. */
+  #letInnerLoopsRun(): void {
+    if (!this.#isSerial || !this.#holdsDepth || this.seeded || !this.state.descriptor.clauses.auto) return;
+    this.#holdsDepth = false;
+    depth--;
+  }
+
   #nextWindow(iterations: () => Iterations, previous: number): number {
     const { model, descriptor } = this.state;
-    // A loop of a few long iterations cannot spend one on being timed.
-    const isUnmeasured = model.msPerIteration === undefined && descriptor.mayBeLong;
+    // A loop of a few long iterations cannot spend one on being timed. One that was only guessed is seldom long.
+    const mayBeLong = descriptor.mayBeLong && descriptor.clauses.auto !== 'guessed';
+    const isUnmeasured = model.msPerIteration === undefined && mayBeLong;
     if (!this.#driven && (isUnmeasured || model.isWorthAnalysing())) {
       const { DrivenEntry } = require('./driven-entry.js') as typeof import('./driven-entry.js');
       this.#driven = new DrivenEntry(this, iterations());

@@ -48,6 +48,7 @@ export class LoopState {
     const placed = { ...diagnostic, place: { file: this.descriptor.file, line: this.descriptor.line } };
     this.figures.reason ??= diagnostic;
     this.serialUntil = this.entries + 8 ** this.#fallbacks++;
+    if (this.descriptor.clauses.auto) return;
     if (settings().strict && code !== 'not-worth-it') fail(placed, EXIT_STRICT);
     warn(placed, 'ran serially');
   }

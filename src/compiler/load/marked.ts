@@ -47,11 +47,11 @@ export function findMarked(tree: Tree, module: ModuleToRewrite): Marked[] {
   }
   const own = [...marked.values()];
   const lineOf = (statement: Node): number => placeAt(statement.start).line;
-  const guessed = (module.auto ? autoMarkables(tree, module.auto, lineOf, own) : []).map((markable): Marked => ({
-    ...markable,
-    clauses: { auto: true },
-    line: lineOf(markable.statement),
-  }));
+  const { auto } = module;
+  const guessed = (auto ? autoMarkables(tree, auto, lineOf, own) : []).map((markable): Marked => {
+    const line = lineOf(markable.statement);
+    return { ...markable, line, clauses: { auto: auto!.added.includes(line) ? 'hot' : 'guessed' } };
+  });
   return [...own, ...guessed].sort((a, b) => a.statement.start - b.statement.start);
 }
 
