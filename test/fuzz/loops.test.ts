@@ -26,6 +26,9 @@ const WAYS: readonly Way[] = [
   forced('--workers', '2', '--backend', 'processes'),
   forced('--workers', '1'),
   { ...forced('--workers', '2'), name: 'forced, with patched built-ins', patchesBuiltIns: true },
+  { name: 'default settings', form: 'loop', flags: [], handsOver: true },
+  { name: 'default settings, 4 workers', form: 'loop', flags: ['--workers', '4', '--no-compile'], handsOver: true },
+  { name: 'default settings, with patched built-ins', form: 'loop', flags: [], handsOver: true, patchesBuiltIns: true },
 ];
 
 const IS_LONG = process.env.MODE === 'long';
