@@ -30,7 +30,10 @@ export function define(program: Command): void {
 
 function report(path: string, { html }: { html?: string }): void {
   const recorded = readTrace(path);
-  const trace = { ...recorded, otherData: { ...recorded.otherData, sources: recorded.otherData.sources.map(annotated) } };
+  const trace = {
+    ...recorded,
+    otherData: { ...recorded.otherData, sources: recorded.otherData.sources.map(annotated) },
+  };
   const analysis = analyse(trace);
   if (html === undefined) {
     process.stdout.write(explainAsText(analysis, paintFor(1)));
@@ -47,14 +50,19 @@ function report(path: string, { html }: { html?: string }): void {
 /** Where the file still holds the loop, this gives its whole lines as the user wrote them, and which are ordered. */
 function annotated(source: TraceSource): TraceSource {
   const { file, line } = source;
-  const within = (loops: readonly SurveyedLoop[]): SurveyedLoop[] => loops.flatMap((loop) => [loop, ...within(loop.loops)]);
+  const within = (loops: readonly SurveyedLoop[]): SurveyedLoop[] =>
+    loops.flatMap((loop) => [loop, ...within(loop.loops)]);
   try {
     const loops = within(surveyLoops({ ...readSource(file), file, marks: [] }));
     const loop = loops.find((each) => each.line === line && each.source.includes(source.text));
     if (!loop) return source;
-    const lines = readText(file).split(/\r\n?|\n/).slice(line - 1, loop.endLine);
+    const lines = readText(file)
+      .split(/\r\n?|\n/)
+      .slice(line - 1, loop.endLine);
     const starts = (loop.findings?.ordered ?? []).map((statement) => statement.split(/\r?\n/, 1)[0]!);
-    const orderedLines = lines.flatMap((text, index) => (starts.some((start) => text.includes(start)) ? line + index : []));
+    const orderedLines = lines.flatMap((text, index) =>
+      starts.some((start) => text.includes(start)) ? line + index : [],
+    );
     return { ...source, text: lines.join('\n'), orderedLines };
   } catch {
     // The trace may come from another machine.

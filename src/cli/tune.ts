@@ -27,11 +27,16 @@ const showStep: ShowStep = (step) => {
   return (outcome) => writeStderr(`${outcome}\n`);
 };
 
-async function run(name: string, programArguments: string[], options: { write?: boolean; json?: boolean }): Promise<void> {
+async function run(
+  name: string,
+  programArguments: string[],
+  options: { write?: boolean; json?: boolean },
+): Promise<void> {
   const program = { file: findProgram(name), commandLine: [name, ...programArguments] };
   const folder = mkdtempSync(join(tmpdir(), 'parfor-tune-'));
   process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
-  for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => process.exit(128 + constants.signals[signal]));
+  for (const signal of ['SIGINT', 'SIGTERM'] as const)
+    process.on(signal, () => process.exit(128 + constants.signals[signal]));
 
   writeStderr(
     `parfor tune runs ${printable(name)} several times, for up to ${MOST_SERIAL_RUNS} times its usual time, and may stop it early.\n` +

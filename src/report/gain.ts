@@ -61,7 +61,8 @@ const TELLING_SHARE = 0.1;
 
 function basisOf(parts: readonly Timed[], totalMs: number): Gain['basis'] {
   const unmeasured = parts.filter(
-    ({ isParallel, costs, wallMs }) => isParallel && costs.serialEstimateMs === undefined && wallMs > totalMs * TELLING_SHARE,
+    ({ isParallel, costs, wallMs }) =>
+      isParallel && costs.serialEstimateMs === undefined && wallMs > totalMs * TELLING_SHARE,
   );
   if (unmeasured.some(({ isCompiled }) => isCompiled)) return 'unknown';
   return unmeasured.length > 0 ? 'upper bound' : 'estimated';

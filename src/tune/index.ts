@@ -40,23 +40,38 @@ export async function tune(program: Program, folder: string, showStep: ShowStep)
     showEnd(duration(result.ms));
     return checked(result);
   };
-  const nothing = (serialMs: number, note: string): Tuning => ({ loops: [], speedup: undefined, serialMs, cores, note });
+  const nothing = (serialMs: number, note: string): Tuning => ({
+    loops: [],
+    speedup: undefined,
+    serialMs,
+    cores,
+    note,
+  });
 
   const profiled = await serialStep('profiling a serial run', () => runs.profiled());
   const plain = await serialStep('timing a serial run', () => runs.serial());
   const serialMs = Math.min(profiled.ms, plain.ms);
   const difference = await printedDifference(profiled.output, plain.output);
-  if (difference) throw new ParforError({ code: 'output-varies', message: `Two serial runs differ: ${printable(difference)}.` });
+  if (difference)
+    throw new ParforError({ code: 'output-varies', message: `Two serial runs differ: ${printable(difference)}.` });
   if (serialMs < SHORTEST_MS) {
     const note = `The program is too short to measure: it ran for ${duration(serialMs)}. Give it an input that takes a few seconds.`;
     return nothing(serialMs, note);
   }
   const hotLoops = hotLoopsOf(profiled.samples, profiled.ms);
   if (hotLoops.length === 0) {
-    return nothing(serialMs, 'No loop holds a tenth of the run. The time goes on start-up, waiting, recursion or many small parts.');
+    return nothing(
+      serialMs,
+      'No loop holds a tenth of the run. The time goes on start-up, waiting, recursion or many small parts.',
+    );
   }
 
-  const trials = new RealTrials(runs, { serialMs, output: steadyPartOf(plain.output, profiled.output) }, cores, showStep);
+  const trials = new RealTrials(
+    runs,
+    { serialMs, output: steadyPartOf(plain.output, profiled.output) },
+    cores,
+    showStep,
+  );
   const findings = await search(hotLoops, trials);
   if (trials.hasLeftWrongFiles) await serialStep('running serially, to leave the right files', () => runs.serial());
   return { ...findings, serialMs, cores };
@@ -64,13 +79,22 @@ export async function tune(program: Program, folder: string, showStep: ShowStep)
 
 function checked<Result extends Run>(run: Result): Result {
   if (run.hasReadStdin) {
-    throw new ParforError({ code: 'program-reads-stdin', message: 'The program reads stdin, and tune must run it several times.' });
+    throw new ParforError({
+      code: 'program-reads-stdin',
+      message: 'The program reads stdin, and tune must run it several times.',
+    });
   }
   if (run.status === 0) return run;
   const ending = typeof run.status === 'number' ? `exit code ${run.status}` : run.status;
-  const lines = readFileSync(run.output.stderr, 'utf8').trimEnd().split(/\r?\n/).filter((line) => !/^\s+at |^$/.test(line));
+  const lines = readFileSync(run.output.stderr, 'utf8')
+    .trimEnd()
+    .split(/\r?\n/)
+    .filter((line) => !/^\s+at |^$/.test(line));
   const shown = lines.slice(-STDERR_LINES_SHOWN).map((line) => `\n  ${printable(line).slice(0, 200)}`);
-  throw new ParforError({ code: 'program-failed', message: `The program fails when run serially, with ${ending}.${shown.join('')}` });
+  throw new ParforError({
+    code: 'program-failed',
+    message: `The program fails when run serially, with ${ending}.${shown.join('')}`,
+  });
 }
 
 function hotLoopsOf(samples: readonly [stack: string, ms: number][], runMs: number): HotLoop[] {

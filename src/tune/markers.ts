@@ -8,7 +8,8 @@ import type { Choice } from './search.js';
 
 const PACKAGES_FOLDER = `${sep}node_modules${sep}`;
 /** A comment that speaks of the next line must stay next to it. */
-const DIRECTIVE = /^\s*\/[/*]\s*(@ts-(ignore|expect-error)|prettier-ignore|[\w-]*(disable|ignore)[- ]next|biome-ignore)/;
+const DIRECTIVE =
+  /^\s*\/[/*]\s*(@ts-(ignore|expect-error)|prettier-ignore|[\w-]*(disable|ignore)[- ]next|biome-ignore)/;
 
 /** A value for `--loop`. */
 export function markOf({ loop, clauses }: Choice, name: string = loop.file): string {
@@ -43,15 +44,21 @@ function shortNameOf(file: string, program: string): string {
 
 /** Returns the files that it changed. It changes none if one of them is newer than `readAt`. */
 export function writeMarkers(choices: readonly Choice[], readAt: number): string[] {
-  const wanted = choices.filter(({ loop, clauses }) => !isInstalled(loop.file) && (loop.kind !== 'marked' || clauses.length > 0));
+  const wanted = choices.filter(
+    ({ loop, clauses }) => !isInstalled(loop.file) && (loop.kind !== 'marked' || clauses.length > 0),
+  );
   const files = [...new Set(wanted.map(({ loop }) => loop.file))];
   const changed = files.find((file) => statSync(file).mtimeMs > readAt && statSync(file).mtimeMs <= Date.now());
-  if (changed) throw new ParforError({ code: 'source-changed', message: `${displayPath(changed)} changed during the trials.` });
+  if (changed)
+    throw new ParforError({ code: 'source-changed', message: `${displayPath(changed)} changed during the trials.` });
   for (const file of files) {
     const bytes = readFileSync(file);
     // Latin-1 keeps every byte of a file that is not UTF-8.
     const encoding = Buffer.from(bytes.toString()).equals(bytes) ? 'utf8' : 'latin1';
-    const text = withMarkers(bytes.toString(encoding), wanted.filter(({ loop }) => loop.file === file));
+    const text = withMarkers(
+      bytes.toString(encoding),
+      wanted.filter(({ loop }) => loop.file === file),
+    );
     try {
       writeFileSync(file, text, encoding);
     } catch (cause) {

@@ -53,7 +53,9 @@ function quoted(text: string | undefined): string {
   return text === undefined ? 'missing' : JSON.stringify(text.slice(0, SHOWN_CHARACTERS));
 }
 
-async function firstDifferingLine(...paths: string[]): Promise<{ line: number; texts: (string | undefined)[] } | undefined> {
+async function firstDifferingLine(
+  ...paths: string[]
+): Promise<{ line: number; texts: (string | undefined)[] } | undefined> {
   const inputs = paths.map((path) => createReadStream(path));
   const readers = inputs.map((input) => createInterface({ input, crlfDelay: Infinity })[Symbol.asyncIterator]());
   try {

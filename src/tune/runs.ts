@@ -64,7 +64,12 @@ export class Runs {
 
   async parallel({ marks, strict, limitMs }: ParallelOptions): Promise<ParallelRun> {
     const report = join(this.folder, `${this.#count}.json`);
-    const flags = ['--quiet', `--report=${report}`, ...marks.map((mark) => `--loop=${mark}`), ...(strict ? ['--strict'] : [])];
+    const flags = [
+      '--quiet',
+      `--report=${report}`,
+      ...marks.map((mark) => `--loop=${mark}`),
+      ...(strict ? ['--strict'] : []),
+    ];
     const run = await this.#run([COMMAND, 'run', ...flags, '--', ...this.program.commandLine], {}, limitMs);
     const hasReport = typeof run.status === 'number' && existsSync(report);
     return { ...run, loops: hasReport ? (JSON.parse(readFileSync(report, 'utf8')) as Report).loops : [] };
@@ -83,7 +88,12 @@ export class Runs {
 
     const [startedAt, startMs] = [Date.now(), performance.now()];
     const timeout = limitMs && Math.ceil(limitMs);
-    const child = spawn(process.execPath, [...process.execArgv, ...words], { stdio, env, timeout, killSignal: 'SIGKILL' });
+    const child = spawn(process.execPath, [...process.execArgv, ...words], {
+      stdio,
+      env,
+      timeout,
+      killSignal: 'SIGKILL',
+    });
     const kill = (): unknown => child.kill('SIGKILL');
     process.on('exit', kill);
     const [code, signal] = (await once(child, 'exit')) as [number | null, string];

@@ -55,7 +55,7 @@ export async function search(hotLoops: readonly HotLoop[], trials: Trials): Prom
   const waiting = [...hotLoops];
   // Loops inside one that gains come last, since there is an answer for their nest already.
   const spare: HotLoop[] = [];
-  for (let loop; (loop = takeHottest(waiting) ?? takeHottest(spare)); ) {
+  for (let loop; (loop = takeHottest(waiting) ?? takeHottest(spare));) {
     const unmarkable = whyUnmarkable(loop);
     if (unmarkable) {
       findings.push(rejected({ loop, clauses: [] }, unmarkable));
@@ -90,7 +90,11 @@ function whyUnmarkable({ kind }: HotLoop): FallbackReason | undefined {
 }
 
 /** Where the diagnostic offers a clause, the loop is tried again with it. */
-async function tryLoop(loop: HotLoop, trials: Trials, hasTime: () => boolean): Promise<{ finding: Finding; trial: Trial }> {
+async function tryLoop(
+  loop: HotLoop,
+  trials: Trials,
+  hasTime: () => boolean,
+): Promise<{ finding: Finding; trial: Trial }> {
   let choice: Choice = { loop, clauses: [] };
   let trial = await trials.run([choice]);
   const plain = { finding: judge(choice, trial), trial };
@@ -128,7 +132,8 @@ function whyNoGain(figures: Trial['figures'], wasHelped: boolean): Pick<Fallback
   if (!figures) return { message: 'The trial was stopped, since it took longer than the serial run.' };
   if (wasHelped) return { message: 'It ran in parallel, but the gain is within the noise of a measurement.' };
   const message = 'Sharing it out would cost more than it saves, so parfor left it serial.';
-  if (figures.entries > 1) return { message, advice: 'Each entry is short. Gather the work of many entries into one loop.' };
+  if (figures.entries > 1)
+    return { message, advice: 'Each entry is short. Gather the work of many entries into one loop.' };
   return { message, advice: 'It would gain from a longer run, or from more work for each object that it reaches.' };
 }
 
@@ -153,7 +158,9 @@ function oneForEachNest(findings: readonly Finding[]): Finding[] {
     if (!kept.some((better) => holds(better, finding) || holds(finding, better))) kept.push(finding);
   }
   const outdone = { code: 'not-worth-it', message: 'Another loop of its nest gains more.' };
-  return findings.map((finding) => (finding.reason || kept.includes(finding) ? finding : { ...finding, reason: outdone }));
+  return findings.map((finding) =>
+    finding.reason || kept.includes(finding) ? finding : { ...finding, reason: outdone },
+  );
 }
 
 /** One more run, with all the markers, since one measurement may be luck. */
@@ -166,8 +173,10 @@ async function confirm(findings: readonly Finding[], trials: Trials): Promise<Fi
   const { speedup = 0, difference } = await trials.run(chosen);
   // The first trial found the cache empty and this one did not. Later runs may find either.
   const mean = 2 / (1 / best.speedup! + 1 / speedup);
-  const withdrawn = (some: readonly Finding[], reason: FallbackReason): Finding[] => some.map((each) => ({ ...each, reason }));
-  if (difference !== undefined) return { loops: [...withdrawn(chosen, changedResult(difference)), ...others], speedup: undefined };
+  const withdrawn = (some: readonly Finding[], reason: FallbackReason): Finding[] =>
+    some.map((each) => ({ ...each, reason }));
+  if (difference !== undefined)
+    return { loops: [...withdrawn(chosen, changedResult(difference)), ...others], speedup: undefined };
   if (speedup < 1 || mean < LEAST_GAIN) {
     const reason = { code: 'not-worth-it', message: 'A second trial did not repeat the gain of the first.' };
     return { loops: [...withdrawn(chosen, reason), ...others], speedup: undefined };

@@ -32,7 +32,10 @@ export function tuningAsText(tuning: Tuning, program: Program, paint: Paint): st
   if (tuning.note) return `${tuning.note}\n`;
   // A loop that was not tried is of no interest once another has gained.
   const shown = tuning.loops.filter(({ reason }) => tuning.speedup === undefined || reason?.code !== 'not-tried');
-  const paragraphs = [...shown.map((finding) => findingText(finding, program, paint)), paint('bold', verdictOf(tuning))];
+  const paragraphs = [
+    ...shown.map((finding) => findingText(finding, program, paint)),
+    paint('bold', verdictOf(tuning)),
+  ];
   return `${paragraphs.join('\n\n')}\n`;
 }
 
@@ -61,7 +64,10 @@ function isThere({ loop, clauses }: Finding): boolean {
 
 function findingText(finding: Finding, program: Program, paint: Paint): string {
   const { loop, speedup, reason } = finding;
-  const heading = [paint('bold', printable(`${displayPath(loop.file)}:${loop.line}`)), `${percent(loop.share)} of the run`];
+  const heading = [
+    paint('bold', printable(`${displayPath(loop.file)}:${loop.line}`)),
+    `${percent(loop.share)} of the run`,
+  ];
   if (speedup !== undefined) heading.push(paint(reason ? 'dim' : 'green', times(speedup)));
   if (reason) heading.push(paint('yellow', `do not mark [${reason.code}]`));
   const body = reason ? obstacleLines(finding, reason, paint) : markerLines(finding, program, paint);

@@ -8,7 +8,15 @@ const workers = evenWorkers(4, 100);
 
 test.each<[string, Plan]>([
   ['No single change', { workers }],
-  ['1. Idle cores in blur.js:14 (up to 225 ms)', { workers: [['local', [100]], ['local', [550]]] }],
+  [
+    '1. Idle cores in blur.js:14 (up to 225 ms)',
+    {
+      workers: [
+        ['local', [100]],
+        ['local', [550]],
+      ],
+    },
+  ],
   ['1. Heavy snapshot in blur.js:14 (up to 500 ms)', { workers, snapshotMs: 500, transferMs: 20 }],
   ['1. Long ordered tail in blur.js:14 (up to 700 ms)', { workers, commitMs: 700, snapshotMs: 200 }],
   ['1. Costly transfers in blur.js:14 (up to 240 ms)', { workers, transferMs: 60 }],
@@ -36,7 +44,15 @@ test('the figures add up', async () => {
 });
 
 const COSTS = { serialMs: 480, captureMs: 60, compareMs: 20, commitMs: 40, waitMs: 0, droppedMs: 30, warmUpMs: 70 };
-const LOOP = { file: 'blur.js', line: 14, entries: 1, iterations: 80, workerIterations: 32, totalMs: 600, reason: null };
+const LOOP = {
+  file: 'blur.js',
+  line: 14,
+  entries: 1,
+  iterations: 80,
+  workerIterations: 32,
+  totalMs: 600,
+  reason: null,
+};
 
 test('the report leads with the gain, and the rest of the cores’ time adds up', async () => {
   const loop = { ...LOOP, costs: { ...COSTS, workerMs: 480, serialEstimateMs: 800 } };

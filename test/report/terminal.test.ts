@@ -40,7 +40,10 @@ test('long work shows a bar, which leaves only the program’s output and the su
   const { bytes, screen } = await onTerminal('');
   expect(bytes).toMatch(BAR);
   expect(bytes).toContain('\x1b[2mparfor: ');
-  expect(screen).toEqual([...OUTPUT, expect.stringMatching(/^parfor: .*× the serial speed .* of 40 iterations on 2 workers/)]);
+  expect(screen).toEqual([
+    ...OUTPUT,
+    expect.stringMatching(/^parfor: .*× the serial speed .* of 40 iterations on 2 workers/),
+  ]);
 });
 
 test('NO_COLOR takes the colours away', async () => {

@@ -41,7 +41,10 @@ test('tune finds the loop of a TypeScript file, and writes its marker with the f
   expect(run.status, run.stderr).toBe(0);
   expect(run.stdout + run.stderr).not.toContain('secret');
   const { version, loops } = JSON.parse(run.stdout);
-  expect([version, loops[0]], run.stdout).toMatchObject([1, { file: 'mé me.ts', line: 5, marker: '// @parallel', reason: null }]);
+  expect([version, loops[0]], run.stdout).toMatchObject([
+    1,
+    { file: 'mé me.ts', line: 5, marker: '// @parallel', reason: null },
+  ]);
   expect(read('mé me.ts')).toBe(lines.toSpliced(4, 0, '\t// @parallel').join('\r\n'));
 });
 

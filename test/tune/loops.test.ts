@@ -32,7 +32,9 @@ function stackAt(...texts: string[]) {
 }
 
 function outline(loops: readonly HotLoop[]): string {
-  return loops.map(({ line, share, inner }) => `${line}:${share}${inner.length > 0 ? `(${outline(inner)})` : ''}`).join(' ');
+  return loops
+    .map(({ line, share, inner }) => `${line}:${share}${inner.length > 0 ? `(${outline(inner)})` : ''}`)
+    .join(' ');
 }
 
 test('time goes to every loop on the stack, and none to a loop for making its items', () => {
@@ -47,20 +49,41 @@ test('time goes to every loop on the stack, and none to a loop for making its it
 
 function guessed(code: string, auto = {}) {
   const module = { code, file: 'a.js', format: 'commonjs', marks: [] } as const;
-  const marked = findMarked(parseTree(code, 'commonjs'), { ...module, auto: { guesses: true, added: [], dropped: [], ...auto } });
+  const marked = findMarked(parseTree(code, 'commonjs'), {
+    ...module,
+    auto: { guesses: true, added: [], dropped: [], ...auto },
+  });
   return marked.filter(({ clauses }) => clauses.auto).map(({ line }) => line);
 }
 
 test('--auto guesses the outer loops and the heavy ones just inside them, through calls', () => {
   expect(guessed(SOURCE)).toEqual([2, 7, 8]);
   expect(guessed(SOURCE, { added: [5, 10, 40], dropped: [8] })).toEqual([2, 5, 7]);
-  expect(guessed('for (const a of b) {\n// @parallel\nfor (const c of a) f(c);\n}\nfor (const a of b) f(a);')).toEqual([5]);
+  expect(guessed('for (const a of b) {\n// @parallel\nfor (const c of a) f(c);\n}\nfor (const a of b) f(a);')).toEqual([
+    5,
+  ]);
 });
 
 test('--auto drops what was refused or lies inside a gain, and adds one more level', () => {
-  const hot = (line: number, ...inner: HotLoop[]): HotLoop => ({ file: 'a.js', line, column: 0, kind: 'markable', share: 0.5, inner });
+  const hot = (line: number, ...inner: HotLoop[]): HotLoop => ({
+    file: 'a.js',
+    line,
+    column: 0,
+    kind: 'markable',
+    share: 0.5,
+    inner,
+  });
   const record = (line: number, figures: object) =>
-    ({ file: 'a.js', line, entries: 1, iterations: 100, workerIterations: 0, totalMs: 400, reason: null, ...figures }) as LoopRecord;
+    ({
+      file: 'a.js',
+      line,
+      entries: 1,
+      iterations: 100,
+      workerIterations: 0,
+      totalMs: 400,
+      reason: null,
+      ...figures,
+    }) as LoopRecord;
   const records = [
     record(1, { reason: { code: 'carried-dependence' } }),
     record(5, { workerIterations: 50 }),
@@ -68,7 +91,12 @@ test('--auto drops what was refused or lies inside a gain, and adds one more lev
     record(8, { entries: 1e7 }),
     record(9, { reason: { code: 'not-worth-it' } }),
   ];
-  const learnt = learn({ files: {}, isSettled: false }, records, [hot(1, hot(2, hot(3))), hot(5, hot(6, hot(7)))], 1000);
+  const learnt = learn(
+    { files: {}, isSettled: false },
+    records,
+    [hot(1, hot(2, hot(3))), hot(5, hot(6, hot(7)))],
+    1000,
+  );
   expect(learnt).toMatchObject({ files: { 'a.js': { added: [1, 2, 5], dropped: [1, 8, 6] } }, isSettled: false });
 });
 

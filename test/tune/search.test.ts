@@ -8,7 +8,11 @@ function loop(line: number, share: number, inner: HotLoop[] = [], kind: HotLoop[
 }
 
 const FIGURES = { entries: 1, iterations: 1000, workerIterations: 500, engine: 'javascript', reason: null } as const;
-const gains = (speedup: number, figures = {}): Trial => ({ speedup, figures: { ...FIGURES, ...figures }, difference: undefined });
+const gains = (speedup: number, figures = {}): Trial => ({
+  speedup,
+  figures: { ...FIGURES, ...figures },
+  difference: undefined,
+});
 const differs: Trial = { speedup: undefined, figures: FIGURES, difference: 'line 1 differed' };
 const refused = (advice?: string): Trial => ({
   speedup: undefined,
@@ -29,7 +33,9 @@ async function searched(loops: HotLoop[], table: Record<string, Trial | Trial[]>
       return Array.isArray(result) ? result.shift()! : result;
     },
   });
-  const chosen = findings.loops.filter(({ reason }) => !reason).map((each) => [each.loop.line, ...each.clauses].join(' '));
+  const chosen = findings.loops
+    .filter(({ reason }) => !reason)
+    .map((each) => [each.loop.line, ...each.clauses].join(' '));
   return { ...findings, tried, chosen };
 }
 
@@ -71,7 +77,9 @@ test.each<[string, Trial | Trial[]]>([
 
 test('a clause is offered only after a trial that kept the result', async () => {
   const offer = refused('If that is only a cache, add `private(cache)`.');
-  expect((await searched([loop(1, 0.9)], { 1: offer, '1 private(cache)': gains(1.7) })).chosen).toEqual(['1 private(cache)']);
+  expect((await searched([loop(1, 0.9)], { 1: offer, '1 private(cache)': gains(1.7) })).chosen).toEqual([
+    '1 private(cache)',
+  ]);
 
   const changed = await searched([loop(1, 0.9)], { 1: offer, '1 private(cache)': differs });
   expect(changed.chosen).toEqual([]);
@@ -82,5 +90,9 @@ test('a clause is offered only after a trial that kept the result', async () => 
 
 test('the search ends when its time is spent', async () => {
   const found = await searched(NEST, { 1: refused(), 2: refused() }, 2);
-  expect(found.loops.map(({ reason }) => reason?.code)).toEqual(['carried-dependence', 'carried-dependence', 'not-tried']);
+  expect(found.loops.map(({ reason }) => reason?.code)).toEqual([
+    'carried-dependence',
+    'carried-dependence',
+    'not-tried',
+  ]);
 });

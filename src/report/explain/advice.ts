@@ -30,7 +30,9 @@ const ranSerially: Rule = ({ work, costs, cores, isParallel }) => {
   const refusals = [...work.serialMs].filter(([code]) => code !== 'probe');
   const costOf = (ms: number): number => ms * (1 - 1 / cores);
   if (reason && !isParallel) {
-    const text = [reason.message, reason.advice ?? `The manual's page of diagnostics explains [${reason.code}].`].join(' ');
+    const text = [reason.message, reason.advice ?? `The manual's page of diagnostics explains [${reason.code}].`].join(
+      ' ',
+    );
     return { title: 'Ran serially', costMs: costOf(costs.serialMs), text };
   }
   if (refusals.length > 0 || isParallel) {
@@ -40,7 +42,8 @@ const ranSerially: Rule = ({ work, costs, cores, isParallel }) => {
       text: `${duration(ms)} ran on the main thread because of [${code}]. ${reason?.message ?? "The run's diagnostic says what to change."}`,
     }));
   }
-  const text = 'Sharing it out would have cost more than it saved. Mark a loop with more work for each entry and for each object.';
+  const text =
+    'Sharing it out would have cost more than it saved. Mark a loop with more work for each entry and for each object.';
   return { title: 'Left serial', costMs: costOf(costs.serialMs), text };
 };
 
@@ -93,13 +96,20 @@ const imbalance: Rule = ({ account, work, cores, isParallel, costs, wallMs }) =>
   const explainedMs = account.captureMs + (costs.commitMs > wallMs / 4 ? costs.commitMs : 0);
   const refusedMs = [...work.serialMs].reduce((total, [code, ms]) => total + (code === 'probe' ? 0 : ms), 0);
   const costMs = isParallel ? (account.idleMs - (explainedMs + refusedMs) * (cores - 1)) / cores : 0;
-  return { title: 'Idle cores', costMs, text: `Cores stood idle for ${duration(account.idleMs)} in all. ${cureForIdleness(work, cores)}` };
+  return {
+    title: 'Idle cores',
+    costMs,
+    text: `Cores stood idle for ${duration(account.idleMs)} in all. ${cureForIdleness(work, cores)}`,
+  };
 };
 
 function cureForIdleness({ workers, schedule, loop }: Work, cores: number): string {
-  if (workers > 0 && workers < cores - 1) return `Only ${plural(workers, 'worker')} ran: raise or remove the limit on workers.`;
-  if (schedule !== '' && !schedule.startsWith('auto')) return `Try the schedule auto or factoring in place of ${schedule}.`;
-  if (loop && loop.entries > 1) return `The loop was entered ${plural(loop.entries, 'time')}, and each entry ends with a wait. Mark a longer one.`;
+  if (workers > 0 && workers < cores - 1)
+    return `Only ${plural(workers, 'worker')} ran: raise or remove the limit on workers.`;
+  if (schedule !== '' && !schedule.startsWith('auto'))
+    return `Try the schedule auto or factoring in place of ${schedule}.`;
+  if (loop && loop.entries > 1)
+    return `The loop was entered ${plural(loop.entries, 'time')}, and each entry ends with a wait. Mark a longer one.`;
   return 'Workers join only once a loop has proved long, and wait for its slowest iterations. Split those, or give it more work.';
 }
 
@@ -133,7 +143,10 @@ const RULES = [ranSerially, capture, warmUp, guards, orderedTail, dropped, imbal
 export function adviceFor({ works, totalMs, elsewhereMs, cores }: Analysis): Advice[] {
   const advice = works.flatMap((work) => {
     const subject = { ...timedOf(work), work, cores, account: accountOf(work, cores) };
-    return RULES.flatMap((rule) => rule(subject)).map((found) => ({ ...found, title: `${found.title} in ${work.name}` }));
+    return RULES.flatMap((rule) => rule(subject)).map((found) => ({
+      ...found,
+      title: `${found.title} in ${work.name}`,
+    }));
   });
   advice.push({
     title: 'Unmarked code',

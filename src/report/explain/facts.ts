@@ -23,7 +23,10 @@ export function headlinesOf(analysis: Analysis): [gain: string, scale: string] {
   const { totalMs, droppedEvents } = analysis;
   const gain = gainOfRun(analysis);
   const lacking = droppedEvents > 0 ? ` The trace was full, and lacks the last ${plural(droppedEvents, 'event')}.` : '';
-  return [`The program ran for ${duration(totalMs)}: ${describeGain(gain)}.`, `For this program, ${describeCeiling(gain)}.${lacking}`];
+  return [
+    `The program ran for ${duration(totalMs)}: ${describeGain(gain)}.`,
+    `For this program, ${describeCeiling(gain)}.${lacking}`,
+  ];
 }
 
 export function titleOfShares({ cores }: Analysis): string {
@@ -31,7 +34,9 @@ export function titleOfShares({ cores }: Analysis): string {
 }
 
 export function shownWorks({ works, totalMs }: Analysis): Work[] {
-  return works.filter(({ wallMs, jobs, loop }, index) => index === 0 || jobs > 0 || loop?.reason || wallMs >= totalMs * LEAST_SHOWN_SHARE);
+  return works.filter(
+    ({ wallMs, jobs, loop }, index) => index === 0 || jobs > 0 || loop?.reason || wallMs >= totalMs * LEAST_SHOWN_SHARE,
+  );
 }
 
 export function sharesOfRun(analysis: Analysis): Share[] {

@@ -30,7 +30,9 @@ const ARGS: Record<string, v.ObjectEntries> = {
   're-execution': { ...Chunk, reason: v.string() },
   'worker connected': {},
   'worker lost': {},
-  ...Object.fromEntries(['parsing', 'snapshot', 'compile', 'compare', 'wait', 'commit', 'serial'].map((name) => [name, MasterSpan])),
+  ...Object.fromEntries(
+    ['parsing', 'snapshot', 'compile', 'compare', 'wait', 'commit', 'serial'].map((name) => [name, MasterSpan]),
+  ),
 };
 
 const Place = { ts: Amount, dur: v.optional(Amount, 0), pid: Amount, tid: Amount };
@@ -45,7 +47,16 @@ const Reason = v.object({
   advice: v.optional(v.string()),
   labels: v.optional(v.array(Label)),
 });
-const COSTS = ['serialMs', 'captureMs', 'compareMs', 'commitMs', 'waitMs', 'workerMs', 'droppedMs', 'warmUpMs'] as const;
+const COSTS = [
+  'serialMs',
+  'captureMs',
+  'compareMs',
+  'commitMs',
+  'waitMs',
+  'workerMs',
+  'droppedMs',
+  'warmUpMs',
+] as const;
 const Loop = v.object({
   ...v.entriesFromList(['line', 'entries', 'iterations', 'workerIterations', 'totalMs'], Amount),
   file: v.string(),

@@ -56,7 +56,9 @@ function listingLines(listing: readonly ListedLine[], paint: Paint): string[] {
   const gutter = (text: string): string => paint('dim', `  ${text.padStart(width)} │`);
   return shown.flatMap(({ line, code, notes }) => {
     const indent = ' '.repeat(Math.min(code.search(/\S|$/), TEXT_WIDTH / 2));
-    const noted = notes.flatMap((note) => wrapped(`↑ ${note}`, indent)).map((text) => `${gutter('')} ${paint('cyan', text)}`);
+    const noted = notes
+      .flatMap((note) => wrapped(`↑ ${note}`, indent))
+      .map((text) => `${gutter('')} ${paint('cyan', text)}`);
     return [`${gutter(String(line))} ${printable(code).slice(0, TEXT_WIDTH)}`, ...noted];
   });
 }
