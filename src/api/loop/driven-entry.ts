@@ -1,6 +1,6 @@
 // An entry that is long enough to think about, as the driver's workload. The driver's steps are carried out here,
 // but for running iterations, for which the serial loop is resumed.
-import { fail, ParforError } from '../../diagnostics/index.js';
+import { fail, ParforError, type Code, type Diagnostic } from '../../diagnostics/index.js';
 import { reasonOf } from '../../runtime/fallback.js';
 import { poolFor, type Pool } from '../../runtime/pool/index.js';
 import { refuse } from '../../runtime/refusal.js';
@@ -45,6 +45,8 @@ export class DrivenEntry implements Workload<ChunkValue> {
   readonly #steps: Steps;
   readonly #kernel: KernelTurns;
   readonly #history: LoopHistory;
+  /** That of the last round. */
+  #pool: Pool | undefined;
   #quiet: Quiet | undefined;
   #isQuiet: boolean;
   #restlessIterations = 0;
@@ -81,7 +83,7 @@ export class DrivenEntry implements Workload<ChunkValue> {
       if (poolError instanceof ParforError) fail(poolError.diagnostic);
       this.#quiet?.stop();
       this.#driver.recovery.noteProgress();
-      this.entry.state.fallBack(this.#history.giveUp(this, reasonOf(error)));
+      this.#fallBack(this.#history.giveUp(this, reasonOf(error)));
       return ENDLESS;
     }
   }
@@ -99,7 +101,7 @@ export class DrivenEntry implements Workload<ChunkValue> {
   leave(): void {
     const { obstacle } = this.#driver;
     this.#history.leave(this);
-    if (obstacle) this.entry.state.fallBack(obstacle);
+    if (obstacle) this.#fallBack(obstacle);
   }
 
   remaining(): number | undefined {
@@ -127,6 +129,7 @@ export class DrivenEntry implements Workload<ChunkValue> {
     const { entry, iterations } = this;
     const { state, seeded, done } = entry;
     const { file, line, clauses, awaits } = state.descriptor;
+    this.#pool = request.pool;
     return this.#history.transactionsFor(this).round(
       (variables) => {
         const batch = iterations.batch(request.most, variables);
@@ -149,6 +152,12 @@ export class DrivenEntry implements Workload<ChunkValue> {
         obstacle: () => (this.#isQuiet ? undefined : this.#restlessness()),
       },
     );
+  }
+
+  #fallBack(reason: Diagnostic<Code>): void {
+    const advice =
+      this.#pool && (require('../../speculation/advice.js') as typeof import('../../speculation/advice.js'));
+    this.entry.state.fallBack(advice?.withTestedAdvice(reason, this.#pool!) ?? reason);
   }
 
   #restlessness(): Setback {
