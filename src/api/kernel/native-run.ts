@@ -3,15 +3,13 @@ import { ELEMENT_BYTES, type Element } from '../../kernels/ir.js';
 import type { Kernel } from '../../kernels/kernel.js';
 import type { LoadedKernel } from '../../kernels/native/index.js';
 import type { Numbers } from '../../kernels/run/memory.js';
-import { boundsFor } from '../../runtime/scheduler/sizes.js';
+import type { Range } from '../../protocol/work.js';
+import type { Schedule } from '../../settings/schedule.js';
 import type { Column } from './columns.js';
 import type { Entry } from './entry.js';
-import { BAILED_OUT, leavesChunksOpen, NOTHING, type KernelRequest, type KernelRun } from './request.js';
+import { BAILED_OUT, leavesChunksOpen, type RunContext, type RunEnd } from './request.js';
 import { Transfer } from './transfer.js';
 
-/** Handing out a chunk takes a few percent of this, and a range of less than two is not shared. */
-const SHORTEST_CHUNK_MS = 0.01;
-const CYCLES_PER_MS = 3e6;
 /** The room for copies is kept for later entries up to this size. Fresh pages cost more than the copying itself. */
 const MAX_KEPT_BYTES = 256 * 2 ** 20;
 const CACHE_LINE_BYTES = 64;
@@ -20,8 +18,6 @@ const CACHE_LINE_BYTES = 64;
 const byteLengthOf = Object.getOwnPropertyDescriptor(Object.getPrototypeOf(Int8Array.prototype), 'byteLength')!.get!;
 
 let room = new ArrayBuffer(0);
-/** On one thread, as last measured. */
-const msPerIteration = new WeakMap<LoadedKernel, number>();
 
 export function isInPlace({ lists, length }: Column, element: Element): boolean {
   const [list] = lists;
@@ -52,44 +48,33 @@ export function nativeTransfer(entry: Entry, kernel: Kernel): Transfer {
   return new Transfer(entry, kernel, views);
 }
 
-export function runNative(
-  request: KernelRequest,
-  transfer: Transfer,
-  loaded: LoadedKernel,
-): KernelRun & { kernelMs: number } {
+export function runNative({ request, costs, figures, progress }: RunContext, transfer: Transfer, loaded: LoadedKernel): RunEnd {
   const { pool, maxWorkers = Infinity, force, schedule } = request;
   const { range, columns, inputs } = transfer.entry;
   const workers = Math.min(pool.size, maxWorkers);
-  const bounds = leavesChunksOpen(schedule) ? undefined : Int32Array.from(boundsFor(schedule, range, workers));
-  const run = { ...NOTHING, tier: 'native' as const, suspects: 0, kernelMs: 0 };
-  loaded.bind(
-    transfer.arrays,
-    columns.map(({ length }) => length),
-    inputs,
-  );
-  try {
-    while (transfer.next < range.end && run.suspects === 0) {
-      const start = transfer.next;
-      const lastChunk =
-        SHORTEST_CHUNK_MS / (msPerIteration.get(loaded) ?? loaded.kernel.estimate.compiled / CYCLES_PER_MS);
-      const isShared = force || !!bounds || !msPerIteration.has(loaded) || range.end - start > 2 * lastChunk;
-      const sharing = {
-        threads: isShared ? workers : 1,
-        isMainWorking: !force,
-        lastChunk: force ? 1 : lastChunk,
-        bounds,
-      };
-      const progress = loaded.run({ start, end: range.end }, sharing);
-      transfer.commit(progress.end, progress.log ? [progress.log] : []);
-      if (progress.end > start) msPerIteration.set(loaded, progress.busyMs / (progress.end - start));
-      run.suspects = progress.end > start ? progress.suspects : progress.suspects || range.end - start;
-      run.kernelMs += progress.busyMs;
-      run.chunks += progress.chunks;
-      run.workerIterations += progress.workerIterations;
-      run.workers = Math.max(run.workers, progress.workers);
-    }
-  } finally {
-    transfer.finish();
+  const bounds = leavesChunksOpen(schedule) ? undefined : scheduledBounds(schedule, range, workers);
+  const lengths = columns.map(({ length }) => length);
+  loaded.bind(transfer.arrays, lengths, inputs);
+  let kernelMs = 0;
+  for (let start = range.start; start < range.end; start = transfer.next) {
+    if (start > range.start) progress.update(start);
+    const { count, threads, lastChunk } = costs.nativeTerms(range.end - start, workers, loaded.kernel);
+    const sharing = { threads: bounds ? workers : threads, isMainWorking: !force, lastChunk, bounds };
+    const done = loaded.run({ start, end: bounds ? range.end : start + count }, sharing);
+    transfer.commit(done.end, done.log ? [done.log] : []);
+    kernelMs += done.busyMs;
+    figures.costs.workerMs += done.busyMs;
+    figures.chunks += done.chunks;
+    figures.workerIterations += done.workerIterations;
+    figures.workers = Math.max(figures.workers, done.workers);
+    if (done.suspects > 0) return { kernelMs, stopped: BAILED_OUT, suspects: done.suspects };
+    if (done.end === start) return { kernelMs, stopped: 'there is no memory for its threads' };
+    costs.msPerIteration.native = kernelMs / transfer.committed;
   }
-  return { ...run, committed: transfer.committed, ...(run.suspects > 0 && { stopped: BAILED_OUT }) };
+  return { kernelMs };
+}
+
+function scheduledBounds(schedule: Schedule, range: Range, workers: number): Int32Array {
+  const { boundsFor } = require('../../runtime/scheduler/sizes.js') as typeof import('../../runtime/scheduler/sizes.js');
+  return Int32Array.from(boundsFor(schedule, range, workers));
 }

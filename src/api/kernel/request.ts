@@ -1,6 +1,8 @@
 // What the loop's driver gives to the kernel engine, and gets back.
 import type { Yields } from '../../kernels/forms.js';
-import type { Tier } from '../../kernels/machine.js';
+import type { Progress } from '../../report/progress.js';
+import type { RangeFigures } from '../../runtime/figures.js';
+import type { KernelCosts } from '../../runtime/kernel-costs.js';
 import type { EngineName } from '../../settings/parse.js';
 import type { Schedule } from '../../settings/schedule.js';
 import type { Pool } from '../../runtime/pool/index.js';
@@ -52,6 +54,8 @@ export interface KernelRequest {
   readonly force: boolean;
   /** With `native`, an entry waits for the C compiler. The settings give the default. */
   readonly engine?: EngineName | undefined;
+  /** What is done is added to these. */
+  readonly figures?: RangeFigures;
   /** Of the serial loop, if it has been measured. */
   readonly msPerIteration?: number | undefined;
 }
@@ -59,31 +63,32 @@ export interface KernelRequest {
 export interface KernelRun {
   /** Iterations whose effects are now in the program's state. The driver advances the counters and goes on. */
   readonly committed: number;
-  /** How many of those came from workers; the rest ran compiled on the main thread. */
-  readonly workerIterations: number;
-  readonly tier?: Tier;
-  readonly workers: number;
-  readonly chunks: number;
-  readonly retries: number;
-  readonly schedulingMs: number;
-  readonly networkMs: Readonly<Record<string, number>>;
   /** Why fewer than `count` iterations were committed. Not a diagnostic: JavaScript takes over silently. */
-  readonly stopped?: string;
+  readonly stopped?: string | undefined;
   /** If not 0, the kernel may go on once JavaScript has run so many of the next iterations. */
   readonly suspects?: number;
   /** True when asking again for this site is pointless, whatever the data. */
   readonly never?: boolean;
+  /** The request's, or new ones. */
+  readonly figures: RangeFigures;
 }
 
-export const NOTHING: KernelRun = {
-  committed: 0,
-  workerIterations: 0,
-  workers: 0,
-  chunks: 0,
-  retries: 0,
-  schedulingMs: 0,
-  networkMs: {},
-};
+/** What either tier needs to run an entry. */
+export interface RunContext {
+  readonly request: KernelRequest;
+  readonly costs: KernelCosts;
+  readonly figures: RangeFigures;
+  /** It counts as the entry's range does. */
+  readonly progress: Pick<Progress, 'update'>;
+}
+
+/** How a tier's run of an entry ended. Without `stopped`, it ran all the iterations or gave way to the native tier. */
+export interface RunEnd extends Pick<KernelRun, 'stopped' | 'suspects'> {
+  /** In the kernel, over all threads. */
+  readonly kernelMs: number;
+  /** What workers cost beyond that. It speaks against them, not against the kernel. */
+  readonly waitedMs?: number;
+}
 
 export const BAILED_OUT = 'an iteration left the loop, or went outside an array';
 

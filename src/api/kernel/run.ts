@@ -1,58 +1,87 @@
 // Takes one entry of a loop from the program's state to committed iterations, in the best tier that is ready.
 import { warn } from '../../diagnostics/index.js';
 import { decline, Declined } from '../../kernels/declined.js';
+import { ELEMENT_BYTES } from '../../kernels/ir.js';
 import type { Kernel } from '../../kernels/kernel.js';
+import type { Tier } from '../../kernels/machine.js';
 import { availableMachine, type NativeBuild } from '../../kernels/native/index.js';
 import type { Program } from '../../kernels/program.js';
+import { startProgress, type Progress } from '../../report/progress.js';
+import { RangeFigures } from '../../runtime/figures.js';
+import { KernelCosts } from '../../runtime/kernel-costs.js';
 import { settings } from '../../settings/index.js';
-import { entryOf } from './entry.js';
+import { entryOf, type Entry } from './entry.js';
 import { Library, lowered, type Variant } from './library.js';
-import { nativeTransfer, runNative } from './native-run.js';
-import { Payoff } from './payoff.js';
+import { isInPlace, nativeTransfer, runNative } from './native-run.js';
 import { areBuiltInsUntouched } from './plain.js';
-import { NOTHING, type KernelRequest, type KernelRun } from './request.js';
+import type { KernelRequest, KernelRun, RunContext, RunEnd } from './request.js';
 import { Survey, Unreadable } from './survey.js';
-
-/** A kernel whose entries have come to this much in JavaScript is built natively too. */
-const NATIVE_BUILD_MS = 250;
-const CYCLES_PER_MS = 3e6;
-/** Past this, the C compiler no longer holds the workers back. */
-const QUICK_BUILD_MS = 1000;
+import type { Transfer } from './transfer.js';
 
 const now = performance.now.bind(performance);
-const sites = new WeakMap<object, { library: Library; payoff: Payoff }>();
+const libraries = new WeakMap<object, Library>();
+const loadedKernels = new WeakSet<Kernel>();
 
-interface Prepared {
-  readonly kernel: Kernel;
-  /** `kernelMs` is over all threads, and `waitedMs` is what the workers cost beyond it. */
-  run(): KernelRun & { readonly kernelMs: number; readonly waitedMs?: number };
+/** An entry whose data a kernel has been given. */
+interface Ready {
+  readonly tier: Tier;
+  readonly transfer: Transfer;
+  run(context: RunContext): RunEnd;
 }
 
 /** Runs as many of a loop's next iterations as it can in a compiled kernel, and commits them. */
 export function runKernel(request: KernelRequest): KernelRun {
-  if (request.count === 0) return NOTHING;
-  if (!sites.has(request.site)) sites.set(request.site, { library: new Library(request), payoff: new Payoff() });
-  const { library, payoff } = sites.get(request.site)!;
+  const { site, force, count, figures = new RangeFigures() } = request;
+  if (count === 0) return { committed: 0, figures };
+  const costs = KernelCosts.of(site, force);
   const startedAtMs = now();
-  let prepared: Prepared;
+  let ready: Ready;
   try {
-    prepared = prepare(request, library, payoff);
+    ready = prepare(request, costs);
   } catch (error) {
     // Nothing has been changed yet, so even a fault of the compiler's costs only speed.
-    if (!(error instanceof Declined))
-      return { ...NOTHING, stopped: `the compiler failed: ${String(error)}`, never: true };
-    payoff.recordLoss(request, now() - startedAtMs);
+    const isDeclined = error instanceof Declined;
+    costs.isNeverCompiled ||= !isDeclined || error.always;
+    costs.noteLoss(now() - startedAtMs);
+    const stopped = isDeclined ? error.message : `the compiler failed: ${String(error)}`;
     const suspects = error instanceof Unreadable && !request.done ? 1 : 0;
-    return { ...NOTHING, stopped: error.message, suspects, never: error.always || payoff.isHopeless };
+    return { committed: 0, stopped, suspects, never: costs.isHopeless, figures };
   }
-  const { kernelMs, waitedMs = 0, ...run } = prepared.run();
-  payoff.recordRun(request, prepared.kernel, run.committed, now() - startedAtMs - waitedMs, kernelMs);
-  return { ...run, never: payoff.isHopeless };
+  const { kernelMs, waitedMs = 0, stopped, suspects = 0 } = runShowingProgress(ready, request, costs, figures);
+  const { committed, kernel } = ready.transfer;
+  if (committed > 0) [figures.engine, figures.tier] = ['compiled', ready.tier];
+  // A kernel's first entry pays for loading it.
+  if (loadedKernels.has(kernel))
+    costs.noteRun(now() - startedAtMs - waitedMs, kernelMs, committed && serialMsOf(request, committed), kernel.estimate);
+  else loadedKernels.add(kernel);
+  return { committed, stopped, suspects, never: costs.isHopeless, figures };
 }
 
-function prepare(request: KernelRequest, library: Library, payoff: Payoff): Prepared {
+function runShowingProgress(ready: Ready, request: KernelRequest, costs: KernelCosts, figures: RangeFigures): RunEnd {
+  const { transfer } = ready;
+  let shown: Progress | undefined;
+  const update = (done: number): void => (shown ??= startProgress(request.name, transfer.entry.range.end)).update(done);
+  try {
+    return ready.run({ request, costs, figures, progress: { update } });
+  } finally {
+    transfer.finish();
+    shown?.finish();
+  }
+}
+
+function serialMsOf({ msPerIteration }: KernelRequest, count: number): number | undefined {
+  return msPerIteration === undefined ? undefined : count * msPerIteration;
+}
+
+function prepare(request: KernelRequest, costs: KernelCosts): Ready {
   if (!areBuiltInsUntouched()) decline('the program has changed a built-in that kernels rely on');
-  const beforeCompiling = (): void => payoff.requireWorthCompiling(request);
+  const { site, count } = request;
+  if (!libraries.has(site)) libraries.set(site, new Library(request));
+  const library = libraries.get(site)!;
+  const serialMs = serialMsOf(request, count);
+  const beforeCompiling = (): void => {
+    if (!costs.isWorthCompiling(serialMs)) decline('it is too short to pay for compiling');
+  };
   const { signature, survey } = library.signatureFor(request, beforeCompiling);
   const entry = entryOf(request, signature, survey);
   const variant = library.variantFor(entry);
@@ -61,58 +90,66 @@ function prepare(request: KernelRequest, library: Library, payoff: Payoff): Prep
     beforeCompiling();
     return (program ??= lowered(request, new Survey(request)));
   };
+  const requireWorthCopying = (kernel: Kernel, tier: Tier): void => {
+    if (!costs.isWorthCopying(copiedBy(kernel, tier, entry), count, serialMs))
+      decline('copying its data would take longer than the loop');
+  };
 
-  variant.serialMs += request.count * (request.msPerIteration ?? 0);
-  let build = nativeBuildOf(request, variant, lower);
+  // The C compiler starts first, and works while the WebAssembly is made.
+  variant.serialMs += serialMs ?? 0;
+  let build = nativeBuildOf(request, variant, costs, lower);
   const loaded = build?.ready();
   if (loaded) {
-    payoff.requireWorthCopying(request, entry, loaded.kernel, true);
+    requireWorthCopying(loaded.kernel, 'native');
     const transfer = nativeTransfer(entry, loaded.kernel);
-    return { kernel: loaded.kernel, run: () => runNative(request, transfer, loaded) };
+    return { tier: 'native', transfer, run: (context) => runNative(context, transfer, loaded) };
   }
 
   if (typeof WebAssembly === 'undefined') decline('WebAssembly is switched off');
   const kernel = variant.wasmKernel(lower);
-  if (request.msPerIteration === undefined && kernel.estimate.certain) {
-    variant.serialMs += (request.count * kernel.estimate.scalar) / CYCLES_PER_MS;
-    build = nativeBuildOf(request, variant, lower);
+  if (serialMs === undefined) {
+    variant.serialMs += costs.estimatedSerialMs(count, kernel.estimate);
+    build = nativeBuildOf(request, variant, costs, lower);
   }
-  payoff.requireWorthCopying(request, entry, kernel, false);
-  const { KernelMemory } = require('./memory.js') as typeof import('./memory.js');
-  const { Execution } = require('./execution.js') as typeof import('./execution.js');
-  const memory = KernelMemory.take(kernel, request.pool);
-  const nativeState = (): 'none' | 'building' | 'ready' => {
-    if (build?.ready()) return 'ready';
-    return build && build.buildingMs < QUICK_BUILD_MS ? 'building' : 'none';
-  };
-  try {
-    const execution = new Execution(
-      request,
-      { transfer: memory.transferOf(entry), memory, key: variant.key, nativeState },
-      payoff,
-    );
-    return {
-      kernel,
-      run: () => ({ ...execution.run(), tier: 'wasm', kernelMs: execution.kernelMs, waitedMs: execution.waitedMs }),
-    };
-  } catch (error) {
-    memory.keep();
-    throw error;
-  }
+  requireWorthCopying(kernel, 'wasm');
+  const { WasmMemory } = require('./wasm-memory.js') as typeof import('./wasm-memory.js');
+  const { WasmRun } = require('./wasm-run.js') as typeof import('./wasm-run.js');
+  const memory = WasmMemory.take(kernel, request.pool);
+  const transfer = memory.transferOf(entry);
+  const run = (context: RunContext): RunEnd => new WasmRun(context, { transfer, memory, key: variant.key }, build).run();
+  return { tier: 'wasm', transfer, run };
 }
 
-/** Undefined where there is no native kernel, or none yet. */
-function nativeBuildOf(request: KernelRequest, variant: Variant, lower: () => Program): NativeBuild | undefined {
-  const { engine = settings().engine, pool, name } = request;
+/** Undefined where there is no native kernel, and none is being built. */
+function nativeBuildOf(
+  { engine = settings().engine, pool, name }: KernelRequest,
+  variant: Variant,
+  costs: KernelCosts,
+  lower: () => Program,
+): NativeBuild | undefined {
   if (engine === 'wasm') return undefined;
   const machine = pool.sharesMemory ? availableMachine() : 'native kernels run only on the threads back end';
-  const isWanted = engine === 'native' || variant.serialMs >= NATIVE_BUILD_MS;
+  const isWanted = engine === 'native' || costs.isWorthBuilding(variant.serialMs);
   const build = typeof machine === 'string' ? machine : variant.nativeBuild(machine, isWanted ? lower : undefined);
   if (engine === 'native' && (typeof build !== 'object' || !build.wait())) {
-    const reason = typeof build === 'object' ? build.failure : build;
-    // A loop that neither tier compiles is left to JavaScript without a word.
+    // It declines a loop that neither tier compiles, which is left to JavaScript without a word.
     variant.wasmKernel(lower);
+    const reason = typeof build === 'object' ? build.failure : build;
     warn({ code: 'no-native-kernel', message: `${name} runs as WebAssembly, because ${reason}.` });
   }
   return typeof build === 'object' ? build : undefined;
+}
+
+/** What is written is copied both ways. */
+function copiedBy({ arrays }: Kernel, tier: Tier, { columns, range }: Entry): { typedBytes: number; numbers: number } {
+  const copied = { typedBytes: 0, numbers: 0 };
+  columns.forEach((column, at) => {
+    const { element, use, slice } = arrays[at]!;
+    if (tier === 'native' && isInPlace(column, element)) return;
+    const reached = slice ? Math.min(column.length, Math.abs(slice.stride) * (range.end - range.start)) : column.length;
+    const numbers = reached * (use === 'read' ? 1 : 2);
+    if (ArrayBuffer.isView(column.lists[0])) copied.typedBytes += numbers * ELEMENT_BYTES[element];
+    else copied.numbers += numbers;
+  });
+  return copied;
 }

@@ -3,6 +3,7 @@ import { compileFunction } from 'node:vm';
 import { spanOf, type Kernel } from '../../kernels/kernel.js';
 import type { Numbers } from '../../kernels/run/memory.js';
 import type { Range } from '../../protocol/work.js';
+import { ProgramError } from '../../runtime/workload.js';
 import type { Entry } from './entry.js';
 import { OrderedState } from './ordered-state.js';
 
@@ -43,8 +44,13 @@ export class Transfer {
     const { next: start, ordered } = this;
     if (end === start) return;
     this.copy('copyOut', 'sliced', { start, end });
-    for (const log of logs) replays.get(this.kernel)!(log, ordered.state, this.arrays, ordered.sinks);
     this.next = end;
+    try {
+      for (const log of logs) replays.get(this.kernel)!(log, ordered.state, this.arrays, ordered.sinks);
+    } catch (error) {
+      // An array has grown too long, as it would have in the serial loop.
+      throw new ProgramError(error);
+    }
   }
 
   finish(): void {

@@ -1,21 +1,10 @@
-// Gives the iterations of one entry to a compiled kernel, for as long as that pays.
-import type { Schedule } from '../../settings/schedule.js';
-import { settings } from '../../settings/index.js';
+// Offers the rest of one entry to a compiled kernel at each pause of the serial loop, for as long as that pays.
+import { KernelCosts } from '../../runtime/kernel-costs.js';
 import type { Pool } from '../../runtime/pool/index.js';
+import { settings } from '../../settings/index.js';
+import type { Schedule } from '../../settings/schedule.js';
 import type { Iterations } from './iterations.js';
 import type { LoopState } from './state.js';
-
-/** Loading the kernel engine; and the shortest rest that a kernel can help. */
-const LOAD_MS = 25;
-const SHORTEST_REST_MS = 0.2;
-const LONG_REST_MS = 500;
-/** An array method still visits every item afterwards, which is most of what a cheaper iteration costs. */
-const CHEAPEST_CALLBACK_MS = 1e-4;
-/** The serial loop runs the iterations around a bail-out and the kernel goes on, if that is rare and they are a small part. */
-const MOST_BAIL_OUTS = 3;
-const MOST_SUSPECT_SHARE = 1 / 16;
-
-const withoutKernel = new WeakSet<LoopState>();
 
 interface Context {
   readonly entry: { readonly state: LoopState; done: number };
@@ -23,6 +12,8 @@ interface Context {
   readonly schedule: Schedule;
   readonly maxWorkers: number | undefined;
 }
+
+let kernels: typeof import('../kernel/index.js') | undefined;
 
 export class KernelTurns {
   /** The estimate of the rest at which a kernel was last declined. */
@@ -35,54 +26,37 @@ export class KernelTurns {
   run(iterations: Iterations, count: number): number | undefined {
     const { entry, pool, schedule, maxWorkers } = this.context;
     const { state, done } = entry;
-    const { name, figures } = state;
-    const { force } = settings();
-    const { msPerIteration } = state.model;
-    if (msPerIteration === undefined && !state.model.wantsRound(count, pool.size, false)) return undefined;
-    const loop = this.#isWorthAsking(count, msPerIteration ?? Infinity) && iterations.forKernel();
+    const { name, figures, model } = state;
+    const { force, cluster } = settings();
+    const { msPerIteration } = model;
+    const costs = KernelCosts.of(state, force);
+    const loop = this.#isWorthAsking(costs, count) && iterations.forKernel();
     if (!loop) return undefined;
-    // Workers start while the kernel loads. A rest this long needs them with or without one.
-    const isLong = count * (msPerIteration ?? 0) > LONG_REST_MS;
     // A cluster has no size until it is joined.
-    if (settings().cluster ? isLong || force : isLong && Math.min(pool.size, maxWorkers ?? 2) > 1) pool.warm();
-    const { runKernel } = require('../kernel/index.js') as typeof import('../kernel/index.js');
-    const run = runKernel({
-      ...loop,
-      site: state,
-      name,
-      count,
-      done,
-      pool,
-      schedule,
-      maxWorkers,
-      force,
-      msPerIteration,
+    if (cluster && costs.needsCluster(model.restMs(count))) pool.warm();
+    kernels ??= require('../kernel/index.js') as typeof import('../kernel/index.js');
+    const { source, yields = 'values', counters, scope, scopeOf } = loop;
+    const { committed, stopped, suspects = 0 } = kernels.runKernel({
+      site: state, name, source, yields, counters, count, done, scope, scopeOf, pool, schedule, maxWorkers, force, figures, msPerIteration,
     });
-    const { committed, suspects = 0 } = run;
-    if (run.never) withoutKernel.add(state);
     if (committed > 0) {
       loop.advance(committed);
       entry.done += committed;
       state.iterations += committed;
-      figures.workerIterations += run.workerIterations;
-      figures.engine = 'compiled';
-      figures.addJob(run);
     }
-    if (suspects > 0 && suspects <= (done + count) * MOST_SUSPECT_SHARE && ++this.#bailOuts <= MOST_BAIL_OUTS)
-      return suspects;
-    if (run.stopped)
-      this.#declinedAtMs = force || committed + suspects > 0 ? Infinity : count * (msPerIteration ?? Infinity);
+    figures.notCompiled = figures.engine === 'compiled' ? undefined : stopped;
+    if (suspects > 0 && costs.goesOnAfter(++this.#bailOuts, suspects, done + count)) return suspects;
+    if (stopped) this.#declinedAtMs = force || committed + suspects > 0 ? Infinity : (model.restMs(count) ?? Infinity);
     return committed > 0 ? 0 : undefined;
   }
 
-  #isWorthAsking(count: number, msPerIteration: number): boolean {
-    const { state } = this.context.entry;
-    const { awaits, kind } = state.descriptor;
-    const { force, compile } = settings();
-    if (!compile || awaits || withoutKernel.has(state) || this.#declinedAtMs === Infinity) return false;
-    if (force) return true;
-    if (kind !== 'for' && kind !== 'for-of' && msPerIteration < CHEAPEST_CALLBACK_MS) return false;
-    const restMs = count * msPerIteration;
-    return restMs > Math.max(SHORTEST_REST_MS, 4 * this.#declinedAtMs) && state.model.serialMs + restMs > LOAD_MS;
+  #isWorthAsking(costs: KernelCosts, count: number): boolean {
+    const { entry, pool } = this.context;
+    const { model, descriptor } = entry.state;
+    if (!settings().compile || descriptor.awaits) return false;
+    if (model.msPerIteration === undefined && !model.wantsRound(count, pool.size, false)) return false;
+    const isMethod = descriptor.kind !== 'for' && descriptor.kind !== 'for-of';
+    if (isMethod && !costs.isWorthReplacingCallback(model.msPerIteration ?? Infinity)) return false;
+    return costs.isWorthAsking(model.restMs(count) ?? Infinity, this.#declinedAtMs, model.serialMs);
   }
 }

@@ -1,4 +1,4 @@
-// A kernel on a worker. On threads it runs in the master's memory. Elsewhere it has its own: whole arrays come with
+// A kernel on a worker. On threads it runs in the main thread's memory. Elsewhere it has its own: whole arrays come with
 // the broadcast, each chunk brings its slices, and those that it wrote go back.
 import type { ChunkResult, Range, Runner } from '../../protocol/work.js';
 import { spanOf, type Kernel, type PlacedArray, type WasmKernel } from '../kernel.js';
@@ -28,6 +28,12 @@ export interface CopiedPayload {
   readonly pieces: readonly Piece[];
 }
 
+/** A round numbers its iterations from 0, which is the kernel's iteration `first`. */
+export interface KernelChunk {
+  readonly first: number;
+  readonly slices: readonly Piece[];
+}
+
 export interface KernelOutcome {
   readonly logs: Progress['logs'];
   readonly suspects: number;
@@ -45,25 +51,26 @@ const MAX_SPARE_BYTES = 256 * 2 ** 20;
 
 let spare: Own | undefined;
 
-export function open(payload: SharedPayload | CopiedPayload): Runner<readonly Piece[] | undefined, KernelOutcome> {
+export function open(payload: SharedPayload | CopiedPayload): Runner<KernelChunk, KernelOutcome> {
   if (!('memory' in payload)) return openCopy(payload);
   const instance = new KernelInstance(payload.kernel, payload.module, payload.memory);
-  return { run: (range, _, { cancelled }) => resultOf(instance.run(range, cancelled), []) };
+  return { run: (range, { first }, { cancelled }) => resultOf(instance.run(moved(range, first), cancelled), first, []) };
 }
 
-function openCopy({ kernel, key, inputs, lengths, pieces }: CopiedPayload): Runner<readonly Piece[], KernelOutcome> {
+function openCopy({ kernel, key, inputs, lengths, pieces }: CopiedPayload): Runner<KernelChunk, KernelOutcome> {
   const own = spare?.key === key ? spare : newOwn(kernel, key);
   spare = undefined;
   const arrays = arraysIn(kernel, own.memory, lengths);
   inputsIn(own.memory, inputs.length).set(inputs);
   place(pieces, arrays);
   return {
-    run(range, slices, { cancelled }) {
+    run(range, { first, slices }, { cancelled }) {
       place(slices, arrays);
-      const progress = own.instance.run(range, cancelled);
-      const ran = { start: range.start, end: progress.end };
+      const progress = own.instance.run(moved(range, first), cancelled);
+      const ran = { start: first + range.start, end: progress.end };
       return resultOf(
         progress,
+        first,
         piecesOf(kernel, arrays, inputs, ran, ({ use }) => use === 'sliced'),
       );
     },
@@ -73,14 +80,18 @@ function openCopy({ kernel, key, inputs, lengths, pieces }: CopiedPayload): Runn
   };
 }
 
+export function moved({ start, end }: Range, by: number): Range {
+  return { start: start + by, end: end + by };
+}
+
 function newOwn(kernel: WasmKernel, key: string): Own {
   const memory = newMemory(kernel, 1);
   return { key, memory, instance: new KernelInstance(kernel, optimisedModule(kernel.wasm), memory) };
 }
 
-function resultOf({ end, suspects, logs }: Progress, pieces: readonly Piece[]): ChunkResult<KernelOutcome> {
+function resultOf({ end, suspects, logs }: Progress, first: number, pieces: readonly Piece[]): ChunkResult<KernelOutcome> {
   return {
-    end,
+    end: end - first,
     final: suspects > 0,
     value: { logs, suspects, pieces },
     transfer: [...logs.map(({ buffer }) => buffer), ...buffersOf(pieces)],

@@ -1,4 +1,4 @@
-// A kernel that is ready to run: its machine code and its memory, which later entries use again.
+// A WebAssembly kernel that is ready to run: its machine code and its memory, which later entries use again.
 import { decline } from '../../kernels/declined.js';
 import type { WasmKernel } from '../../kernels/kernel.js';
 import { optimisedModule } from '../../kernels/run/engine.js';
@@ -9,15 +9,15 @@ import type { Broadcast, Pool } from '../../runtime/pool/index.js';
 import type { Entry } from './entry.js';
 import { Transfer } from './transfer.js';
 
-/** For the master, and for threads that replace dead ones. */
+/** For the main thread, and for threads that replace dead ones. */
 const SPARE_WORKSPACES = 5;
 /** Between entries, memories are kept up to this size in all. The least recently used go first. */
 const MAX_IDLE_BYTES = 512 * 2 ** 20;
 
 const modules = new WeakMap<WasmKernel, WebAssembly.Module>();
-const idle = new Map<WasmKernel, KernelMemory>();
+const idle = new Map<WasmKernel, WasmMemory>();
 
-export class KernelMemory {
+export class WasmMemory {
   readonly memory: WebAssembly.Memory;
   readonly instance: KernelInstance;
   private readonly module: WebAssembly.Module;
@@ -37,12 +37,12 @@ export class KernelMemory {
     this.instance = new KernelInstance(kernel, this.module, this.memory);
   }
 
-  static take(kernel: WasmKernel, pool: Pool): KernelMemory {
+  static take(kernel: WasmKernel, pool: Pool): WasmMemory {
     const kept = idle.get(kernel);
     idle.delete(kernel);
     if (kept?.pool === pool) return kept;
     kept?.discard();
-    return new KernelMemory(kernel, pool);
+    return new WasmMemory(kernel, pool);
   }
 
   /** Copies an entry's data in. */
@@ -50,7 +50,12 @@ export class KernelMemory {
     const { kernel, memory } = this;
     const lengths = entry.columns.map(({ length }) => length);
     inputsIn(memory, entry.inputs.length).set(entry.inputs);
-    return new Transfer(entry, kernel, arraysIn(kernel, memory, lengths));
+    try {
+      return new Transfer(entry, kernel, arraysIn(kernel, memory, lengths));
+    } catch (error) {
+      this.keep();
+      throw error;
+    }
   }
 
   /** For threads, which keep it from one entry to the next. */
@@ -63,9 +68,9 @@ export class KernelMemory {
   keep(): void {
     idle.set(this.kernel, this);
     let bytes = 0;
-    for (const [kernel, session] of [...idle].reverse()) {
+    for (const [kernel, memory] of [...idle].reverse()) {
       if (bytes + kernel.dataBytes <= MAX_IDLE_BYTES) bytes += kernel.dataBytes;
-      else session.discard();
+      else memory.discard();
     }
   }
 
