@@ -133,7 +133,11 @@ export class KernelCosts {
     return (count * scalar) / CYCLES_PER_MS;
   }
 
-  isWorthCopying(copied: { typedBytes: number; numbers: number }, count: number, serialMs: number | undefined): boolean {
+  isWorthCopying(
+    copied: { typedBytes: number; numbers: number },
+    count: number,
+    serialMs: number | undefined,
+  ): boolean {
     if (this.isForced || serialMs === undefined) return true;
     const { wasm = 0, native = 0 } = this.msPerIteration;
     const copyMs = copied.typedBytes * TYPED_BYTE_MS + copied.numbers * PLAIN_NUMBER_MS;
@@ -188,7 +192,7 @@ export class KernelCosts {
     if (workers === 1) return [count];
     const least = SHORTEST_CHUNK_MS / this.msPerIteration.wasm!;
     const bounds: number[] = [];
-    for (let at = 0; at < count; ) {
+    for (let at = 0; at < count;) {
       const share = (count - at) / workers;
       const size = Math.ceil((share < 2 * least ? share : share / 2) / grain) * grain;
       for (let worker = 0; worker < workers && at < count; worker++) bounds.push((at = Math.min(at + size, count)));

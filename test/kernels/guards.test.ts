@@ -56,7 +56,7 @@ describe.each(['threads', 'processes'] as const)('on %s', (backend) => {
     ['a read past the end', 'total += a[i + 1790];'],
   ])('commits what comes before %s, and no more', (_, exit) => {
     const [run] = runsOf('', `out[i] += a[i]; total += a[i]; ${exit}`, {}, settings);
-    expect(run!.workerIterations).toBeGreaterThanOrEqual(3000);
+    expect(run!.figures.workerIterations).toBeGreaterThanOrEqual(3000);
     expect(run!.committed).toBeLessThanOrEqual(3210);
   });
 
@@ -70,7 +70,7 @@ describe.each(['threads', 'processes'] as const)('on %s', (backend) => {
       '[() => (scale = 0.5), () => a.pop(), () => (out = new Uint8ClampedArray(5000)), () => {}][entry]()';
     const body = 'out[i] += a[i] * scale; total += out[i];';
     const runs = runsOf('', body, { between, entries: 4, limit: 'a.length' }, settings);
-    expect(runs.map((run) => run.workerIterations)).toEqual([5000, 5000, 4999, 4999]);
+    expect(runs.map((run) => run.figures.workerIterations)).toEqual([5000, 5000, 4999, 4999]);
   });
 });
 
@@ -84,13 +84,13 @@ test('leaves data that is too large for a WebAssembly memory to JavaScript', () 
 });
 
 test('does not compile a loop that is too short to pay, until it has been entered often enough', () => {
-  const settings = { force: false, msPerIteration: 0.006 };
+  const settings = { force: false, msPerIteration: 0.008 };
   const runs = runsOf('', 'out[i] += Math.abs(a[i] - 7)', { entries: 4 }, settings);
   expect(runs.map((run) => run.committed)).toEqual([0, 0, 0, 5000]);
 });
 
-describe('a short entry that the master shares with one worker', () => {
-  const settings = { force: false, msPerIteration: 1 };
+describe('a short entry that the main thread shares with one worker', () => {
+  const settings = { force: false, msPerIteration: 1, engine: 'wasm' } as const;
   const work = 'let x = a[i]; for (let k = 0; k < 400 + i / 10; k++) x = Math.sqrt(x + k);';
   const entries = 12;
 
@@ -98,12 +98,12 @@ describe('a short entry that the master shares with one worker', () => {
     poolFor({ workers: 2 }).waitForWorkersSync(2, 30_000);
     const runs = runsOf('', `${work} out[i] += x; total += x;`, { entries }, settings);
     expect(runs.map((run) => run.committed)).toEqual(Array(entries).fill(5000));
-    const shared = runs.filter((run) => run.chunks === 1 && run.workerIterations < 4600);
+    const shared = runs.filter((run) => run.figures.chunks === 1 && run.figures.workerIterations < 4600);
     expect(shared.length).toBeGreaterThan(1);
   });
 
   test.each([
-    ['master', 100],
+    ['main thread', 100],
     ['worker', 4900],
   ])("keeps nothing after a bail-out in the %s's part", (_, stop) => {
     const body = `${work} if (i === stop) break; out[i] += x; total += x;`;

@@ -48,7 +48,11 @@ export function nativeTransfer(entry: Entry, kernel: Kernel): Transfer {
   return new Transfer(entry, kernel, views);
 }
 
-export function runNative({ request, costs, figures, progress }: RunContext, transfer: Transfer, loaded: LoadedKernel): RunEnd {
+export function runNative(
+  { request, costs, figures, progress }: RunContext,
+  transfer: Transfer,
+  loaded: LoadedKernel,
+): RunEnd {
   const { pool, maxWorkers = Infinity, force, schedule } = request;
   const { range, columns, inputs } = transfer.entry;
   const workers = Math.min(pool.size, maxWorkers);
@@ -75,6 +79,7 @@ export function runNative({ request, costs, figures, progress }: RunContext, tra
 }
 
 function scheduledBounds(schedule: Schedule, range: Range, workers: number): Int32Array {
-  const { boundsFor } = require('../../runtime/scheduler/sizes.js') as typeof import('../../runtime/scheduler/sizes.js');
+  const { boundsFor } =
+    require('../../runtime/scheduler/sizes.js') as typeof import('../../runtime/scheduler/sizes.js');
   return Int32Array.from(boundsFor(schedule, range, workers));
 }

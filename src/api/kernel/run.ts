@@ -52,7 +52,12 @@ export function runKernel(request: KernelRequest): KernelRun {
   if (committed > 0) [figures.engine, figures.tier] = ['compiled', ready.tier];
   // A kernel's first entry pays for loading it.
   if (loadedKernels.has(kernel))
-    costs.noteRun(now() - startedAtMs - waitedMs, kernelMs, committed && serialMsOf(request, committed), kernel.estimate);
+    costs.noteRun(
+      now() - startedAtMs - waitedMs,
+      kernelMs,
+      committed && serialMsOf(request, committed),
+      kernel.estimate,
+    );
   else loadedKernels.add(kernel);
   return { committed, stopped, suspects, never: costs.isHopeless, figures };
 }
@@ -116,7 +121,8 @@ function prepare(request: KernelRequest, costs: KernelCosts): Ready {
   const { WasmRun } = require('./wasm-run.js') as typeof import('./wasm-run.js');
   const memory = WasmMemory.take(kernel, request.pool);
   const transfer = memory.transferOf(entry);
-  const run = (context: RunContext): RunEnd => new WasmRun(context, { transfer, memory, key: variant.key }, build).run();
+  const run = (context: RunContext): RunEnd =>
+    new WasmRun(context, { transfer, memory, key: variant.key }, build).run();
   return { tier: 'wasm', transfer, run };
 }
 

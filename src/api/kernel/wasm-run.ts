@@ -76,7 +76,10 @@ export class WasmRun {
     const { kernel } = this.entry.memory;
     if (force) return true;
     if (this.build && costs.waitsForBuild(this.build.buildingMs)) return false;
-    const isFew = costs.hasFewLongIterations(count / pool.size / kernel.grain, msPerIteration && count * msPerIteration);
+    const isFew = costs.hasFewLongIterations(
+      count / pool.size / kernel.grain,
+      msPerIteration && count * msPerIteration,
+    );
     if (costs.msPerIteration.wasm === undefined && !isFew) return false;
     const lengths = this.#transfer.arrays.map(({ length }) => length);
     const bytes = pool.sharesMemory ? undefined : bytesOf(kernel, lengths);

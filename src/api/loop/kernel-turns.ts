@@ -36,8 +36,26 @@ export class KernelTurns {
     if (cluster && costs.needsCluster(model.restMs(count))) pool.warm();
     kernels ??= require('../kernel/index.js') as typeof import('../kernel/index.js');
     const { source, yields = 'values', counters, scope, scopeOf } = loop;
-    const { committed, stopped, suspects = 0 } = kernels.runKernel({
-      site: state, name, source, yields, counters, count, done, scope, scopeOf, pool, schedule, maxWorkers, force, figures, msPerIteration,
+    const {
+      committed,
+      stopped,
+      suspects = 0,
+    } = kernels.runKernel({
+      site: state,
+      name,
+      source,
+      yields,
+      counters,
+      count,
+      done,
+      scope,
+      scopeOf,
+      pool,
+      schedule,
+      maxWorkers,
+      force,
+      figures,
+      msPerIteration,
     });
     if (committed > 0) {
       loop.advance(committed);

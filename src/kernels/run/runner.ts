@@ -54,7 +54,9 @@ let spare: Own | undefined;
 export function open(payload: SharedPayload | CopiedPayload): Runner<KernelChunk, KernelOutcome> {
   if (!('memory' in payload)) return openCopy(payload);
   const instance = new KernelInstance(payload.kernel, payload.module, payload.memory);
-  return { run: (range, { first }, { cancelled }) => resultOf(instance.run(moved(range, first), cancelled), first, []) };
+  return {
+    run: (range, { first }, { cancelled }) => resultOf(instance.run(moved(range, first), cancelled), first, []),
+  };
 }
 
 function openCopy({ kernel, key, inputs, lengths, pieces }: CopiedPayload): Runner<KernelChunk, KernelOutcome> {
@@ -89,7 +91,11 @@ function newOwn(kernel: WasmKernel, key: string): Own {
   return { key, memory, instance: new KernelInstance(kernel, optimisedModule(kernel.wasm), memory) };
 }
 
-function resultOf({ end, suspects, logs }: Progress, first: number, pieces: readonly Piece[]): ChunkResult<KernelOutcome> {
+function resultOf(
+  { end, suspects, logs }: Progress,
+  first: number,
+  pieces: readonly Piece[],
+): ChunkResult<KernelOutcome> {
   return {
     end: end - first,
     final: suspects > 0,
