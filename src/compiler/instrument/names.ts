@@ -15,6 +15,9 @@ export function isHooks(node: { readonly type: string; readonly name?: string })
   return node.type === 'Identifier' && node.name === HOOKS;
 }
 
+/** Among the names that code reads, this stands for its computed keys. */
+export const COMPUTED_KEY = '<computed>';
+
 export const FACTORY_PARAMETERS = [WRITE, READ, WHOLE, MADE, HOOKS];
 
 export interface Hooks {

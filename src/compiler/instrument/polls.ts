@@ -2,8 +2,8 @@
 // allocate for ever. A call that has never run costs the optimised code nothing, while one that has run can halve the
 // speed of a tight loop. So each loop counts its turns in a local, and most never get as far as polling.
 import { identifierOf } from '../scopes.js';
-import { contains, findNode, isFunction, isLoop, memberName, walk } from '../syntax.js';
-import type { FunctionNode, Loop, Node } from '../syntax.js';
+import { contains, findNode, isFunction, isLoop, memberName, textOf, walk } from '../syntax.js';
+import type { FunctionNode, Loop, Node, Tree } from '../syntax.js';
 import type { Unit } from '../unit.js';
 import { isCallOfMath } from './held.js';
 import { HOOKS, isHooks } from './names.js';
@@ -17,6 +17,7 @@ const OTHER_TURNS = 2 ** 10 - 1;
 
 /** As built-ins, these call nothing back and keep nothing. */
 const INERT_METHOD = /^(charAt|charCodeAt|codePointAt|startsWith|endsWith|indexOf|includes|has|pop|test)$/;
+const LOOPING_METHOD = /^(every|filter|flatMap|forEach|reduce|some)$/;
 /** One call of these can take megabytes. */
 const BULK_ALLOCATOR = /(Array|Buffer)$|^(alloc\w*|concat|from|map|repeat|split|structuredClone)$/;
 
@@ -40,26 +41,35 @@ export function pollsOfLoop(unit: Unit, loop: Loop): Polls {
   };
 }
 
-/** A recursion that can end has a function that makes a call after a test. */
+/**
+ * A recursion that does not branch soon overflows the stack. One that does has a loop, or a function that makes two
+ * calls: of one callee, or with computed numbers. A poll in every function that makes two calls would slow a parser by
+ * a tenth, so any other runaway recursion ends with its worker.
+ */
 export function pollOfFunction(unit: Unit, fn: FunctionNode): string {
-  let firstTest = Infinity;
+  const callees = new Set<string>();
+  let steppingCalls = 0;
   let polls = false;
   walk(fn.body, (node) => {
-    if (polls || isFunction(node)) return false;
-    if (isLoop(node)) firstTest = Math.min(firstTest, node.start);
-    const test = testOf(node);
-    if (test) firstTest = Math.min(firstTest, test.end);
-    polls = allocatesInBulk(node) || (node.end > firstTest && (isCall(unit, node) || node.type === 'NewExpression'));
     // A loop that calls spends fuel itself.
-    return !isLoop(node);
+    if (polls || isFunction(node) || isLoop(node)) return false;
+    polls = allocatesInBulk(node);
+    if (node.type !== 'CallExpression' || !isCall(unit, node)) return true;
+    const { callee } = node;
+    const name = callee.type === 'MemberExpression' ? memberName(callee) : textOf(unit.tree, callee);
+    const mayRecur = callee.type !== 'MemberExpression' || name === ownKeyOf(unit.tree, fn);
+    if (node.arguments.some(({ type }) => type === 'BinaryExpression')) steppingCalls++;
+    polls ||= steppingCalls > 1 || (mayRecur && callees.has(name ?? '')) || LOOPING_METHOD.test(name ?? '');
+    callees.add(name ?? '');
+    return true;
   });
   return polls ? SPEND_FUEL : '';
 }
 
-function testOf(node: Node): Node | undefined {
-  if (node.type === 'IfStatement' || node.type === 'ConditionalExpression') return node.test;
-  if (node.type === 'LogicalExpression') return node.left;
-  return node.type === 'SwitchStatement' ? node.discriminant : undefined;
+function ownKeyOf(tree: Tree, fn: FunctionNode): string | undefined {
+  const parent = tree.parentOf(fn);
+  if (parent?.type !== 'Property' && parent?.type !== 'MethodDefinition') return fn.id?.name;
+  return textOf(tree, parent.key);
 }
 
 /** A call that may run any code. */
