@@ -21,6 +21,7 @@ const SHORTEST_LOOP_MS = 250;
 /** The part of a loop's expected time that may be lost in trying, with a little on top for what any first try costs. */
 const RISK_SHARE = 0.035;
 const FIRST_TRY_MS = 40;
+const LOADING_MS = 150;
 /** What may be risked once chunks have been committed, in this run or in the last. */
 const PROVEN_RISK_MS = 150;
 const KNOWN_GAIN_SHARE = 0.25;
@@ -276,7 +277,7 @@ export class CostModel {
 
   noteFreshSnapshot(ms: number): void {
     // The first also pays for loading parfor's own code. To stop now, with that spent, would make the loss sure.
-    if (!this.hasSnapshot) this.#bankedMs = this.gainMs - ms;
+    if (!this.hasSnapshot) this.#bankedMs = Math.max(this.gainMs - ms, -LOADING_MS);
     this.hasSnapshot = true;
     this.#freshMs = ms;
     this.#chunkMs = FIRST_CHUNK_MS;
