@@ -193,7 +193,7 @@ export class Capture extends GraphWriter {
 
   /** The keys of a node's record. */
   keysOf(owner: object, kind: Kind): readonly OwnKey[] {
-    if (kind === Kind.Object && this.standsForPlain(owner)) return ['exports'];
+    if (kind === Kind.Object && this.standsForPlain(owner)) return MODULE_KEYS;
     const keys = propertyKeysOf(owner, kind);
     if (kind !== Kind.Function || strictnessOf(owner)) return keys;
     return keys.filter((key) => key !== 'caller' && key !== 'arguments');
@@ -214,7 +214,7 @@ export class Capture extends GraphWriter {
     if (prototype === Variable.prototype) return this.#writeVariable(value as Variable);
     if (prototype === Closure.prototype) return this.#writeClosure(value as Closure, undefined);
     if (prototype === Module.prototype) {
-      this.tape.value(Object.prototype);
+      this.tape.value(MODULE_PROTOTYPE, PROTOTYPE_EDGE);
       this.writeProperties(value, this.keysOf(value, Kind.Object));
       return Kind.Object;
     }
@@ -253,6 +253,7 @@ export class Capture extends GraphWriter {
 
   #writeFunction(fn: object): Kind {
     if (waysIn.has(fn)) return this.refuse(fn, WAY_IN);
+    if (fn === restOfModule) return this.refuse(fn, "the module loader's own state");
     if (this.#waitingIds.has(this.current)) return this.refuse(fn, LEFT_BEHIND);
     if (Object.hasOwn(fn, 'resolve') && Reflect.get(fn, 'cache') === require.cache)
       return this.#writeRequire(fn as NodeJS.Require);
@@ -288,7 +289,7 @@ export class Capture extends GraphWriter {
   #writeClosure(closure: Closure, fn: object | undefined): Kind {
     const id = this.current;
     const variables = new Map<string, Variable>();
-    for (const [name, isAssigned] of closure.uses.variables) {
+    for (const [name, isAssigned] of closure.unit.uses.variables) {
       const variable = closure.scope.variable(name);
       // A worker has the language's globals already, and the engine is quickest with them where they are.
       if (variable.isGlobal && !isAssigned && (CONSTANT_GLOBAL.test(name) || hostPathOf(variable.read()) === name))
@@ -299,8 +300,8 @@ export class Capture extends GraphWriter {
       if (isAssigned) this.assigned.add(variable);
       this.idOf(variable, new VariableEdge(name));
     }
-    for (const specifier of closure.uses.modules) this.#addModule(specifier, variables.get('require'));
-    for (const name of closure.uses.names) this.addName(name);
+    for (const specifier of closure.unit.uses.modules) this.#addModule(specifier, variables.get('require'));
+    for (const name of closure.unit.uses.names) this.addName(name);
     this.functions.push({ id, closure, variables });
     this.tape.value(fn ? Object.getPrototypeOf(fn) : Function.prototype, PROTOTYPE_EDGE);
     this.writeProperties(fn ?? {}, fn ? this.keysOf(fn, Kind.Function) : []);
@@ -344,6 +345,13 @@ function ownsPrototype(Class: object): boolean {
   const { prototype } = Class as { prototype: object };
   return hostPathOf(prototype) === undefined && classOf(prototype)?.Class === Class;
 }
+
+const MODULE_KEYS = ['id', 'path', 'exports', 'filename', 'loaded', 'paths'];
+/** It travels as a stand-in, so reading any other property of a `module` stops the chunk. */
+const restOfModule = (): void => {};
+const MODULE_PROTOTYPE = {};
+for (const key of ['children', 'parent', 'require', 'isPreloading', 'load', 'constructor'])
+  Object.defineProperty(MODULE_PROTOTYPE, key, { get: restOfModule });
 
 const CONSTANT_GLOBAL = /^(undefined|NaN|Infinity)$/;
 /** It travels as a stand-in, so any use of the class's parent stops the chunk. */

@@ -2,10 +2,11 @@
 // are assigned.
 import type { Instrumentation } from '../compiler/instrument/index.js';
 import type { Capture, CapturedFunction } from './capture.js';
+import { codeOf, type Code } from './code.js';
 import { Kind, viewFacts } from './graph.js';
 import { hostPathOf } from './hosts.js';
 import type { CellRecord, FunctionRecord, Snapshot } from './snapshot.js';
-import { codeOf, type Closure, type Code } from './units.js';
+import type { Closure } from './units.js';
 import { ABSENT, UNREADABLE, type Variable } from './variables.js';
 
 export interface CodeOptions extends Pick<Instrumentation, 'reads' | 'flushesOnce'> {
@@ -32,7 +33,7 @@ export class FunctionWriter {
   functionsFrom(firstId: number): Pick<Snapshot, 'functions' | 'codes'> {
     const known = this.codes.length;
     const functions = this.capture.functions.filter(({ id }) => id >= firstId).map((each) => this.#recordOf(each));
-    return { functions, codes: this.codes.slice(known).map(({ code }) => code.text) };
+    return { functions, codes: this.codes.slice(known).map(({ code }) => code.request) };
   }
 
   /** Of all the variables. */
@@ -62,8 +63,8 @@ export class FunctionWriter {
       new Set(names.filter((name) => !cells.has(name) && test(variables.get(name)!.read())));
     const ownClasses = constantsThat((value) => isOwnClass(capture, value));
     const unwatched = constantsThat((value) => isUnwatchedView(capture, value, options.watched));
-    const variants = this.#places.get(closure.uses) ?? new Map<string, number>();
-    this.#places.set(closure.uses, variants);
+    const variants = this.#places.get(closure.unit.uses) ?? new Map<string, number>();
+    this.#places.set(closure.unit.uses, variants);
     const variant = `${names} ${[...cells]} ${[...ownClasses]} ${[...unwatched]} ${closure.strict}`;
     if (!variants.has(variant)) {
       variants.set(variant, codes.length);
@@ -76,7 +77,7 @@ export class FunctionWriter {
       code: variants.get(variant)!,
       variables: [...variables.values()].map((variable) => capture.find(variable)!),
       isMethod: closure.unit.isMethod,
-      ...(closure.uses.usesSuper && { home: holders.length === 1 ? holders[0]! : -1 }),
+      ...(closure.unit.uses.usesSuper && { home: holders.length === 1 ? holders[0]! : -1 }),
     };
   }
 }

@@ -40,8 +40,8 @@ export function packagesOf(capture: Capture): (string | undefined)[] {
     const code: unknown = isPrototype ? Object.getOwnPropertyDescriptor(node, 'constructor')?.value : node;
     const hasFile = kinds[id] !== Kind.Opaque && typeof code === 'function' && !isNative(code);
     // Code that was made from text has no file, and is taken to be its holder's.
-    const file = hasFile ? scriptOf(code).file : undefined;
-    packages.push(file ? packageIn(file) : (exported.get(node) ?? packages[parent]));
+    const script = hasFile ? scriptOf(code) : undefined;
+    packages.push(script?.file ? script.package : (exported.get(node) ?? packages[parent]));
   }
   return packages;
 }

@@ -25,8 +25,8 @@ const accessorsByScope = new WeakMap<ScopeInstance, Map<string, Accessors>>();
 class SharedVariable implements Access {
   /** Set where it could not be told from another. */
   hasLookalike = false;
-  /** The functions that use it and that the debugger can enter. */
-  readonly #entrances: object[] = [];
+  /** A function that uses it, and that the debugger can enter. */
+  #entrance: object | undefined;
 
   constructor(
     private readonly user: object,
@@ -36,7 +36,7 @@ class SharedVariable implements Access {
 
   addUser(fn: object): void {
     const { inertArguments, shadowed } = definitionOf(fn).outline!;
-    if (inertArguments >= 0 && !shadowed.includes(this.name)) this.#entrances.push(fn);
+    if (inertArguments >= 0 && !shadowed.includes(this.name)) this.#entrance ??= fn;
   }
 
   get isAmbiguous(): boolean {
@@ -44,7 +44,7 @@ class SharedVariable implements Access {
   }
 
   get mayOpen(): boolean {
-    return !!this.#accessors || this.#entrances.length > 0;
+    return !!this.#accessors || !!this.#entrance;
   }
 
   get #accessors(): Accessors | undefined {
@@ -58,13 +58,13 @@ class SharedVariable implements Access {
 
   open(): Write | undefined {
     const { name, scope } = this;
-    const fn = this.#entrances[0];
+    const fn = this.#entrance;
     if (!this.#accessors && fn) {
       const code = `{get:()=>${name},set:(__pf_v)=>{${name}=__pf_v}}`;
       const made = evaluateInside(fn, definitionOf(fn).outline!.inertArguments, code)?.value as Accessors | undefined;
       if (made && indexSeenBy(fn, name, [made]) === 0)
         accessorsByScope.set(scope, (accessorsByScope.get(scope) ?? new Map<string, Accessors>()).set(name, made));
-      else this.#entrances.length = 0;
+      else this.#entrance = undefined;
     }
     return this.#accessors?.set;
   }
@@ -88,18 +88,31 @@ function indexSeenBy(fn: object, name: string, variables: readonly Accessors[]):
   }
 }
 
+/** Each new variable is compared with all that its declaration has made before. */
+const MOST_COMPARED = 256;
+
+interface Declaration {
+  readonly byScope: WeakMap<ScopeInstance, SharedVariable>;
+  readonly compared: SharedVariable[];
+}
+
 export class SharedVariables {
-  readonly #byBinding = new Map<Binding, Map<ScopeInstance, SharedVariable>>();
+  readonly #declarations = new WeakMap<Binding, Declaration>();
 
   find(fn: object, name: string, scope: ScopeInstance, binding: Binding): SharedVariable {
-    const known = this.#byBinding.get(binding) ?? new Map<ScopeInstance, SharedVariable>();
-    this.#byBinding.set(binding, known);
-    if (!known.has(scope)) {
+    if (!this.#declarations.has(binding)) this.#declarations.set(binding, { byScope: new WeakMap(), compared: [] });
+    const { byScope, compared } = this.#declarations.get(binding)!;
+    if (!byScope.has(scope)) {
+      let variable = new SharedVariable(fn, name, scope);
       const isUnique = scriptOf(fn).outline!.scopes[binding.scope]!.witness !== undefined;
-      const lookalikes = isUnique ? [] : [...new Set(known.values())].filter((each) => each.scope.looksLike(scope));
-      known.set(scope, sameAmong(lookalikes, fn, name, new SharedVariable(fn, name, scope)));
+      if (compared.length >= MOST_COMPARED) for (const each of [variable, ...compared]) each.hasLookalike = true;
+      else if (!isUnique) {
+        variable = sameAmong(compared.filter((each) => each.scope.looksLike(scope)), fn, name, variable);
+        if (variable.scope === scope) compared.push(variable);
+      }
+      byScope.set(scope, variable);
     }
-    const variable = known.get(scope)!;
+    const variable = byScope.get(scope)!;
     variable.addUser(fn);
     return variable;
   }

@@ -23,6 +23,7 @@ export interface CellRecord {
 
 export interface Snapshot {
   readonly graph: Graph;
+  /** What to instrument, and how: see `Code`. */
   readonly codes: readonly string[];
   readonly functions: readonly FunctionRecord[];
   readonly cells: readonly CellRecord[];

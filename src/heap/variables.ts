@@ -77,7 +77,7 @@ const HIDES_DEAD_ZONE = parseInt(process.versions.v8) < 12;
 export class Variables {
   /** The modules' namespace objects that have been captured. */
   readonly namespaces = new Set<object>();
-  readonly #byOwner = new Map<object, Map<string, Variable>>();
+  readonly #byOwner = new WeakMap<object, Map<string, Variable>>();
   readonly #scopes = new WeakMap<object, Scope>();
   readonly #shared = new SharedVariables();
   readonly #imports: Variable[] = [];
@@ -87,12 +87,9 @@ export class Variables {
   }
 
   /** Makes every variable read its current value. The work is done by the reads, and only for those that can change. */
-  reread(): boolean {
+  reread(): void {
     forgetCopies();
-    return true;
   }
-
-  judgeLookalikes(): void {}
 
   /** An import is the exporter's variable under another name, which shows here only as an equal value. */
   importedValues(): Set<unknown> {

@@ -2,6 +2,7 @@
 import { compileFunction } from 'node:vm';
 import { rememberByText } from '../../cache/by-text.js';
 import { FACTORY_PARAMETERS } from '../../compiler/instrument/names.js';
+import { instrumentAll } from '../../heap/code.js';
 import { Kind } from '../../heap/graph.js';
 import { hostAt, isGuardedPath } from '../../heap/hosts.js';
 import { readWhole } from '../builtins/wrap.js';
@@ -29,6 +30,7 @@ export class SnapshotReader extends GuardingReader {
   readonly #unlinked: { record: FunctionRecord; steps: ReturnType<Factory>; yielded: object }[] = [];
   readonly #records: ReadonlyMap<number, FunctionRecord>;
   readonly #cells = new Map<number, Cell>();
+  #texts: readonly string[] | undefined;
 
   constructor(
     private readonly snapshot: Omit<Snapshot, 'fingerprints'>,
@@ -108,7 +110,7 @@ export class SnapshotReader extends GuardingReader {
   }
 
   #newFunction(record: FunctionRecord): object {
-    const steps = factoryOf(this.snapshot.codes[record.code]!)();
+    const steps = factoryOf((this.#texts ??= instrumentAll(this.snapshot.codes))[record.code]!)();
     const yielded = steps.next().value as object;
     this.#unlinked.push({ record, steps, yielded });
     return record.isMethod ? (yielded as { m: object }).m : yielded;
