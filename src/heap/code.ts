@@ -15,7 +15,7 @@ const KEPT_CHARACTERS = 32_000_000;
 
 const now = performance.now.bind(performance);
 
-export type Guarding = Omit<Instrumentation, 'strict' | 'siteOf' | 'replace'>;
+export type Guarding = Omit<Instrumentation, 'strict' | 'siteOf'>;
 
 export interface Code {
   /** What travels: a `Request` as JSON. */
@@ -34,7 +34,11 @@ export function codeOf(
   place: number,
 ): Code {
   const { reads } = guarding;
-  const options: Request[2] = { ...guarding, strict, reads: reads && [...unit.uses.names].filter((name) => reads.has(name)) };
+  const options: Request[2] = {
+    ...guarding,
+    strict,
+    reads: reads && [...unit.uses.names].filter((name) => reads.has(name)),
+  };
   for (const [name, value] of Object.entries(options)) if (value instanceof Set) options[name] = [...value];
   const request: Request = [unit.source, variables, options, place];
   let sites: readonly Node[] | undefined;

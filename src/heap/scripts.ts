@@ -2,7 +2,7 @@
 import { fileURLToPath } from 'node:url';
 import type { FunctionOutline, Outline } from '../compiler/outline.js';
 import { HANDLE_PREFIX } from '../compiler/site.js';
-import { compiledFiles } from './compiled.js';
+import { compiledFiles, packageIn } from './compiled.js';
 import { scriptIdOf, urlOfScript } from './inspector.js';
 import { intrinsic } from './intrinsics.js';
 import { outlineFor } from './outlines.js';
@@ -14,6 +14,7 @@ export class Script {
   /** The variables that some function uses without its being known which of that name it means. */
   readonly doubtfulNames = new Set<string>();
   #outline: Outline | null | undefined;
+  #place: { file: string | undefined; package: string | undefined } | undefined;
   #isOfNode: boolean | undefined;
 
   constructor(
@@ -26,9 +27,19 @@ export class Script {
 
   /** Undefined for code that was made from text. */
   get file(): string | undefined {
+    return this.#located().file;
+  }
+
+  get package(): string | undefined {
+    return this.#located().package;
+  }
+
+  #located(): { file: string | undefined; package: string | undefined } {
+    if (this.#place) return this.#place;
     const compiled = compiledFiles.get(this.source ?? '');
     const name = compiled?.times === 1 ? compiled.file : urlOfScript(this.id);
-    return name?.startsWith('file:') ? fileURLToPath(name) : name;
+    const file = name?.startsWith('file:') ? fileURLToPath(name) : name;
+    return (this.#place = { file, package: packageIn(file ?? '') });
   }
 
   /** Node's own code leads to the whole of its insides, and ends in native functions. */

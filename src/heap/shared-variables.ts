@@ -107,7 +107,12 @@ export class SharedVariables {
       const isUnique = scriptOf(fn).outline!.scopes[binding.scope]!.witness !== undefined;
       if (compared.length >= MOST_COMPARED) for (const each of [variable, ...compared]) each.hasLookalike = true;
       else if (!isUnique) {
-        variable = sameAmong(compared.filter((each) => each.scope.looksLike(scope)), fn, name, variable);
+        variable = sameAmong(
+          compared.filter((each) => each.scope.looksLike(scope)),
+          fn,
+          name,
+          variable,
+        );
         if (variable.scope === scope) compared.push(variable);
       }
       byScope.set(scope, variable);

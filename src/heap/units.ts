@@ -1,7 +1,7 @@
-// The units of the functions that have been captured, and their code, kept from one entry of a loop to the next.
+// The unit and the strictness of a live function.
 import { types } from 'node:util';
 import { rememberByText } from '../cache/by-text.js';
-import type { Instrumentation, Strictness } from '../compiler/instrument/index.js';
+import type { Strictness } from '../compiler/instrument/index.js';
 import type { FunctionOutline } from '../compiler/outline.js';
 import { unitTextOf } from '../compiler/load/private-fields.js';
 import { parseUnit, unitFrom, withoutName, type Unit, type Uses } from '../compiler/unit.js';
@@ -16,9 +16,11 @@ export class Closure {
     readonly unit: Unit,
     readonly scope: Scope,
     readonly strict: Strictness,
-    readonly uses: Uses = unit.uses,
-    readonly replace?: Instrumentation['replace'],
   ) {}
+
+  get uses(): Uses {
+    return this.unit.uses;
+  }
 }
 
 /** A tree takes about a hundred times its text's memory, so the cache is bounded by characters. */
@@ -64,4 +66,4 @@ export function strictnessOf(fn: object, scope?: Scope): Strictness {
   return isPlain || scope?.facts?.strict || 'perhaps';
 }
 
-export { codeOf, SITES_PER_CODE, type Code } from './code.js';
+export { SITES_PER_CODE } from './code.js';
