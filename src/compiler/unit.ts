@@ -1,5 +1,5 @@
 // A unit is one function or class, parsed from its own text: the piece in which code travels to a worker.
-import { HOOKS } from './instrument/names.js';
+import { COMPUTED_KEY, HOOKS } from './instrument/names.js';
 import { analyseScopes, blockOf, type Scopes, type Variable } from './scopes.js';
 import { contains, memberName, parseTree, thisOwnerOf, walk } from './syntax.js';
 import type { FunctionNode, Node, NodeOf, Tree } from './syntax.js';
@@ -155,6 +155,7 @@ export function usesOf(
     if (outer) variables.set(outer, !!variables.get(outer) || !!code.scopes.referenceAt(node)?.isWrite());
     const name = nameIn(node);
     if (name !== undefined && (node.type !== 'Literal' || name.length <= LONGEST_STRING)) names.add(name);
+    if (node.type === 'MemberExpression' && name === undefined) names.add(COMPUTED_KEY).add('size');
     if (node.type === 'CallExpression' && outerNameOf(code, node.callee) === 'require') {
       const [specifier] = node.arguments;
       if (specifier?.type === 'Literal') modules.add(String(specifier.value));

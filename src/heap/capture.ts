@@ -1,10 +1,11 @@
 // Walks what some code can reach on the main thread: its variables, their objects, and the functions among those.
 // A method that no captured code names is left behind; a worker that meets its stand-in asks for it.
-import { Module } from 'node:module';
 import { types } from 'node:util';
+import type { Unit } from '../compiler/unit.js';
 import { Kind, type ShapeKey } from './graph.js';
 import { hostPathOf, isNative, noteLoadedModules, sourceOf } from './hosts.js';
 import { boundPartsOf } from './inspector.js';
+import { isModule, isRequire, MODULE_KEYS, MODULE_PROTOTYPE, modulesOf, restOfModule } from './modules.js';
 import { Origins, VALUE_EDGE, VariableEdge } from './origins.js';
 import { classOf, hasClashingPrivates, readPrivateFields } from './private-fields.js';
 import { propertyKeysOf, type OwnKey } from './properties.js';
@@ -15,11 +16,15 @@ import { ABSENT, orUnreadable, UNREADABLE, Variable, type Variables } from './va
 import { waysIn } from './wrappers.js';
 import { GraphWriter, PROTOTYPE_EDGE } from './writer.js';
 
+export { exportsOf } from './modules.js';
+
 export interface CaptureOptions {
   /** Methods to take although no code names them; true for all. */
   readonly methods: ReadonlySet<string> | true;
   /** As in the `private` clause. */
   readonly private: readonly string[];
+  /** Other code for workers to run as this function. */
+  unitInPlaceOf?(fn: object): Unit | undefined;
   /** Its nodes are on the workers already. */
   readonly earlier?: Capture | undefined;
   readonly budget: { readonly ms: number; readonly bytes: number; readonly functions?: number | undefined };
@@ -188,7 +193,7 @@ export class Capture extends GraphWriter {
 
   /** A CommonJS `module` leads to every other, so it travels as a plain object with a few of its properties. */
   standsForPlain(owner: object): boolean {
-    return Object.getPrototypeOf(owner) === Module.prototype;
+    return isModule(owner);
   }
 
   /** The keys of a node's record. */
@@ -213,7 +218,7 @@ export class Capture extends GraphWriter {
     const prototype = Object.getPrototypeOf(value);
     if (prototype === Variable.prototype) return this.#writeVariable(value as Variable);
     if (prototype === Closure.prototype) return this.#writeClosure(value as Closure, undefined);
-    if (prototype === Module.prototype) {
+    if (isModule(value)) {
       this.tape.value(MODULE_PROTOTYPE, PROTOTYPE_EDGE);
       this.writeProperties(value, this.keysOf(value, Kind.Object));
       return Kind.Object;
@@ -255,8 +260,7 @@ export class Capture extends GraphWriter {
     if (waysIn.has(fn)) return this.refuse(fn, WAY_IN);
     if (fn === restOfModule) return this.refuse(fn, "the module loader's own state");
     if (this.#waitingIds.has(this.current)) return this.refuse(fn, LEFT_BEHIND);
-    if (Object.hasOwn(fn, 'resolve') && Reflect.get(fn, 'cache') === require.cache)
-      return this.#writeRequire(fn as NodeJS.Require);
+    if (isRequire(fn)) return this.#writeRequire(fn);
     const unit = unitOf(fn);
     if (unit?.uses.refusal) return this.refuse(fn, `a function that ${unit.uses.refusal}`);
     if (unit?.isClass && !ownsPrototype(fn))
@@ -266,7 +270,7 @@ export class Capture extends GraphWriter {
       if (unit.uses.variables.size > 0 && scope.isOfNode) return this.refuse(fn, 'a function that is part of Node');
       if (mayMeanAnother(fn, unit, scope)) return this.refuse(fn, 'a function whose own name may mean another');
       const strict = this.#isMethodOfClass(fn) || strictnessOf(fn, scope);
-      return this.#writeClosure(new Closure(unit, scope, strict), fn);
+      return this.#writeClosure(new Closure(this.options.unitInPlaceOf?.(fn) ?? unit, scope, strict), fn);
     }
     const bound = isNative(fn) ? boundPartsOf(fn) : undefined;
     if (!bound) return this.refuse(fn, 'a native function');
@@ -315,29 +319,13 @@ export class Capture extends GraphWriter {
     if (isNews) this.#released.push(id);
   }
 
-  /** A module that has not been loaded yet is left out. The iteration that asks for it then runs serially, and loads it. */
   #writeRequire(load: NodeJS.Require): Kind {
-    const files = new Map<string, unknown>();
-    this.required.set(this.current, files);
+    const { bySpecifier, byFile } = modulesOf(load, this.#modules);
+    this.required.set(this.current, byFile);
     this.#modulesAt.set(this.current, this.#modules.size);
-    const loaded = [...this.#modules].flatMap((specifier) => {
-      const file = orUnreadable(() => load.resolve(specifier));
-      if (typeof file !== 'string') return [];
-      if (!Module.isBuiltin(file)) {
-        files.set(file, exportsOf(file));
-        return files.get(file) === ABSENT ? [] : [[specifier, files.get(file)]];
-      }
-      const exports: unknown = load(specifier);
-      noteLoadedModules();
-      return [[specifier, exports]];
-    });
-    this.tape.value(new Map(loaded as [string, unknown][]), VALUE_EDGE);
+    this.tape.value(bySpecifier, VALUE_EDGE);
     return Kind.Require;
   }
-}
-
-export function exportsOf(file: string): unknown {
-  return require.cache[file]?.loaded ? require.cache[file].exports : ABSENT;
 }
 
 /** A worker's copy of a class comes with its prototype, which therefore must travel as that class's. */
@@ -345,13 +333,6 @@ function ownsPrototype(Class: object): boolean {
   const { prototype } = Class as { prototype: object };
   return hostPathOf(prototype) === undefined && classOf(prototype)?.Class === Class;
 }
-
-const MODULE_KEYS = ['id', 'path', 'exports', 'filename', 'loaded', 'paths'];
-/** It travels as a stand-in, so reading any other property of a `module` stops the chunk. */
-const restOfModule = (): void => {};
-const MODULE_PROTOTYPE = {};
-for (const key of ['children', 'parent', 'require', 'isPreloading', 'load', 'constructor'])
-  Object.defineProperty(MODULE_PROTOTYPE, key, { get: restOfModule });
 
 const CONSTANT_GLOBAL = /^(undefined|NaN|Infinity)$/;
 /** It travels as a stand-in, so any use of the class's parent stops the chunk. */
