@@ -7,6 +7,7 @@ import { isFile, isOwn } from '../loader/files.js';
 import { readSource } from '../loader/source.js';
 import { Profile, type HotLoop } from '../profile/hot-loops.js';
 import { duration, times } from '../report/figures.js';
+import type { FallbackReason } from '../report/report.js';
 import { markOf } from './markers.js';
 import { differenceFrom, printedDifference, steadyPartOf, type Output } from './output.js';
 import { Runs, type ParallelRun, type Program, type Run } from './runs.js';
@@ -28,6 +29,8 @@ export const MOST_SERIAL_RUNS = 6;
 const SHORTEST_MS = 500;
 /** A trial that takes this much longer than the serial run has lost. */
 const LIMIT = { share: 1.1, ms: 300 };
+/** How long a forced run gets to meet an obstacle, as a share of the serial run. */
+const DIAGNOSIS_SHARE = 0.5;
 const STDERR_LINES_SHOWN = 12;
 
 /** `folder` is for the runs' output. Throws a ParforError for a program that cannot be tuned. */
@@ -119,10 +122,24 @@ class RealTrials implements Trials {
     private readonly showStep: ShowStep,
   ) {}
 
-  hasTimeFor(lastSpeedup: number | undefined): boolean {
+  hasTimeFor(run: 'trial' | 'diagnosis', lastSpeedup: number | undefined): boolean {
     const { serialMs, output } = this.serial;
+    const ms = run === 'trial' ? serialMs : serialMs * DIAGNOSIS_SHARE;
     const lastMs = output.files.size > 0 ? serialMs : serialMs / (lastSpeedup ?? this.cores);
-    return this.#count === 0 || performance.now() + serialMs + lastMs <= serialMs * MOST_SERIAL_RUNS;
+    return this.#count === 0 || performance.now() + ms + lastMs <= serialMs * MOST_SERIAL_RUNS;
+  }
+
+  async diagnose(choice: Choice): Promise<FallbackReason | undefined> {
+    if (!this.#isStrict) return undefined;
+    const { serialMs, output } = this.serial;
+    const showEnd = this.showStep('looking for what is in its way');
+    // All the rest of the program may come before the loop.
+    const limitMs = serialMs * Math.min(1, 1 - choice.loop.share + DIAGNOSIS_SHARE) + LIMIT.ms;
+    const run = await this.runs.parallel({ marks: [markOf(choice)], flags: ['--strict', '--force'], limitMs });
+    const reason = figuresOf(choice, run)?.reason ?? undefined;
+    this.hasLeftWrongFiles = output.files.size > 0;
+    showEnd(reason?.code ?? 'nothing found');
+    return reason;
   }
 
   async run(choices: readonly Choice[]): Promise<Trial> {
@@ -131,10 +148,10 @@ class RealTrials implements Trials {
     const showEnd = this.showStep(`trying ${names.join(' and ')}`);
     const { serialMs, output } = this.serial;
     const options = { marks: choices.map((choice) => markOf(choice)), limitMs: serialMs * LIMIT.share + LIMIT.ms };
-    let run = await this.runs.parallel({ ...options, strict: this.#isStrict });
+    let run = await this.runs.parallel({ ...options, flags: this.#isStrict ? ['--strict'] : [] });
     if (run.status === EXIT_STRICT && this.#isStrict && !figuresOf(choices[0]!, run)?.reason) {
       this.#isStrict = false;
-      run = await this.runs.parallel({ ...options, strict: false });
+      run = await this.runs.parallel({ ...options, flags: [] });
     }
 
     const figures = figuresOf(choices[0]!, run);

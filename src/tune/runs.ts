@@ -29,7 +29,7 @@ export interface ParallelRun extends Run {
 export interface ParallelOptions {
   /** Values for `--loop`. */
   readonly marks: readonly string[];
-  readonly strict: boolean;
+  readonly flags: readonly string[];
   /** It is killed after this long. */
   readonly limitMs: number;
 }
@@ -62,15 +62,10 @@ export class Runs {
     return { ...run, samples: lines.map((line) => JSON.parse(line) as [string, number]) };
   }
 
-  async parallel({ marks, strict, limitMs }: ParallelOptions): Promise<ParallelRun> {
+  async parallel({ marks, flags, limitMs }: ParallelOptions): Promise<ParallelRun> {
     const report = join(this.folder, `${this.#count}.json`);
-    const flags = [
-      '--quiet',
-      `--report=${report}`,
-      ...marks.map((mark) => `--loop=${mark}`),
-      ...(strict ? ['--strict'] : []),
-    ];
-    const run = await this.#run([COMMAND, 'run', ...flags, '--', ...this.program.commandLine], {}, limitMs);
+    const words = ['--quiet', `--report=${report}`, ...flags, ...marks.map((mark) => `--loop=${mark}`)];
+    const run = await this.#run([COMMAND, 'run', ...words, '--', ...this.program.commandLine], {}, limitMs);
     const hasReport = typeof run.status === 'number' && existsSync(report);
     return { ...run, loops: hasReport ? (JSON.parse(readFileSync(report, 'utf8')) as Report).loops : [] };
   }

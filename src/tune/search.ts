@@ -30,8 +30,10 @@ export interface Finding extends Choice {
 export interface Trials {
   readonly cores: number;
   run(choices: readonly Choice[]): Promise<Trial>;
-  /** Whether one more trial fits, beside a last one of this speed-up. */
-  hasTimeFor(lastSpeedup: number | undefined): boolean;
+  /** Forces the loop onto the workers for a short while, and gives the reason if it is refused. */
+  diagnose(choice: Choice): Promise<FallbackReason | undefined>;
+  /** Whether one more run fits, beside a last trial of this speed-up. */
+  hasTimeFor(run: 'trial' | 'diagnosis', lastSpeedup: number | undefined): boolean;
 }
 
 export interface Findings {
@@ -41,13 +43,27 @@ export interface Findings {
   readonly speedup: number | undefined;
 }
 
+interface Bounds {
+  readonly leastSpeedup: number;
+  hasTime(run: 'trial' | 'diagnosis'): boolean;
+}
+
+interface Attempt {
+  readonly finding: Finding;
+  readonly trial: Trial;
+}
+
 /** Two runs of one program differ by a few percent. */
 const LEAST_GAIN = 1.07;
 /** A loop that reaches this part of its possible saving leaves little for a loop inside it. */
 const GOOD_EFFICIENCY = 0.6;
 /** With fewer iterations for each core, the last ones leave cores idle. */
 const FEW_ITERATIONS = 8;
+/** A second trial that is this much faster than the first owes it to the cache. */
+const CACHE_EFFECT = 1.1;
 const MOST_CLAUSES = 3;
+/** These say that an attempt was not worth its cost, and not what it would have met. */
+const ABOUT_COST = ['not-worth-it', 'snapshot-too-large'];
 const OFFERED_CLAUSE = /`((?:private|perWorker)\([^`()]+\))`/;
 
 export async function search(hotLoops: readonly HotLoop[], trials: Trials): Promise<Findings> {
@@ -55,19 +71,25 @@ export async function search(hotLoops: readonly HotLoop[], trials: Trials): Prom
   const waiting = [...hotLoops];
   // Loops inside one that gains come last, since there is an answer for their nest already.
   const spare: HotLoop[] = [];
-  for (let loop; (loop = takeHottest(waiting) ?? takeHottest(spare));) {
+  for (let loop; (loop = takeNext(waiting) ?? takeNext(spare));) {
     const unmarkable = whyUnmarkable(loop);
     if (unmarkable) {
       findings.push(rejected({ loop, clauses: [] }, unmarkable));
       waiting.push(...loop.inner);
       continue;
     }
-    const hasTime = (): boolean => trials.hasTimeFor(recommendedOf(findings)[0]?.speedup);
-    if (!hasTime()) {
+    const recommended = recommendedOf(findings);
+    const hasTime: Bounds['hasTime'] = (run) => trials.hasTimeFor(run, recommended[0]?.speedup);
+    if (!hasTime('trial')) {
       findings.push(rejected({ loop, clauses: [] }, { code: 'not-tried', message: 'No time was left to try it.' }));
       continue;
     }
-    const { finding, trial } = await tryLoop(loop, trials, hasTime);
+    // The markers that the program has already are in every trial.
+    const asMarked = loop.kind === 'marked' ? undefined : recommended.find((each) => each.loop.kind === 'marked');
+    const { finding, trial } = await tryLoop(loop, trials, {
+      hasTime,
+      leastSpeedup: LEAST_GAIN * (asMarked?.speedup ?? 1),
+    });
     findings.push(finding);
     if (finding.reason) waiting.push(...loop.inner);
     else if (mayDoBetter(loop, trial, trials.cores)) spare.push(...loop.inner);
@@ -75,8 +97,10 @@ export async function search(hotLoops: readonly HotLoop[], trials: Trials): Prom
   return confirm(oneForEachNest(findings), trials);
 }
 
-function takeHottest(loops: HotLoop[]): HotLoop | undefined {
-  return loops.sort((one, other) => other.share - one.share).shift();
+/** Those that are marked already, and then the hottest. */
+function takeNext(loops: HotLoop[]): HotLoop | undefined {
+  const rankOf = ({ kind, share }: HotLoop): number => Number(kind === 'marked') + share;
+  return loops.sort((one, other) => rankOf(other) - rankOf(one)).shift();
 }
 
 function whyUnmarkable({ kind }: HotLoop): FallbackReason | undefined {
@@ -90,38 +114,40 @@ function whyUnmarkable({ kind }: HotLoop): FallbackReason | undefined {
 }
 
 /** Where the diagnostic offers a clause, the loop is tried again with it. */
-async function tryLoop(
-  loop: HotLoop,
-  trials: Trials,
-  hasTime: () => boolean,
-): Promise<{ finding: Finding; trial: Trial }> {
-  let choice: Choice = { loop, clauses: [] };
-  let trial = await trials.run([choice]);
-  const plain = { finding: judge(choice, trial), trial };
-  let finding = plain.finding;
-  while (finding.reason && choice.clauses.length < MOST_CLAUSES && hasTime()) {
-    const clause = OFFERED_CLAUSE.exec(finding.reason.advice ?? '')?.[1];
-    if (!clause || choice.clauses.includes(clause)) break;
-    choice = { loop, clauses: [...choice.clauses, clause] };
-    trial = await trials.run([choice]);
-    finding = judge(choice, trial);
+async function tryLoop(loop: HotLoop, trials: Trials, bounds: Bounds): Promise<Attempt> {
+  const plain = await attempt({ loop, clauses: [] }, trials, bounds);
+  let last = plain;
+  while (last.finding.reason && last.finding.clauses.length < MOST_CLAUSES && bounds.hasTime('trial')) {
+    const { clauses, reason } = last.finding;
+    const clause = OFFERED_CLAUSE.exec(reason.advice ?? '')?.[1];
+    if (!clause || clauses.includes(clause)) break;
+    last = await attempt({ loop, clauses: [...clauses, clause] }, trials, bounds);
   }
-  if (!finding.reason) return { finding, trial };
-  const obstacle = plain.finding.reason!;
-  if (!OFFERED_CLAUSE.test(obstacle.advice ?? '') && choice.clauses.length === 0) return plain;
+  const { clauses, reason } = last.finding;
+  if (!reason || (last === plain && !OFFERED_CLAUSE.test(reason.advice ?? ''))) return last;
   // The diagnostic's own advice would send the user to a clause that has failed, or that no trial has checked.
   const advice =
-    choice.clauses.length > 0
-      ? `It was also tried with ${choice.clauses.join(' ')}, which is no help. ${finding.reason.message}`
-      : 'A clause might help, but no time was left to check that it keeps the result.';
-  return { finding: { ...plain.finding, reason: { ...obstacle, advice } }, trial };
+    last === plain
+      ? 'A clause might help, but no time was left to check that it keeps the result.'
+      : `It was also tried with ${clauses.join(' ')}, which is no help. ${reason.message}`;
+  return { ...plain, finding: { ...plain.finding, reason: { ...plain.finding.reason!, advice } } };
 }
 
-function judge(choice: Choice, { speedup, figures, difference }: Trial): Finding {
-  if (difference !== undefined) return rejected(choice, changedResult(difference));
+async function attempt(choice: Choice, trials: Trials, { leastSpeedup, hasTime }: Bounds): Promise<Attempt> {
+  const trial = await trials.run([choice]);
+  const { speedup, figures, difference } = trial;
+  const ending = (reason: FallbackReason | null): Attempt => ({ trial, finding: { ...choice, speedup, reason } });
+  if (difference !== undefined) return ending(changedResult(difference));
   const wasHelped = figures !== undefined && (figures.workerIterations > 0 || figures.engine === 'compiled');
-  if (wasHelped && speedup !== undefined && speedup >= LEAST_GAIN) return { ...choice, speedup, reason: null };
-  return { ...choice, speedup, reason: figures?.reason ?? { code: 'not-worth-it', ...whyNoGain(figures, wasHelped) } };
+  if (wasHelped && speedup !== undefined && speedup >= leastSpeedup) return ending(null);
+
+  // With default settings parfor may give up before it meets the obstacle, and does not see where the main thread writes.
+  const reason = figures?.reason ?? { code: 'not-worth-it', ...whyNoGain(figures, wasHelped) };
+  const isVague =
+    ABOUT_COST.includes(reason.code) || (reason.code === 'carried-dependence' && (reason.labels?.length ?? 0) < 2);
+  const isWorthAsking = isVague && !OFFERED_CLAUSE.test(reason.advice ?? '') && (!wasHelped || !!figures.reason);
+  const obstacle = isWorthAsking && hasTime('diagnosis') ? await trials.diagnose(choice) : undefined;
+  return ending(obstacle && !ABOUT_COST.includes(obstacle.code) ? obstacle : reason);
 }
 
 function changedResult(difference: string): FallbackReason {
@@ -171,17 +197,17 @@ async function confirm(findings: readonly Finding[], trials: Trials): Promise<Fi
   if (!best) return { loops: others, speedup: undefined };
 
   const { speedup = 0, difference } = await trials.run(chosen);
-  // The first trial found the cache empty and this one did not. Later runs may find either.
-  const mean = 2 / (1 / best.speedup! + 1 / speedup);
+  // Later runs find the cache filled, as this one did. Where that made little difference, the mean has less noise.
+  const later = speedup > best.speedup! * CACHE_EFFECT ? speedup : 2 / (1 / best.speedup! + 1 / speedup);
   const withdrawn = (some: readonly Finding[], reason: FallbackReason): Finding[] =>
     some.map((each) => ({ ...each, reason }));
   if (difference !== undefined)
     return { loops: [...withdrawn(chosen, changedResult(difference)), ...others], speedup: undefined };
-  if (speedup < 1 || mean < LEAST_GAIN) {
+  if (Math.min(speedup, later) < LEAST_GAIN) {
     const reason = { code: 'not-worth-it', message: 'A second trial did not repeat the gain of the first.' };
     return { loops: [...withdrawn(chosen, reason), ...others], speedup: undefined };
   }
-  if (rest.length === 0) return { loops: [{ ...best, speedup: mean }, ...others], speedup: mean };
+  if (rest.length === 0) return { loops: [{ ...best, speedup: later }, ...others], speedup: later };
   if (speedup > best.speedup!) return { loops: [...chosen, ...others], speedup };
   const reason = { code: 'not-worth-it', message: 'It adds nothing to the gain of the best loop.' };
   return { loops: [best, ...withdrawn(rest, reason), ...others], speedup: best.speedup };

@@ -26,6 +26,8 @@ async function searched(loops: HotLoop[], table: Record<string, Trial | Trial[]>
   const findings = await search(loops, {
     cores: 2,
     hasTimeFor: () => tried.length < mostTrials,
+    diagnose: async ({ loop: { line } }) =>
+      (table[`${line} forced`] as Trial | undefined)?.figures?.reason ?? undefined,
     async run(choices) {
       const marks = choices.map((choice) => [choice.loop.line, ...choice.clauses].join(' ')).join(' + ');
       tried.push(marks);
@@ -42,7 +44,7 @@ async function searched(loops: HotLoop[], table: Record<string, Trial | Trial[]>
 const NEST = [loop(1, 0.95, [loop(2, 0.9, [loop(3, 0.85)])])];
 
 test('the outermost loop that gains well is taken, and tried twice', async () => {
-  const found = await searched(NEST, { 1: [gains(1.6), gains(1.8)] });
+  const found = await searched(NEST, { 1: [gains(1.65), gains(1.73)] });
   expect(found).toMatchObject({ tried: ['1', '1'], chosen: ['1'] });
   expect(found.speedup).toBeCloseTo(1.69, 2);
 });
@@ -86,6 +88,20 @@ test('a clause is offered only after a trial that kept the result', async () => 
   expect(changed.loops[0]!.reason!.advice).toMatch(/no help\. The result changed/);
   const untried = await searched([loop(1, 0.9)], { 1: offer }, 1);
   expect(JSON.stringify(untried.loops)).not.toContain('private');
+});
+
+test('a loop that was left serial is forced, to learn its obstacle and the clause', async () => {
+  const table = {
+    1: gains(1, { workerIterations: 0 }),
+    '1 forced': refused('Add `private(ids)`.'),
+    '1 private(ids)': gains(1.6),
+  };
+  expect((await searched([loop(1, 0.9)], table)).chosen).toEqual(['1 private(ids)']);
+});
+
+test('a loop must add to the gain of the markers that are there', async () => {
+  const found = await searched([loop(1, 0.5), loop(9, 0.4, [], 'marked')], { 1: gains(1.25), 9: gains(1.24) });
+  expect(found).toMatchObject({ tried: ['9', '1', '9'], chosen: ['9'] });
 });
 
 test('the search ends when its time is spent', async () => {

@@ -53,7 +53,7 @@ const capture: Rule = ({ work, costs, account }) => ({
   text:
     `The main thread spent ${duration(costs.captureMs)} capturing ${work.snapshotBytes > 0 ? size(work.snapshotBytes) : 'the input'}` +
     `${costs.compareMs > 0 ? `, and ${duration(costs.compareMs)} looking for changes to it` : ''}. ` +
-    'Let the body reach less data, or keep it in typed arrays.',
+    'Let the body reach less data and code, or keep bulk data in typed arrays.',
 });
 
 const warmUp: Rule = ({ account, cores }) => ({
