@@ -1,6 +1,7 @@
 // Hooks into Node's CommonJS loader. They keep `require` whole (its cache, `require.main`, other tools' hooks),
 // which source handed back from an ESM hook does not.
 import Module from 'node:module';
+import { isRewrittenBundle } from './bundle.js';
 import { declaredFormat, isOwn, mayImportLater, noteImport, TYPESCRIPT_EXTENSIONS, type Format } from './files.js';
 import { orFail, type Preparer } from './prepare.js';
 import { redirect } from './resolve.js';
@@ -33,7 +34,7 @@ export function hookCommonJs(preparer: Preparer, hookImports: () => void): void 
   loader.prototype._compile = function (code, file, format) {
     if (isOwn(file)) return compile.call(this, code, file, format);
     const known = format === 'module' || format === 'commonjs' ? format : undefined;
-    const ready = code === prepared ? { code, format: known } : preparer.javascript(file, code, known);
+    const ready = code === prepared || isRewrittenBundle(code) ? { code, format: known } : preparer.javascript(file, code, known);
     if (ready.format === 'module' || mayImportLater(code)) hookImports();
     return compile.call(this, ready.code, file, format);
   };

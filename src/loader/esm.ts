@@ -1,6 +1,7 @@
 // What parfor does when an ES module is resolved and loaded.
 import { createRequire, type LoadFnOutput, type ResolveFnOutput } from 'node:module';
 import { fileURLToPath, pathToFileURL } from 'node:url';
+import { isRewrittenBundle } from './bundle.js';
 import { isOwn, isTypeScript, noteImport } from './files.js';
 import { orFail, type Preparer } from './prepare.js';
 import { redirect } from './resolve.js';
@@ -53,6 +54,7 @@ export class EsmHooks {
     const { format, source } = loaded;
     if (!file || format !== 'module' || !source || isOwn(file)) return loaded;
     const code = typeof source === 'string' ? source : new TextDecoder().decode(source);
+    if (isRewrittenBundle(code)) return loaded;
     return { ...loaded, source: this.preparer.javascript(file, code, 'module').code };
   }
 }

@@ -14,7 +14,7 @@ export function settings(): Settings {
 export function useFlags(flags: Flags): Settings {
   const parsed = parseSettings(flags, process.env);
   const nodeFlags = [...process.execArgv, process.env.NODE_OPTIONS ?? ''].join(' ');
-  const isOff = parsed.off || underDebugger(nodeFlags);
+  const isOff = parsed.off || underDebugger(nodeFlags) || underCoverage(parsed);
   const restriction = isOff ? undefined : restrictionOf(nodeFlags);
   current = { ...parsed, off: isOff || restriction !== undefined, restriction };
   return current;
@@ -29,6 +29,14 @@ export function useSettings(inherited: Settings): void {
 function underDebugger(nodeFlags: string): boolean {
   const inspecting = /(^|\s)--inspect(-brk|-wait)?(=|\s|$)/.test(nodeFlags);
   return inspecting || Boolean(process.env.VSCODE_INSPECTOR_OPTIONS);
+}
+
+/**
+ * Coverage must be that of the serial program. V8's counts go by places in the text, which rewriting moves, and miss
+ * what ran on workers. nyc rewrites the text first, so that markers no longer stand above their loops.
+ */
+function underCoverage({ force }: Settings): boolean {
+  return Boolean(process.env.NYC_CONFIG || (process.env.NODE_V8_COVERAGE && !force));
 }
 
 function restrictionOf(nodeFlags: string): string | undefined {

@@ -26,7 +26,12 @@ export function compile(file: string, format: Format): Transpiled {
   const key = `${format} ${file}`;
   const known = transpiledFiles.get(key);
   if (known?.text === text) return known.transpiled;
+  const transpiled = compileText(text, file, format);
+  transpiledFiles.set(key, { text, transpiled });
+  return transpiled;
+}
 
+export function compileText(text: string, file: string, format: Format): Transpiled & { readonly map: string } {
   const { compilerOptions } = projectOf(file);
   // A script's two forms are the same, and the first has been made to find out what the file is.
   const form = /\b(import|export)\b/.test(text) ? format : 'module';
@@ -36,15 +41,9 @@ export function compile(file: string, format: Format): Transpiled {
     return stripTypes(text, { file, format: form, isMain, compilerOptions });
   });
   const sources = [pathToFileURL(file).href];
-  const map = { version: 3 as const, file: basename(file), sources, names: [], mappings: stripped.mappings };
-  const transpiled = {
-    ...stripped,
-    format,
-    originalPosition: positionsIn(JSON.stringify(map)),
-    sourceMapComment: `//# sourceMappingURL=data:application/json;base64,${Buffer.from(JSON.stringify(map)).toString('base64')}`,
-  };
-  transpiledFiles.set(key, { text, transpiled });
-  return transpiled;
+  const map = JSON.stringify({ version: 3, file: basename(file), sources, names: [], mappings: stripped.mappings });
+  const sourceMapComment = `//# sourceMappingURL=data:application/json;base64,${Buffer.from(map).toString('base64')}`;
+  return { ...stripped, format, map, originalPosition: positionsIn(map), sourceMapComment };
 }
 
 function isProgram(file: string): boolean {
