@@ -1,4 +1,6 @@
 // What a bundler gets for `parfor`.
 import { loadInstalled } from './installed.mjs';
 
-export const { map, forEach, filter, reduce, stream, prepare } = loadInstalled('parfor') as typeof import('../index.js');
+export const { map, forEach, filter, reduce, stream, prepare } = loadInstalled(
+  'parfor',
+) as typeof import('../index.js');

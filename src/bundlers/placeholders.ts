@@ -93,7 +93,8 @@ export function restoreMarkers(tree: Tree, onLost: (offset: number) => void): st
     const call = tree.parentOf(node)!;
     if (statement) text.appendLeft(statement.start, marker);
     // A minifier has joined the call's statement with others. `return` in front of a call makes a new one.
-    else if (canStandAlone(tree, call)) text.appendLeft(call.start, `(()=>{${marker}return `).prependLeft(call.end, '})()');
+    else if (canStandAlone(tree, call))
+      text.appendLeft(call.start, `(()=>{${marker}return `).prependLeft(call.end, '})()');
     else onLost(node.start);
   });
   return text.toString();

@@ -12,7 +12,11 @@ import { hasPlaceholders, protectMarkers, restoreMarkers } from './placeholders.
 const OWN_PATH = '<parfor bundle>';
 
 /** Undefined for a file without markers. `isSource` is false where a loader has compiled TypeScript already. */
-export function beforeBundling(text: string, file: string, isSource: boolean): { code: string; map: string } | undefined {
+export function beforeBundling(
+  text: string,
+  file: string,
+  isSource: boolean,
+): { code: string; map: string } | undefined {
   const compiled = isSource && isTypeScript(file) ? compileText(text, file, 'module') : undefined;
   const code = compiled?.code ?? text;
   const format = detectFormat(code, file);

@@ -1,4 +1,4 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { constants, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Command } from 'commander';
@@ -7,12 +7,13 @@ import { paintFor, printable } from '../diagnostics/terminal.js';
 import { useFlags } from '../settings/index.js';
 import type { Flags } from '../settings/options.js';
 import { count, duration, plural } from '../report/figures.js';
+import { addSerialTime } from '../report/measured.js';
 import type { LoopReport, Report } from '../report/report.js';
 import { addExamples } from './examples.js';
 import { findProgram } from './program-file.js';
 import { addRunOptions } from './run-options.js';
 import { differenceOf } from './verify/difference.js';
-import { Runner, type Run } from './verify/runner.js';
+import { ProgramRuns, type Run } from './verify/runs.js';
 
 const EXIT_DIFFERENT = 1;
 
@@ -36,42 +37,56 @@ export function define(program: Command): void {
 }
 
 async function verify(commandLine: string[], flags: Flags, folder: string): Promise<number> {
-  const { report = join(folder, 'report.json') } = useFlags(flags);
+  const { report = join(folder, 'report.json'), trace } = useFlags(flags);
   findProgram(commandLine[0]!);
-  const runner = new Runner(commandLine, folder);
+  const runs = new ProgramRuns(commandLine, folder);
   const paint = paintFor(1);
-  await runner.keepInput();
+  await runs.keepInput();
 
   // The parallel run goes first, since it is the one that refuses a bad marker or flag.
-  const parallel = await runner.parallel({ ...flags, report: [report] });
+  const parallel = await runs.parallel({ ...flags, report: [report] });
   const refusal = refusalIn(parallel);
   if (refusal) {
     process.stderr.write(refusal);
     return Number(parallel.status);
   }
-  const serial = await runner.serial();
+  const serial = await runs.serial();
   console.log(`serial    ${describe(serial)}\nparallel  ${describe(parallel)}`);
-  const loops = loopsIn(report).map(describeLoop);
-  for (const line of loops.length > 0 ? loops : ['no marked loop was reached']) console.log(`  ${line}`);
+  if (trace && existsSync(trace)) addSerialTime(trace, serial.ms);
+  const loops = loopsIn(report);
+  for (const loop of loops) console.log(`  ${describeLoop(loop)}`);
 
-  const difference = differenceOf(serial, parallel);
+  const difference = differenceOf(serial, parallel, 'parallel');
   if (difference === undefined) {
-    const speedUp = `${(serial.ms / parallel.ms).toFixed(2)}×`;
     if (serial.status !== 0) process.stderr.write(readFileSync(serial.stderr));
-    console.log(`${paint('green', 'Same output and exit code.')} Speed-up: ${paint('bold', speedUp)}`);
+    const speedUp = serial.ms / parallel.ms;
+    const figure = paint('bold', `${speedUp.toFixed(2)}×`);
+    console.log(`${paint('green', 'Same output and exit code.')} Speed-up: ${figure}${remarkOn(speedUp, loops)}`);
     return 0;
   }
-  console.log(`${paint('red', 'The runs differ.')} ${difference}`);
-  const isRepeatable = differenceOf(serial, await runner.serial()) === undefined;
-  console.log(isRepeatable ? REPEATABLE_ADVICE : UNREPEATABLE_ADVICE);
+  // A difference says nothing of parfor unless the program agrees with itself.
+  const ownDifference = differenceOf(serial, await runs.serial(), 'again');
+  const verdict = ownDifference
+    ? `${paint('yellow', 'Cannot be verified: two serial runs differ.')} ${ownDifference}\n${UNREPEATABLE_ADVICE}`
+    : `${paint('red', 'The runs differ.')} ${difference}\n${REPEATABLE_ADVICE}`;
+  console.log(verdict);
   return EXIT_DIFFERENT;
 }
 
 const REPEATABLE_ADVICE =
-  'A second serial run gave the same as the first. Look for a `private` or `unchecked` clause that does not hold,\n' +
-  'or for a file that the first run left behind. If there is neither, this is a bug in parfor.';
-const UNREPEATABLE_ADVICE =
-  'Two serial runs differ too: the program prints a time, a random number or something else that changes.';
+  'Look for a `private`, `perWorker` or `unchecked` clause that does not hold, or for a file that the first run left\n' +
+  'behind. If there is neither, this is a bug in parfor.';
+const UNREPEATABLE_ADVICE = 'The program prints a time, a random number or something else that changes.';
+
+/** Keeps the figure from claiming more than the run shows. */
+function remarkOn(speedUp: number, loops: readonly LoopReport[]): string {
+  if (loops.length === 0) return ', but no marked loop was reached';
+  if (loops.every(({ workerIterations, engine }) => workerIterations === 0 && engine !== 'compiled')) {
+    const wasChoice = loops.some(({ reason }) => !reason || reason.code === 'not-worth-it');
+    return `, but nothing ran on workers${wasChoice ? ' (--force uses them even where they would not gain)' : ''}`;
+  }
+  return speedUp < 1 ? ', which is slower than serial' : '';
+}
 
 function refusalIn({ status, stderr }: Run): string | undefined {
   if (status !== EXIT_BAD_INPUT && status !== EXIT_STRICT) return undefined;
@@ -94,7 +109,7 @@ function loopsIn(report: string): readonly LoopReport[] {
 function describeLoop({ file, line, iterations, workerIterations, workers, engine, reason }: LoopReport): string {
   const place = `${printable(file)}:${line}`;
   const why = reason ? ` [${reason.code}] ${printable(reason.message)}` : '';
-  if (workerIterations === 0) return `${place}  ran serially${why || ', which was faster (--force uses the workers)'}`;
+  if (workerIterations === 0) return `${place}  ran serially${why}`;
   const share = `${count(workerIterations)} of ${plural(iterations, 'iteration')} on ${plural(workers, 'worker')}`;
   return `${place}  ${share}${engine === 'compiled' ? ', compiled' : ''}${why}`;
 }

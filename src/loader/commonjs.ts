@@ -34,7 +34,8 @@ export function hookCommonJs(preparer: Preparer, hookImports: () => void): void 
   loader.prototype._compile = function (code, file, format) {
     if (isOwn(file)) return compile.call(this, code, file, format);
     const known = format === 'module' || format === 'commonjs' ? format : undefined;
-    const ready = code === prepared || isRewrittenBundle(code) ? { code, format: known } : preparer.javascript(file, code, known);
+    const ready =
+      code === prepared || isRewrittenBundle(code) ? { code, format: known } : preparer.javascript(file, code, known);
     if (ready.format === 'module' || mayImportLater(code)) hookImports();
     return compile.call(this, ready.code, file, format);
   };

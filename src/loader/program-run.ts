@@ -46,7 +46,8 @@ export class ProgramRun {
     if (path) writeOrWarn(path, () => writeFileSync(path, `${JSON.stringify(report, null, 2)}\n`));
     if (!this.plan.rewrite) return;
     // A program that failed may not have got as far as its loops, and a Worker may have had them.
-    if (this.options.expectsWork && exitCode === 0 && !hasStartedWorkers() && !hasReportedSerialRun()) this.#warnOfIdleness(figures);
+    if (this.options.expectsWork && exitCode === 0 && !hasStartedWorkers() && !hasReportedSerialRun())
+      this.#warnOfIdleness(figures);
     if (!hasWork(figures) || !isWatched()) return;
     const { summaryOf } = require('../report/summary.js') as typeof import('../report/summary.js');
     writeMessage(`${paintFor(2)('dim', summaryOf(figures, performance.now()))}\n`);

@@ -5,7 +5,7 @@ import type { MasterCall } from './master-call.js';
 import type { Range, WorkKind } from './work.js';
 
 /** Raised whenever a message changes shape, so that machines of different releases refuse each other. */
-export const PROTOCOL_VERSION = 1;
+export const PROTOCOL_VERSION = 2;
 
 export interface BroadcastMessage {
   readonly type: 'broadcast';

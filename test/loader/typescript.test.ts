@@ -78,14 +78,14 @@ test('a program with nothing but types to remove runs as this Node runs it, or e
     'main.ts': `
       import { unused } from './effect.ts';
       import old from './old.cts';
-      import { twin } from './twin.js';
+      import { both } from './both.js';
       class Box { size!: number }
       const text = process.features.typescript ? String((x: number) => x) : '';
-      console.log(process.features.typescript && import.meta.main, old, twin, new Box(), text);`,
+      console.log(process.features.typescript && import.meta.main, old, both, new Box(), text);`,
     'effect.ts': "console.log('effect'); export const unused = 1;",
     'old.cts': 'const one: number = 1; module.exports = { one };',
-    'twin.ts': "export const twin = 'ts';",
-    'twin.js': "export const twin = 'js';",
+    'both.ts': "export const both = 'ts';",
+    'both.js': "export const both = 'js';",
     'package.json': '{ "type": "module" }',
   });
   const reference = (process.features as { typescript?: string }).typescript ? [] : [TSX];

@@ -1,40 +1,18 @@
 // Packs the working tree, installs it in empty folders as a user would, and runs its main jobs there.
-import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { devDependencies, scripts, version } from '../../package.json';
-import { folderWith, ROOT, runCommand, type RunOptions } from '../support/programs.js';
+import { expect, test } from 'vitest';
+import { devDependencies } from '../../package.json';
+import { folderWith, ROOT } from '../support/programs.js';
+import { NEWEST_NODE, nodeOf } from './nodes.js';
+import { NPM_INSTALL, succeed, usePacked } from './packed.js';
 import { USER_PROJECT } from './user-project.js';
 
 const TOOLS = join(ROOT, 'node_modules/.bin');
 const ODD_FOLDER = 'mes données #1 (100%)';
-const NEWEST_LTS = /node@\d+/.exec(scripts['test:lts'])![0];
-const NPM_INSTALL = ['install', '--engine-strict', '--prefer-offline', '--no-audit', '--no-fund'];
 
-const repository = mkdtempSync(join(tmpdir(), 'parfor-package-'));
-const tarball = join(repository, `parfor-${version}.tgz`);
-
-async function succeed(command: string, args: string[], options: RunOptions) {
-  const run = await runCommand(command, args, { timeoutMs: 280_000, ...options });
-  expect(run.status, `${command} ${args.join(' ')}\n${run.stdout}${run.stderr}`).toBe(0);
-  return run;
-}
-
-// The copy has no dist/, so packing has to build it, as it has to in a fresh clone.
-beforeAll(async () => {
-  const { stdout } = await succeed('git', ['ls-files', '-z', '-co', '--exclude-standard'], { cwd: ROOT });
-  const files = stdout.split('\0').filter((file) => file && existsSync(join(ROOT, file)));
-  for (const file of files) cpSync(join(ROOT, file), join(repository, file));
-  const git = (...args: string[]) => succeed('git', args, { cwd: repository });
-  await git('init');
-  await git('add', '.');
-  await git('-c', 'user.name=test', '-c', 'user.email=test@localhost', 'commit', '--no-gpg-sign', '-m', 'Test');
-  symlinkSync(join(ROOT, 'node_modules'), join(repository, 'node_modules'));
-  await succeed('npm', ['pack'], { cwd: repository });
-});
-afterAll(() => rmSync(repository, { recursive: true, force: true }));
+const { repository, tarball } = usePacked();
 
 function newProject(name = 'project') {
   const files = Object.entries(USER_PROJECT).map(([file, text]) => [join(name, file), text]);
@@ -42,7 +20,11 @@ function newProject(name = 'project') {
 }
 
 async function expectMainJobs(cwd: string, node = process.execPath) {
-  const env = { PATH: [dirname(node), process.env.PATH].join(delimiter), NODE_PATH: undefined };
+  const env = {
+    PATH: [dirname(node), process.env.PATH].join(delimiter),
+    NODE_PATH: undefined,
+    NODE_EXTRA_CA_CERTS: '',
+  };
   const print = async (command: string, args: string[], more = {}) => {
     const { stdout, stderr } = await succeed(command, args, { cwd, env: { ...env, ...more } });
     expect(stderr).toBe('');
@@ -83,14 +65,12 @@ test('publint finds nothing, and the types resolve from import, require and bund
   await succeed(join(TOOLS, 'attw'), [tarball, '--profile', 'node16'], { cwd: repository });
 });
 
-test('from npm pack, in a path with spaces and accents, on this Node and on the newest LTS', async () => {
+test('from npm pack, in a path with spaces and accents, on this Node and on the newest', async () => {
   const cwd = newProject(ODD_FOLDER);
   await succeed('npm', [...NPM_INSTALL, tarball], { cwd });
   expectNoDevelopmentDependency(cwd);
   await expectMainJobs(cwd);
-  const lts = await succeed('npx', ['--yes', `--package=${NEWEST_LTS}`, 'node', '-p', 'process.execPath'], { cwd });
-  expect((await succeed(lts.stdout.trim(), ['--version'], {})).stdout).toContain(NEWEST_LTS.replace('node@', 'v'));
-  await expectMainJobs(cwd, lts.stdout.trim());
+  await expectMainJobs(cwd, nodeOf(NEWEST_NODE));
 });
 
 test('from a git URL', async () => {

@@ -1,17 +1,19 @@
 import { closeSync, openSync, readSync } from 'node:fs';
-import type { Run } from './runner.js';
+import type { Run } from './runs.js';
 
 const BLOCK_BYTES = 1 << 20;
 const CONTEXT_BYTES = 60;
 const NEWLINE = 10;
 
 /** In words, or undefined if there is none. A failure's stderr holds a stack, whose lowest frames are parfor's. */
-export function differenceOf(serial: Run, parallel: Run): string | undefined {
-  if (serial.status !== parallel.status) return 'They ended differently.';
+export function differenceOf(serial: Run, other: Run, otherName: string): string | undefined {
+  if (serial.status !== other.status) return 'They ended differently.';
   const streams = serial.status === 0 ? (['stdout', 'stderr'] as const) : (['stdout'] as const);
   for (const stream of streams) {
-    const found = firstDifference([serial[stream], parallel[stream]]);
-    if (found) return `Line ${found.line} of ${stream}:\n  serial    ${found.texts[0]}\n  parallel  ${found.texts[1]}`;
+    const found = firstDifference([serial[stream], other[stream]]);
+    if (!found) continue;
+    const [first, second] = found.texts;
+    return `Line ${found.line} of ${stream}:\n  serial    ${first}\n  ${otherName.padEnd(8)}  ${second}`;
   }
   return undefined;
 }

@@ -61,6 +61,6 @@ export const loading = {
   'no-work': {
     blame: 'mistake',
     meaning: 'The program reached no marked loop, library call or declared task, so parfor did nothing for it.',
-    advice: 'Put `// @parallel` above a heavy loop. `parfor loops <file>` lists the candidates.',
+    advice: 'Put `// @parallel` above a heavy loop. `parfor tune <program>` finds the loops worth marking.',
   },
 } as const satisfies Record<string, CatalogueEntry>;

@@ -68,8 +68,11 @@ export class Connection {
 
   #receive(event: BackendEvent): void {
     if (event.type === 'together') return event.events.forEach((each) => this.#receive(each));
-    if (event.type === 'joined') this.workers.set(event.worker.id, event.worker);
-    else if (event.type === 'left') this.workers.delete(event.worker);
+    if (event.type === 'joined') {
+      this.workers.set(event.worker.id, event.worker);
+      // A cluster may come back.
+      this.error = undefined;
+    } else if (event.type === 'left') this.workers.delete(event.worker);
     else if (event.type === 'broken') {
       this.error ??= reviveError(event.error);
       this.workers.clear();

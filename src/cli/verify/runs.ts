@@ -1,7 +1,7 @@
 // The runs that `parfor verify` compares. Their streams go to files, so that output of any size costs no memory.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, createWriteStream, fstatSync, openSync, writeFileSync } from 'node:fs';
+import { closeSync, createWriteStream, fstatSync, openSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -18,10 +18,18 @@ export interface Run {
 
 /** A parent process may hold our stdin open for ever and never write to it. */
 const SILENT_SOCKET_MS = 300;
+const MAX_EDITED_BYTES = 64 * 2 ** 20;
 
-export class Runner {
+const PARFOR = require.resolve('../main.js');
+const CANNOT_LOAD =
+  /ERR_UNKNOWN_FILE_EXTENSION|MODULE_NOT_FOUND|ERR_UNSUPPORTED_|ERR_IMPORT_ATTRIBUTE|^SyntaxError|not defined in ES module scope/m;
+const TYPELESS_WARNING = /^\(node\) \[MODULE_TYPELESS_PACKAGE_JSON\].*\n.*\n.*\n/gm;
+const TRACE_HINT = /^\(Use `node --trace-.*\n/gm;
+
+export class ProgramRuns {
   readonly #stdin: string;
   #runs = 0;
+  #suitsPlainNode = true;
 
   constructor(
     private readonly commandLine: readonly string[],
@@ -40,27 +48,43 @@ export class Runner {
     else await pipeline(process.stdin, createWriteStream(this.#stdin));
   }
 
-  serial(): Promise<Run> {
-    return this.#run([], { PARFOR: 'off', PARFOR_REPORT: '', PARFOR_TRACE: '' });
+  /** Under plain Node, unless that cannot load the program: it may be TypeScript, or not have parfor installed. */
+  async serial(): Promise<Run> {
+    const env = { PARFOR: 'off', PARFOR_REPORT: '', PARFOR_TRACE: '' };
+    if (this.#suitsPlainNode) {
+      const run = await this.#run(['--', ...this.commandLine], env);
+      if (run.status === 0 || !CANNOT_LOAD.test(readFileSync(run.stderr, 'utf8'))) return run;
+      this.#suitsPlainNode = false;
+    }
+    return this.#run([PARFOR, 'run', '--', ...this.commandLine], env);
   }
 
   parallel(flags: Flags): Promise<Run> {
     const words = (RUN_OPTIONS as readonly RunOption[]).flatMap(({ name, value }) =>
       (flags[name as OptionName] ?? []).map((given) => (value ? `--${name}=${given}` : `--${name}`)),
     );
-    return this.#run([...words, '--quiet'], {});
+    return this.#run([PARFOR, 'run', ...words, '--quiet', '--', ...this.commandLine], {});
   }
 
   async #run(words: readonly string[], env: NodeJS.ProcessEnv): Promise<Run> {
     const stem = join(this.folder, String(++this.#runs));
     const [stdout, stderr] = [`${stem}.stdout`, `${stem}.stderr`];
     const stdio = [openSync(this.#stdin, 'r'), openSync(stdout, 'w'), openSync(stderr, 'w')];
-    const parfor = [...process.execArgv, require.resolve('../main.js'), 'run', ...words, '--', ...this.commandLine];
+    const nodeArguments = [...process.execArgv, ...words];
     const startMs = performance.now();
-    const child = spawn(process.execPath, parfor, { stdio, env: { ...process.env, ...env } });
+    const child = spawn(process.execPath, nodeArguments, { stdio, env: { ...process.env, ...env } });
     for (const descriptor of stdio) closeSync(descriptor);
     process.on('exit', () => child.kill());
     const [code, signal] = (await once(child, 'exit')) as [number | null, string];
-    return { stdout, stderr, status: code ?? signal, ms: performance.now() - startMs };
+    const ms = performance.now() - startMs;
+    evenOutWarnings(stderr, child.pid!);
+    return { stdout, stderr, status: code ?? signal, ms };
   }
+}
+
+/** Node's warnings bear the process's id, and the one about a package.json without a type depends on who loads a file. */
+function evenOutWarnings(file: string, pid: number): void {
+  if (statSync(file).size > MAX_EDITED_BYTES) return;
+  const text = readFileSync(file, 'latin1').replaceAll(`(node:${pid})`, '(node)');
+  writeFileSync(file, text.replace(TYPELESS_WARNING, '').replace(TRACE_HINT, ''), 'latin1');
 }
