@@ -10,6 +10,8 @@ export const RESULTS = '__pfResults';
 export const TOTAL = '__pfTotal';
 /** The items again. Under a second name they cannot be written, as that would be an alias. */
 export const FIXED_ITEMS = '__pfFixedItems';
+/** Stands around a value that must be a number or a boolean. */
+export const AS_SCALAR = '__pfScalar';
 /** Undefined. */
 export const NO_ITEM = '__pfNoItem';
 
@@ -40,6 +42,9 @@ const METHOD_BODIES = {
 
 export type Method = keyof typeof METHOD_BODIES;
 
-export function methodForm(method: Method): string {
-  return `for (; ${INDEX} < ${END_INDEX}; ${INDEX}++) ${METHOD_BODIES[method]};`;
+/** A typed array converts each result before the next is computed, which runs the program's code unless it is a scalar. */
+export function methodForm(method: Method, makesTypedArray = false): string {
+  const body = METHOD_BODIES[method];
+  const checked = makesTypedArray ? body.replace(/push(\(.*\))$/, `push(${AS_SCALAR}$1)`) : body;
+  return `for (; ${INDEX} < ${END_INDEX}; ${INDEX}++) ${checked};`;
 }

@@ -44,7 +44,8 @@ export interface Load {
 
 /**
  * `checked` takes an index and a length. It gives the index, or bails out if that is not within the length; `within`
- * is such a check that is known to pass. `input` takes the number of a value that is given at entry.
+ * is such a check that is known to pass. `input` takes the number of a value that is given at entry. `fits` checks a
+ * length against a dimension, and `capacity` gives a dimension's bound, until size.ts has chosen those bounds.
  */
 export interface Operation {
   readonly kind: 'operation';
@@ -104,11 +105,53 @@ export interface Allocate {
   readonly length: Expression;
 }
 
-/** Writes to one of the program's growing arrays: `args` are the row and the value, then the index unless it pushes. */
+/** How the main thread makes a value at commit. An `arg` is a position among the `args` of its `put`. */
+export type Template =
+  | { readonly kind: 'scalar' | 'character'; readonly arg: number }
+  | { readonly kind: 'literal'; readonly value: string | null | undefined }
+  /** One of the program's own values, by its position in a sink. */
+  | { readonly kind: 'existing'; readonly sink: number; readonly arg: number }
+  | {
+      readonly kind: 'choice';
+      readonly arg: number;
+      readonly cases: readonly (readonly [number, Template])[];
+      readonly otherwise: Template;
+    }
+  /** The sink makes an instance of a class from the values of its fields. A plain object needs none. */
+  | {
+      readonly kind: 'object';
+      readonly sink: number | undefined;
+      readonly fields: readonly (readonly [string, Template])[];
+    }
+  | { readonly kind: 'tuple'; readonly items: readonly Template[] }
+  /** The list that earlier statements have opened and appended to. */
+  | { readonly kind: 'list'; readonly list: number; readonly typed: Element | undefined }
+  /** A part of an array of the kernel. */
+  | {
+      readonly kind: 'slice';
+      readonly array: number;
+      readonly start: number;
+      readonly length: number;
+      readonly typed: Element | undefined;
+    };
+
+/** `row` says which of a sink's lists or objects. With no `index`, an element is pushed. */
+export type Destination =
+  | { readonly kind: 'element'; readonly sink: number; readonly row: number; readonly index?: number | undefined }
+  | { readonly kind: 'property'; readonly sink: number; readonly row: number }
+  | { readonly kind: 'open' | 'append'; readonly list: number };
+
+/** A write that only the main thread can make, as it grows an array or stores what is not a number. */
 export interface Put {
   readonly kind: 'put';
-  readonly sink: number;
+  readonly to: Destination;
+  readonly value: Template;
   readonly args: readonly Expression[];
+  /**
+   * Set if it stands for one write in each iteration from `args[0]` up to `args[1]`. These are then the arguments of
+   * each write, in which the operation `argument` gives one of `args`.
+   */
+  readonly each?: readonly Expression[];
 }
 
 /** Records the values that an ordered statement needs. */
@@ -144,17 +187,23 @@ export interface Variable {
   readonly source?: Source | undefined;
   /** Its place, if it belongs to the program and outlives the loop. */
   readonly outer?: number | undefined;
-  /** If it stands for one of this place's objects, by its position. */
-  readonly picks?: number | undefined;
   readonly range?: Range | undefined;
 }
+
+export type ArraySource =
+  /** The numbers of a place end to end; where each of its lists starts among them; or a zero for each of its values. */
+  | { readonly from: 'values' | 'starts' | 'marks'; readonly place: number }
+  /** Room for a row from each iteration, which is then written to the place. Its length reads only inputs. */
+  | { readonly from: 'rows'; readonly place: number; readonly length: Expression; readonly isZeroed: boolean };
 
 export interface FlatArray {
   readonly name: string;
   readonly element: Element;
-  /** The numbers of a place end to end, or where each of its lists starts among them. A local array has none. */
-  readonly source?: { readonly from: 'values' | 'starts'; readonly place: number };
-  /** Of a local array that a pass has made. */
+  /** A local array has none. */
+  readonly source?: ArraySource;
+  /** Of a local array that holds a part of the elements of nested lists: the bounds on their lengths. */
+  readonly dimensions?: readonly number[];
+  /** Of a local array, once it is known. */
   readonly capacity?: number;
 }
 
@@ -164,9 +213,6 @@ export const END = 1;
 
 /** The id of the loop over those iterations. */
 export const MARKED_LOOP = 0;
-
-/** The most iterations in a pass: four vectors of doubles hide an addition's latency, and more would spill. */
-export const MAX_LANES = 8;
 
 /** A loop that makes a longer local array is not vectorised, as each lane would need its own. */
 export const MAX_LANE_ARRAY_LENGTH = 2 ** 16;

@@ -1,32 +1,8 @@
 // What the compiler tells the main thread and the workers. All of it is plain data, so that it can be cached and sent.
-import type { Element, Source } from './ir.js';
-import type { Operand } from './program.js';
+import type { Element } from './ir.js';
 import type { Range } from './range.js';
 
-/** What a lowered loop needs of the program's data. */
-export interface Signature {
-  readonly places: readonly Operand[];
-  /** The numbers given at entry. A kernel is compiled anew for each value of a `stride`, which multiplies an index. */
-  readonly inputs: readonly { readonly source: Source; readonly stride: boolean; readonly indexes: boolean }[];
-  readonly arrays: readonly DataArray[];
-  /** The places of the plain arrays that grow. */
-  readonly sinks: readonly number[];
-  /** The places of the lists whose length is used. */
-  readonly measured: readonly number[];
-  /** The places of the program's variables and single fields that the loop assigns. */
-  readonly assigned: readonly number[];
-  /** For each of those: the place whose objects it is given, by their positions; undefined if it is given numbers. */
-  readonly picks: readonly (number | undefined)[];
-}
-
-export interface DataArray {
-  readonly element: Element;
-  readonly from: 'values' | 'starts';
-  readonly place: number;
-  readonly written: boolean;
-  /** Indexes are computed from it, so the range of its values is worth finding. */
-  readonly indexes: boolean;
-}
+export type { DataArray, Signature } from './signature.js';
 
 /** What a kernel is specialised on. It may run only where the data is within these. */
 export interface Facts {

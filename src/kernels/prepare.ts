@@ -5,12 +5,14 @@ import type { Facts } from './kernel.js';
 import { flatten } from './passes/flatten.js';
 import { isAccumulated, order } from './passes/order.js';
 import { looksLikeScratch, MAX_SCRATCH_LENGTH, privatise } from './passes/privatise.js';
+import { promote } from './passes/promote.js';
 import { replayOf } from './passes/replay.js';
 import { reshape } from './passes/reshape.js';
+import { isUnsized, size } from './passes/size.js';
 import { specialise } from './passes/specialise.js';
 import type { Code, Program } from './program.js';
 import { dataArraysOf, inputsOf } from './signature.js';
-import { storedIn } from './walk.js';
+import { expressionsIn, storedIn } from './walk.js';
 
 export interface Prepared {
   /** What the workers run. */
@@ -23,7 +25,9 @@ export interface Prepared {
 }
 
 export function prepare(program: Program, facts: Facts): Prepared {
-  const { split, whole, replay, ordered } = separate(program, facts);
+  const hasLists = expressionsIn(program.body).some(isUnsized);
+  const trial = hasLists && specialise(flatten(order(program, new Set()).program, inputsOf(program)), facts);
+  const { split, whole, replay, ordered } = separate(trial ? size(program, trial) : program, facts);
   const reshaped = reshape(split, whole);
   const code = reshaped ? specialise(flatten(reshaped, inputsOf(program)), facts) : whole;
   return { code, whole, replay, ordered };
@@ -38,9 +42,14 @@ interface Separated extends Omit<Prepared, 'code'> {
 function separate(program: Program, facts: Facts): Separated {
   const inputs = inputsOf(program);
   const splitWith = (unsplit: Program, ordered: Set<number>): Separated => {
-    const split = order(unsplit, ordered);
-    const whole = specialise(flatten(split.program, inputs), facts);
-    return { split: split.program, whole, replay: replayOf(unsplit, split.ordered), ordered };
+    const parts = order(unsplit, ordered);
+    const split = promote(parts.program);
+    return {
+      split,
+      whole: specialise(flatten(split, inputs), facts),
+      replay: replayOf(unsplit, parts.ordered),
+      ordered,
+    };
   };
   const unshared = splitWith(program, new Set());
   const written = storedIn(program.body);
@@ -50,10 +59,12 @@ function separate(program: Program, facts: Facts): Separated {
     if (!written.has(array) || sliceOf(unshared.whole, array)) return;
     shared.add(array);
     const { capacity } = facts.arrays[at]!;
+    const { name, source } = program.arrays[array]!;
+    if (source?.from !== 'values') decline(`its iterations may share elements of ${name}`);
     if (capacity <= MAX_SCRATCH_LENGTH && looksLikeScratch(program, array) && staysInPlace(unshared.whole, array)) {
       privatised = privatise(privatised, array, capacity);
     } else if (!isAccumulated(program, array)) {
-      decline(`its iterations may share elements of ${program.arrays[array]!.name}`);
+      decline(`its iterations may share elements of ${name}`);
     }
   });
   return shared.size === 0 ? unshared : splitWith(privatised, shared);

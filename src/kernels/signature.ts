@@ -1,6 +1,15 @@
 // Lists what a lowered loop needs at entry, and which of those values its indexes are made of.
-import { ITERATION, type Element, type Expression, type Source, type Statement } from './ir.js';
-import type { Operand, Program } from './program.js';
+import {
+  constant,
+  ITERATION,
+  operation,
+  type ArraySource,
+  type Element,
+  type Expression,
+  type Source,
+  type Statement,
+} from './ir.js';
+import type { Operand, Program, Sink } from './program.js';
 import { assignedIn, expressionsIn, partsOf, readsIn, statementsIn, storedIn } from './walk.js';
 
 /** What a lowered loop needs of the program's data. */
@@ -9,29 +18,32 @@ export interface Signature {
   /** The numbers given at entry. A kernel is compiled anew for each value of a `stride`, which multiplies an index. */
   readonly inputs: readonly { readonly source: Source; readonly stride: boolean; readonly indexes: boolean }[];
   readonly arrays: readonly DataArray[];
-  /** The places of the plain arrays that grow. */
-  readonly sinks: readonly number[];
+  readonly sinks: readonly Sink[];
+  /** The places whose values are read, or assigned scalars. */
+  readonly used: readonly number[];
   /** The places of the lists whose length is used. */
   readonly measured: readonly number[];
   /** The places of the program's variables and single fields that the loop assigns. */
   readonly assigned: readonly number[];
-  /** For each of those: the place whose objects it is given, by their positions; undefined if it is given numbers. */
-  readonly picks: readonly (number | undefined)[];
 }
 
-export interface DataArray {
+/** In the length of rows, the operation `input` gives one of the inputs. */
+export type DataArray = ArraySource & {
   readonly element: Element;
-  readonly from: 'values' | 'starts';
-  readonly place: number;
   readonly written: boolean;
   /** Indexes are computed from it, so the range of its values is worth finding. */
   readonly indexes: boolean;
-}
+};
 
 /** The variables that are given at entry and never change, in the order of the signature's inputs. */
-export function inputsOf({ variables, body }: Program): number[] {
+export function inputsOf({ variables, arrays, setUp = [], body }: Program): number[] {
   const assigned = assignedIn(body);
-  return [...new Set(readsIn(body))].filter((variable) => variables[variable]!.source && !assigned.has(variable));
+  const lengths = arrays.flatMap(({ source }) => (source?.from === 'rows' ? partsOf(source.length) : []));
+  const reads = [
+    ...readsIn([...setUp, ...body]),
+    ...lengths.flatMap((part) => (part.kind === 'read' ? [part.variable] : [])),
+  ];
+  return [...new Set(reads)].filter((variable) => variables[variable]!.source && !assigned.has(variable));
 }
 
 /** The program's variables that the loop assigns, in the order of the signature's `assigned`. */
@@ -49,6 +61,7 @@ export function signatureOf(program: Program): Signature {
   const positions = [
     ...expressionsIn(body).flatMap((part) => (part.kind === 'load' ? part.args : [])),
     ...statementsIn(body).flatMap((statement) => (statement.kind === 'store' ? [statement.position] : [])),
+    ...expressionsIn(body).filter((part) => part.kind === 'operation' && part.name === 'fits'),
   ];
   const indexParts = feeding(body, positions);
   const factors = indexParts.flatMap((part) =>
@@ -59,26 +72,33 @@ export function signatureOf(program: Program): Signature {
     factors.filter((factor) => isFixed(body, factor)),
   );
   const stored = storedIn(body);
+  const inputs = inputsOf(program);
+  const withInputs = (part: Expression): Expression => {
+    if (part.kind === 'read') return operation('input', 'f64', constant(inputs.indexOf(part.variable)));
+    return 'args' in part ? { ...part, args: part.args.map(withInputs) } : part;
+  };
+  const atEntry = (source: ArraySource): ArraySource =>
+    source.from === 'rows' ? { ...source, length: withInputs(source.length) } : source;
   const describe = (array: number): DataArray => ({
     element: arrays[array]!.element,
-    ...arrays[array]!.source!,
+    ...atEntry(arrays[array]!.source!),
     written: stored.has(array),
     indexes: !stored.has(array) && indexParts.some((part) => part.kind === 'load' && part.array === array),
   });
   return {
     places,
-    inputs: inputsOf(program).map((variable) => ({
+    inputs: inputs.map((variable) => ({
       source: variables[variable]!.source!,
       stride: strides.some((part) => part.kind === 'read' && part.variable === variable),
       indexes: indexParts.some((part) => part.kind === 'read' && part.variable === variable),
     })),
     arrays: dataArraysOf(program).map(describe),
     sinks,
+    used: program.used,
     measured: [...variables, ...arrays].flatMap(({ source }) =>
       source?.from === 'length' || source?.from === 'starts' ? [source.place] : [],
     ),
     assigned: outputsOf(program).map((variable) => variables[variable]!.outer!),
-    picks: outputsOf(program).map((variable) => variables[variable]!.picks),
   };
 }
 

@@ -74,7 +74,7 @@ export function exitsFrom(body: readonly Statement[]): boolean {
 }
 
 export function isCheck(expression: Expression): boolean {
-  return expression.kind === 'operation' && expression.name === 'checked';
+  return expression.kind === 'operation' && (expression.name === 'checked' || expression.name === 'fits');
 }
 
 /** Equal for expressions of the same structure. */

@@ -6,7 +6,18 @@ const HELPERS: Record<string, string> = {
   fib: 'function fib(k) { return k < 2 ? k : fib(k - 1) + fib(k - 2); }',
 };
 
-const NAMES = { functionSource: (name: string) => HELPERS[name], numberOf: (name: string) => ({ EDGE: 4 })[name] };
+const POINT = `class Point {
+  #x;
+  constructor(x) { this.#x = x; }
+  plus(other) { return new Point(this.#x + other.#x); }
+  get norm() { return Math.abs(this.#x); }
+}`;
+
+const NAMES = {
+  functionSource: (name: string) => HELPERS[name],
+  numberOf: (name: string) => ({ EDGE: 4 })[name],
+  classes: () => [POINT],
+};
 
 const explain = (body: string) =>
   explainKernel({ kind: 'for', source: `for (let i = 0; i < n; i++) { ${body} }` }, NAMES);
@@ -16,6 +27,9 @@ test.each([
   ['out[i] = escape(i / n)', /vectorises the marked loop.*with masks/],
   ['for (let j = 0; j < n; j++) out[i * n + j] += a[j]', /vectorises the loop over j/],
   ['for (let j = EDGE; j < n - EDGE; j++) out[i * n + j] = a[j - EDGE]', /vectorises the loop over j/],
+  ['out[i] = fib(i)', /does not vectorise a recursion/],
+  ['out[i] = points[i].plus(new Point(i)).norm', /vectorises the marked loop/],
+  ['out[i] = rows[i].map((x) => x * 2)', /vectorises the loop over k/],
   ['total += Math.sqrt(a[i])', /ordered statements run on the master/],
   [
     'for (let j = 0; a[j] < i; j++) total += a[j]',
@@ -32,11 +46,10 @@ test.each([
 });
 
 test.each([
-  ["out[i] = 'row ' + i", "`'row '` is outside the numeric subset"],
-  ['out[i] = fib(i)', '`fib(k - 1)` is recursive'],
+  ["out[i] = 'row ' + i", "`'row ' + i` computes with a string"],
   ['out[i] = Math.random()', '`Math.random` is not a function that can be inlined'],
   ['out[i] = imported(i)', 'compiled only if `imported` can be inlined'],
-  ['out[i] = new Point(i)', '`new Point(i)` makes an object'],
+  ['out[i] = new Map().size', '`new Map()` makes an object'],
   ['out[i] = out[i - 1] + 1', 'its iterations may share elements of out[]'],
   ['seed = seed * 3 + 1; out[i] = seed', 'seed carries over from one iteration to the next'],
   ['i += a[i]', 'its body changes its counter'],

@@ -3,8 +3,12 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { inspect } from 'node:util';
 import type * as Kernels from '../../src/api/kernel/index.js';
+import type * as Edits from '../../src/compiler/load/edits.js';
+import type * as PrivateFields from '../../src/compiler/load/private-fields.js';
+import type * as Sites from '../../src/compiler/site.js';
+import type * as Syntax from '../../src/compiler/syntax.js';
+import type * as Privates from '../../src/heap/privates.js';
 import type * as Pools from '../../src/runtime/pool/index.js';
 
 /** Hundreds of kernels that will never be used again should not end up in the user's cache. */
@@ -16,6 +20,45 @@ export function ownCache(): () => void {
 const built = createRequire(join(__dirname, '../../dist/api/'));
 export const { runKernel, explainKernel } = built('./kernel/index.js') as typeof Kernels;
 export const { poolFor } = built('../runtime/pool/index.js') as typeof Pools;
+
+const { withoutEdits } = built('../compiler/site.js') as typeof Sites;
+const { classPrivates, construction } = built('../heap/privates.js') as typeof Privates;
+
+/** What a class that the loader has rewritten expects of parfor. */
+const RUNTIME = Object.assign(construction, {
+  privates(
+    Class: object,
+    ofInstances: Sites.PrivateAccess[],
+    ofClass: Sites.PrivateAccess[],
+    parameters: number,
+  ): void {
+    classPrivates.set(Class, { ofInstances, ofClass, parameters });
+  },
+});
+
+function withPrivateAccessors(text: string): string {
+  if (!text.includes('#')) return text;
+  const tree = (built('../compiler/syntax.js') as typeof Syntax).parseTree(text, 'commonjs');
+  const edits = new (built('../compiler/load/edits.js') as typeof Edits).Edits(text);
+  (built('../compiler/load/private-fields.js') as typeof PrivateFields).exposePrivateFields(tree, edits);
+  return edits.apply();
+}
+
+/** A text that shows every bit, hole, key order, class, private field and shared object. */
+function describe(value: unknown, seen = new Map<object, number>()): string {
+  if (typeof value === 'function') return `function ${value.name}`;
+  if (typeof value === 'string') return JSON.stringify(value);
+  if (typeof value !== 'object' || value === null) return Object.is(value, -0) ? '-0' : String(value);
+  if (seen.has(value)) return `@${seen.get(value)}`;
+  seen.set(value, seen.size);
+  const Class = value.constructor as object | undefined;
+  const fields = Object.entries(Object.getOwnPropertyDescriptors(value)).map(
+    ([key, field]) => `${key}: ${'value' in field ? describe(field.value, seen) : 'accessor'}`,
+  );
+  for (const [name, get] of (Class && classPrivates.get(Class)?.ofInstances) ?? [])
+    fields.push(`${name}: ${describe(get(value), seen)}`);
+  return `${describe(Class)} {\n${fields.join(', ')} }`;
+}
 
 export interface Case {
   /** Declares everything that the loop uses. */
@@ -32,7 +75,7 @@ export interface Case {
 }
 
 export type Settings = Partial<
-  Pick<Kernels.KernelRequest, 'pool' | 'schedule' | 'force' | 'maxWorkers' | 'msPerIteration'>
+  Pick<Kernels.KernelRequest, 'pool' | 'schedule' | 'force' | 'maxWorkers' | 'engine' | 'msPerIteration'>
 >;
 
 type Evaluate = (text: string) => unknown;
@@ -54,7 +97,7 @@ function outcomeOf(test: Case, takeOver: (evaluate: Evaluate, count: number) => 
       }
     } catch (error) { thrown = String(error); }
     return { thrown, ${results.join()} };`;
-  return inspect(new Function('takeOver', program)(takeOver), { depth: 5, maxArrayLength: null, compact: 1 });
+  return describe(new Function('takeOver', '__parfor', withPrivateAccessors(program))(takeOver, RUNTIME));
 }
 
 export function serially(test: Case): string {
@@ -74,7 +117,7 @@ export function withKernel(test: Case, settings: Settings = {}): { outcome: stri
       counters: [{ name: 'i', start: first, step: 1 }],
       count,
       scope,
-      scopeOf: (fn) => (String(fn).includes('[native code]') ? undefined : { source: String(fn), scope }),
+      scopeOf: (fn) => (String(fn).includes('[native code]') ? undefined : { source: withoutEdits(String(fn)), scope }),
       pool: poolFor({ workers: 2 }),
       schedule: { name: 'auto' },
       force: true,
@@ -86,6 +129,15 @@ export function withKernel(test: Case, settings: Settings = {}): { outcome: stri
   return { outcome, runs };
 }
 
+function isDeclared(evaluate: Evaluate, name: string): boolean {
+  try {
+    evaluate(name);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 function scopeOver(evaluate: Evaluate, first: number): Kernels.Scope {
   const identities = new Map<string, object>();
   return {
@@ -93,7 +145,9 @@ function scopeOver(evaluate: Evaluate, first: number): Kernels.Scope {
       if (!identities.has(name)) identities.set(name, {});
       const identity = identities.get(name)!;
       if (name === 'i') return { identity, value: first, set: () => {} };
+      if (!isDeclared(evaluate, name)) return undefined;
       const value = evaluate(name);
+      if (name in globalThis && value === Reflect.get(globalThis, name)) return { identity, value };
       try {
         const set = evaluate(`(given) => { ${name} = given; }`) as (given: unknown) => void;
         set(value);

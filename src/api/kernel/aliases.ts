@@ -1,7 +1,7 @@
 // A kernel keeps each place apart, so whatever it writes must be reached through that place alone, and only once.
 import { types } from 'node:util';
 import { decline } from '../../kernels/declined.js';
-import type { Signature } from '../../kernels/kernel.js';
+import type { Signature } from '../../kernels/signature.js';
 import type { Survey } from './survey.js';
 
 interface Claim {
@@ -12,61 +12,112 @@ interface Claim {
   readonly to: number;
 }
 
-export function requireSeparate({ places, arrays, sinks, measured, assigned }: Signature, survey: Survey): void {
-  const { found } = survey;
-  const written = new Set([...arrays.filter((array) => array.written).map(({ place }) => place), ...assigned]);
+export function requireSeparate(signature: Signature, survey: Survey): void {
+  const { places, arrays, sinks, assigned, used } = signature;
+  const stored = [
+    ...arrays.flatMap(({ from, written, place }) => (from === 'values' && written ? [place] : [])),
+    ...assigned,
+  ];
+  const given = sinks.flatMap(({ use, place }) => (use === 'assigned' ? [place] : []));
+  const replaced = arrays.flatMap(({ from, place }) => (from === 'marks' ? [place] : []));
   const nameOf = (place: number): string => places[place]!.name;
-  for (const place of written) if (!isWritable(place, survey)) decline(`${nameOf(place)} cannot be assigned`);
+  for (const place of [...stored, ...given])
+    if (!isWritable(place, survey, given.includes(place))) decline(`${nameOf(place)} cannot be assigned`);
 
-  // For each field's name, and for elements under the empty name: the claims on each object.
-  const claims = new Map<string, Map<unknown, Claim[]>>();
-  const writtenFields = new Set(
-    [...written].map((place) => found[place]!.path).map((path) => 'name' in path && path.name),
-  );
-  const claim = (name: string, holder: unknown, claimed: Claim): void => {
-    if (!claims.has(name)) claims.set(name, new Map());
-    const earlier = claims.get(name)!.get(holder);
-    if (earlier) earlier.push(claimed);
-    else claims.get(name)!.set(holder, [claimed]);
-  };
-  found.forEach(({ path, shape, owners }, place) => {
+  const written = new Set([...stored, ...given, ...replaced]);
+  const touched = [
+    ...new Set([...written, ...used, ...arrays.flatMap(({ from, place }) => (from === 'values' ? [place] : []))]),
+  ];
+  const assignsVariable = [...written].some((place) => survey.found[place]!.path.step === 'variable');
+  for (const place of assignsVariable ? touched : []) {
+    const { shape, owners } = survey.found[place]!;
+    // An exported variable may be assigned under any name.
+    if (shape.kind !== 'function' && types.isModuleNamespaceObject(owners?.[0]))
+      decline(`${nameOf(place)} may be a variable that the loop assigns`);
+  }
+  for (const key of new Set([...written].map((place) => keyOf(place, survey)))) {
+    const rivals = touched.filter((place) => keyOf(place, survey) === key);
+    const pair = key === undefined ? undefined : conflictAmong(rivals, written, survey);
+    if (pair) decline(`${nameOf(pair[0].place)} and ${nameOf(pair[1].place)} share data that the loop writes`);
+  }
+  requireUnwatched(signature, touched, survey);
+}
+
+/** Places can share data only if they have one key: a field's name, or the empty name for elements. */
+function keyOf(place: number, { found }: Survey): string | undefined {
+  const { path } = found[place]!;
+  if (path.step === 'field') return path.name;
+  return path.step === 'items' && found[path.parent]!.shape.kind === 'list' ? '' : undefined;
+}
+
+function conflictAmong(
+  rivals: readonly number[],
+  written: ReadonlySet<number>,
+  survey: Survey,
+): [Claim, Claim] | undefined {
+  const claims = new Map<unknown, Claim[]>();
+  // What nothing writes needs no claims, so the places that are written come first.
+  for (const place of [...rivals].sort((a, b) => Number(written.has(b)) - Number(written.has(a)))) {
+    const { path, owners } = survey.found[place]!;
     const whole = { place, written: written.has(place), from: 0, to: 1 };
-    if (path.step === 'field') {
-      // An exported variable may be assigned under any name.
-      if (assigned.length > 0 && shape.kind !== 'function' && types.isModuleNamespaceObject(owners![0])) {
-        decline(`${nameOf(place)} may be a variable that the loop assigns`);
-      }
-      if (writtenFields.has(path.name)) for (const owner of owners!) claim(path.name, owner, whole);
-    }
-    if (path.step !== 'items' || shape.kind === 'other') return;
-    for (const list of survey.holdersOf(place)) {
-      if (!ArrayBuffer.isView(list)) claim('', list, whole);
-      else claim('', list.buffer, { ...whole, from: list.byteOffset, to: list.byteOffset + list.byteLength });
-    }
-  });
-  for (const holders of claims.values()) {
-    for (const onOne of holders.values()) {
-      const pair = onOne.length > 1 && conflictIn(onOne);
-      if (pair) decline(`${nameOf(pair[0].place)} and ${nameOf(pair[1].place)} share data that the loop writes`);
+    const holders = survey.holdersOf(place);
+    // Assigning an inherited field gives the object its own.
+    const claimed = holders.flatMap((holder, at) =>
+      path.step === 'field' && owners![at] !== holder && !whole.written ? [holder, owners![at]] : [holder],
+    );
+    for (const holder of claimed) {
+      const isView = path.step === 'items' && ArrayBuffer.isView(holder);
+      const earlier = claims.get(isView ? holder.buffer : holder);
+      if (!earlier && !whole.written) continue;
+      const claim = isView ? { ...whole, from: holder.byteOffset, to: holder.byteOffset + holder.byteLength } : whole;
+      if (earlier) earlier.push(claim);
+      else claims.set(isView ? holder.buffer : holder, [claim]);
     }
   }
+  for (const onOne of claims.values()) {
+    const pair = onOne.length > 1 && conflictIn(onOne);
+    if (pair) return pair;
+  }
+  return undefined;
+}
 
-  // Arrays that grow are written by the master alone, in order, so they may be the same as each other.
-  const watched = new Set(sinks.length > 0 ? measured.flatMap((place) => found[place]!.values) : []);
-  for (const sink of sinks) {
-    for (const list of found[sink]!.values as unknown[][]) {
-      if (watched.has(list) || claims.get('')?.has(list)) decline(`${nameOf(sink)} is read while it grows`);
-      const canGrow = Object.isExtensible(list) && Object.getOwnPropertyDescriptor(list, 'length')!.writable;
-      if (!canGrow) decline(`${nameOf(sink)} cannot grow`);
-    }
+/** The arrays that the main thread writes must not be read meanwhile, save for elements that are marked when they are replaced. */
+function requireUnwatched(
+  { places, sinks, arrays, measured }: Signature,
+  touched: readonly number[],
+  survey: Survey,
+): void {
+  const listSinks = sinks.filter(({ use }) => use === 'grown' || use === 'elements');
+  for (const { use, place } of listSinks) {
+    const { name } = places[place]!;
+    const lists = new Set(survey.found[place]!.values as unknown[][]);
+    const parentOf = (items: number): number => (places[items]!.path as { parent: number }).parent;
+    const isMarked = (items: number): boolean =>
+      arrays.some((array) => array.from === 'marks' && array.place === items);
+    const watchers = [
+      ...touched
+        .filter((items) => keyOf(items, survey) === '' && !(parentOf(items) === place && isMarked(items)))
+        .map(parentOf),
+      ...(use === 'grown' ? measured : []),
+    ];
+    const isAmong = (other: number): boolean =>
+      survey.found[other]!.values.some((list) => lists.has(list as unknown[]));
+    if (watchers.some(isAmong)) decline(`${name} is read while it is written`);
+    if (listSinks.some((other) => other.place !== place && isAmong(other.place)))
+      decline(`${name} is written under two names`);
+    for (const list of lists)
+      if (!Object.isExtensible(list) || !Object.getOwnPropertyDescriptor(list, 'length')!.writable)
+        decline(`${name} cannot grow`);
   }
 }
 
-function isWritable(place: number, survey: Survey): boolean {
-  const { path, binding, isWritable: isField } = survey.found[place]!;
+/** `mayBeAdded` holds where the main thread assigns it just as the program would. */
+function isWritable(place: number, survey: Survey, mayBeAdded: boolean): boolean {
+  const { path, binding, isWritable: isOwn, isAssignable } = survey.found[place]!;
   if (path.step === 'items')
     return survey.holdersOf(place).every((list) => ArrayBuffer.isView(list) || Object.isExtensible(list));
-  return path.step === 'field' ? isField! : binding?.set !== undefined;
+  if (path.step === 'field') return (mayBeAdded ? isAssignable : isOwn)!;
+  return binding?.set !== undefined;
 }
 
 function conflictIn(claims: Claim[]): [Claim, Claim] | undefined {

@@ -1,7 +1,7 @@
 // Tells, without running any of the program's code, whether a value behaves as a kernel assumes.
 import { types } from 'node:util';
 import { runInThisContext } from 'node:vm';
-import { HOST_MATH, INLINE_MATH, NUMBER_TESTS, OTHER_MATH } from '../../kernels/builtins.js';
+import { HOST_MATH, INLINE_MATH, NEAR_EDGE, NUMBER_TESTS, OTHER_MATH, scaledHypot } from '../../kernels/builtins.js';
 import { ELEMENT_BYTES, type Element } from '../../kernels/ir.js';
 import { withFlags } from '../../kernels/run/engine.js';
 
@@ -9,6 +9,11 @@ const TYPED_ARRAY = Object.getPrototypeOf(Int8Array.prototype) as object;
 const tagOf = Object.getOwnPropertyDescriptor(TYPED_ARRAY, Symbol.toStringTag)!.get!;
 const MATH = new Set([...INLINE_MATH, ...HOST_MATH, ...OTHER_MATH]);
 const LIST_METHODS = [Symbol.iterator, 'push', 'fill'];
+
+const NEAR_EDGE_NAMES = Array.from({ length: NEAR_EDGE }, (_, at) => `${-1 - at}`);
+const { includes } = Array.prototype;
+
+let isHypotScaled: boolean | undefined;
 
 /** Asking V8 costs as much as looking at this many elements. */
 const FEW_ELEMENTS = 2000;
@@ -20,16 +25,23 @@ export function isObject(value: unknown): value is object {
   return ((typeof value === 'object' && value !== null) || typeof value === 'function') && !types.isProxy(value);
 }
 
-/** The data property that reading this name finds. Undefined if there is none, or a getter or a proxy is in the way. */
-export function propertyOf(
+/** The property that reading this name finds, if any. Undefined if a proxy is in the way. */
+export function lookUp(
   object: object,
   name: string | symbol,
-): { owner: object; value: unknown; writable: boolean } | undefined {
-  for (let owner: unknown = object; isObject(owner); owner = Object.getPrototypeOf(owner)) {
-    const found = Object.getOwnPropertyDescriptor(owner, name);
-    if (found) return 'value' in found ? { owner, value: found.value, writable: found.writable! } : undefined;
+): { owner?: object; descriptor?: PropertyDescriptor } | undefined {
+  for (let owner: object | null = object; owner; owner = Object.getPrototypeOf(owner)) {
+    if (owner !== object && types.isProxy(owner)) return undefined;
+    const descriptor = Object.getOwnPropertyDescriptor(owner, name);
+    if (descriptor) return { owner, descriptor };
   }
-  return undefined;
+  return {};
+}
+
+/** The same, if it is a data property. */
+export function propertyOf(object: object, name: string | symbol): { owner: object; value: unknown } | undefined {
+  const { owner, descriptor } = lookUp(object, name) ?? {};
+  return descriptor && 'value' in descriptor ? { owner: owner!, value: descriptor.value } : undefined;
 }
 
 function isNative(value: unknown, name: string): boolean {
@@ -44,8 +56,42 @@ export function builtinName(fn: object): string | undefined {
   if (typeof name !== 'string' || !isNative(fn, name)) return undefined;
   const homes: object[] = MATH.has(name) ? [Math] : [];
   if (NUMBER_TESTS.includes(name)) homes.push(Number, globalThis);
-  if (Object.hasOwn(ELEMENT_BYTES, name)) homes.push(globalThis);
+  if (Object.hasOwn(ELEMENT_BYTES, name) || ['Array', 'Number', 'Boolean'].includes(name)) homes.push(globalThis);
+  if (name === 'from' || name === 'isArray') homes.push(Array, TYPED_ARRAY.constructor);
+  if (name === 'hypot' && !(isHypotScaled ??= agreesWithScaledHypot(fn as typeof Math.hypot))) return undefined;
   return homes.some((home) => propertyOf(home, name)?.value === fn) ? name : undefined;
+}
+
+function agreesWithScaledHypot(hypot: typeof Math.hypot): boolean {
+  const samples = Array.from({ length: 200 }, (_, at) =>
+    Array.from({ length: 1 + (at % 5) }, (__, k) => Math.tan(at * 7 + k) * 3 ** (at % 3)),
+  );
+  return samples.every((values) => hypot(...values) === scaledHypot(values));
+}
+
+/**
+ * Whether a method of these lists, or of new ones of their kind, is the language's own. It must make arrays of the same
+ * kind, and find no holes to skip.
+ */
+export function hasBuiltInMethod(kind: Element | 'plain' | 'string', lists: readonly object[], name: string): boolean {
+  if (kind === 'string') return isNative(propertyOf(String.prototype, name)?.value, name);
+  const Class = kind === 'plain' ? Array : globalThis[kind];
+  const species = lookUp(Class, Symbol.species)?.descriptor?.get;
+  const makesOwnKind =
+    propertyOf(Class.prototype, 'constructor')?.value === Class && isNative(species, 'get [Symbol.species]');
+  if (!makesOwnKind || !isNative(propertyOf(Class.prototype, name)?.value, name)) return false;
+  const mayHaveHoles = kind !== 'plain' || name === 'push' || name === 'fill';
+  return lists.every(
+    (list) =>
+      Object.getPrototypeOf(list) === Class.prototype &&
+      !Object.hasOwn(list, name) &&
+      !Object.hasOwn(list, 'constructor') &&
+      (mayHaveHoles || !includes.call(list, undefined)),
+  );
+}
+
+export function lackNearEdges(lists: readonly object[]): boolean {
+  return lists.every((list) => ArrayBuffer.isView(list) || NEAR_EDGE_NAMES.every((name) => !Object.hasOwn(list, name)));
 }
 
 /** `plain` for an ordinary array; undefined for anything that is not a list as the language makes it. */
@@ -68,16 +114,26 @@ export function areBuiltInsUntouched(): boolean {
     [iterator, 'next', 'next'],
     [Array.prototype, 'fill', 'fill'],
     [TYPED_ARRAY, 'fill', 'fill'],
+    [String.prototype, Symbol.iterator, '[Symbol.iterator]'],
+    [Object.getPrototypeOf(''[Symbol.iterator]()) as object, 'next', 'next'],
+    [String.prototype, 'charCodeAt', 'charCodeAt'],
+    [String, 'fromCharCode', 'fromCharCode'],
     [Math, 'abs', 'abs'],
     [Math, 'trunc', 'trunc'],
   ] as const;
   const inheritsElements = Array.prototype.length > 0 || /^\d/.test(Object.getOwnPropertyNames(Object.prototype)[0]!);
+  const hasHooks =
+    'return' in iterator ||
+    Symbol.iterator in Object.prototype ||
+    Symbol.isConcatSpreadable in Array.prototype ||
+    NEAR_EDGE_NAMES.some((name) => name in Array.prototype);
   const isOverridden = (Object.keys(ELEMENT_BYTES) as Element[]).some((element) =>
     [...LIST_METHODS, 'length'].some((key) => Object.hasOwn(globalThis[element].prototype, key)),
   );
   return (
     !inheritsElements &&
     !isOverridden &&
+    !hasHooks &&
     methods.every(([home, key, name]) => isNative(propertyOf(home, key)?.value, name))
   );
 }

@@ -14,6 +14,7 @@ export function kernelOfMethod(call: MethodCall, count: number): KernelLoop | un
   const makesPlainList =
     method === 'from' ? typeof receiver === 'function' && isNative(receiver) : !Object.hasOwn(receiver, 'constructor');
   if (!makesPlainList || !(isBareLength || isDense(list, next, next + count))) return undefined;
+  const makesTypedArray = method === 'from' ? receiver !== Array : !Array.isArray(receiver);
   const results: unknown[] = [];
   const extra = {
     [forms.INDEX]: next,
@@ -26,7 +27,7 @@ export function kernelOfMethod(call: MethodCall, count: number): KernelLoop | un
     [forms.TOTAL]: call.accumulator,
   };
   return {
-    source: forms.methodForm(isBareLength ? 'fromLength' : method),
+    source: forms.methodForm(isBareLength ? 'fromLength' : method, makesTypedArray),
     counters: [{ name: forms.INDEX, start: next, step: 1 }],
     ...kernelScopes(new Variables(), undefined, extra),
     advance(committed) {

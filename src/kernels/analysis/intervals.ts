@@ -185,6 +185,7 @@ const RULES: Record<string, (a: Range, b: Range, c: Range) => Range> = {
   copy: (a) => a,
   checked: index,
   within: index,
+  fits: (a) => index(a, NATURAL),
   negate,
   abs: absolute,
   min: chosen(Math.min),

@@ -1,34 +1,106 @@
-// The state of one lowering: what has been declared so far, and the list that statements are added to.
+// The state of one pass of lowering: what has been declared so far, and the list that statements are added to.
 import type { Node } from 'acorn';
 import { Declined } from '../declined.js';
-import { assign, END, read, type Expression, type FlatArray, type Statement, type Variable } from '../ir.js';
-import type { Environment, Path, Operand } from '../program.js';
+import { assign, constant, END, read, when } from '../ir.js';
+import type { Expression, FlatArray, Statement, Variable } from '../ir.js';
+import type { Environment, Operand, Path, Shape, Sink } from '../program.js';
+import { alwaysLeaves, disturbs, statementsIn } from '../walk.js';
+import { arithmetic, comparison, NEVER, withParts, type Structure, type Target, type Value } from './values.js';
 
 /** Inlining can multiply a loop's size, and past this the engine's optimiser takes longer than the loop is likely to. */
-const MAX_NODES = 6000;
+const MAX_NODES = 12_000;
+const LONGEST_QUOTE = 50;
+
+/** A piece of the source. `within` is the helper that it belongs to. */
+export interface Site {
+  readonly node: Node;
+  readonly text: string;
+  readonly within: number | undefined;
+}
+
+/** What happens to the objects that an iteration makes, for aliasing.ts to check. */
+export type ObjectEvent =
+  | { readonly kind: 'create' | 'overwrite' | 'change' | 'escape' | 'freeze'; readonly object: number }
+  | { readonly kind: 'use'; readonly object: number; readonly view: number | undefined }
+  /** With the assumption `copyKey`, the next pass takes a copy instead. */
+  | { readonly kind: 'view'; readonly object: number; readonly view: number; readonly copyKey: string }
+  | { readonly kind: 'copy'; readonly object: number; readonly from: number; readonly mayRepeat: boolean };
+
+/** What lasts from one pass to the next. A pass that learns more than it assumed is followed by another. */
+export class Findings {
+  readonly places: Operand[] = [];
+  /** Of the variables and fields that hold more than one object in turn, and of lists, by their keys. */
+  readonly structures = new Map<string, Structure>();
+  readonly flags = new Set<string>();
+  private readonly numbers = new Map<string, number>();
+
+  constructor(readonly environment: Environment) {}
+
+  place(path: Path, name: string): number {
+    const key = JSON.stringify(path);
+    if (!this.numbers.has(key)) {
+      const shape = this.environment.shapeOf(path, name);
+      this.numbers.set(key, this.places.push({ path, name, shape }) - 1);
+    }
+    const place = this.numbers.get(key)!;
+    const { shape } = this.places[place]!;
+    return shape.kind === 'alias' ? shape.place : place;
+  }
+}
+
+/** A write to the program's data that later statements may read back, or change (see escapes.ts). */
+export interface PendingWrite {
+  readonly key: string;
+  readonly target: Target;
+  /** Is given the statements around the write, once they are all lowered. */
+  settle(statements: Statement[]): Statement[];
+}
+
+/** A branch, the body of a loop, or a block. */
+interface Frame {
+  readonly id: number;
+  /** Whether what follows may be skipped or repeated. That holds for a block once there is an exit from it. */
+  isConditional: boolean;
+  readonly writes: PendingWrite[];
+}
 
 export class Builder {
-  readonly places: Operand[] = [];
   readonly variables: Variable[] = [];
   readonly arrays: FlatArray[] = [];
-  readonly sinks: number[] = [];
-  /** The places of the variables and single fields that are read, or given a scalar. */
+  readonly sinks: Sink[] = [];
+  /** The places whose values are read, or assigned scalars. */
   readonly used = new Set<number>();
-  /** The text that the nodes being lowered belong to. */
+  /** The places that the kernel takes a copy of, or takes to stay null. The loop must not change them. */
+  readonly fixed = new Set<number>();
+  /** Each event stands among the statements as an assignment to a variable of its own, until they are checked. */
+  readonly events = new Map<number, ObjectEvent & { readonly site: Site }>();
+  /** The labels of the blocks that stand for recursive calls, and those of their functions' blocks. */
+  readonly recursiveCalls = new Map<number, number>();
+  /** What is being lowered. Inside a built-in method, it stays at the call. */
+  site: Site;
+  /** The text that the nodes being lowered belong to, and the calls that led there. */
   text: string;
-  /** The helpers being inlined, outermost first. */
-  readonly inlining: unknown[] = [];
+  calls = '';
+  isOutdated = false;
   private statements: Statement[] = [];
+  private readonly frames: Frame[] = [];
   private readonly numbered = new Map<string, number>();
   private lastId = 0;
   private nodes = 0;
 
   constructor(
-    private readonly environment: Environment,
-    source: string,
+    readonly findings: Findings,
+    site: Site,
   ) {
-    this.text = source;
+    [this.site, this.text] = [site, site.text];
     for (let variable = 0; variable <= END; variable++) this.variable({ name: 'the iteration', type: 'f64' });
+  }
+
+  get isUnreachable(): boolean {
+    const last = this.statements.at(-1);
+    return (
+      alwaysLeaves(this.statements) || (last?.kind === 'loop' && last.test.kind === 'constant' && !!last.test.value)
+    );
   }
 
   emit(...statements: Statement[]): void {
@@ -44,7 +116,101 @@ export class Builder {
     return [captured, result];
   }
 
-  /** For labels and loops. The marked loop has 0. */
+  /** As `capture`, for statements that may be skipped or repeated. */
+  branch<Result>(lower: () => Result): [Statement[], Result] {
+    const frame: Frame = { id: this.newId(), isConditional: true, writes: [] };
+    return this.inFrame(frame, lower);
+  }
+
+  /** Emits what `lower` does, in a block if it uses `exit` with the label. */
+  block<Result>(lower: (label: number) => Result): Result {
+    const frame: Frame = { id: this.newId(), isConditional: false, writes: [] };
+    const isOwnExit = (statement?: Statement): boolean => statement?.kind === 'exit' && statement.label === frame.id;
+    const [body, result] = this.inFrame(frame, () => {
+      const lowered = lower(frame.id);
+      if (isOwnExit(this.statements.at(-1))) this.statements.pop();
+      frame.isConditional &&= statementsIn(this.statements).some(isOwnExit);
+      return lowered;
+    });
+    if (frame.isConditional) this.emit({ kind: 'block', label: frame.id, body });
+    else this.emit(...body);
+    return result;
+  }
+
+  /** Lowers only the arm that is taken, if that is known. */
+  ifElse(test: Expression, yes: () => void, no: () => void): void {
+    if (test.kind === 'constant') return test.value ? yes() : no();
+    this.emit({ kind: 'if', test, body: this.branch(yes)[0], otherwise: this.branch(no)[0] });
+  }
+
+  exit(label: number): void {
+    this.frames.find(({ id }) => id === label)!.isConditional = true;
+    this.emit({ kind: 'exit', label });
+  }
+
+  /** Whether every run that was at the point of this id reaches the present one, and only once. */
+  isStraightSince(id: number): boolean {
+    return this.frames.every((frame) => frame.id < id || !frame.isConditional);
+  }
+
+  /** What a recursive call does is not among its statements. */
+  recurses(statements: readonly Statement[]): boolean {
+    const isCall = (statement: Statement): boolean =>
+      statement.kind === 'block' && this.recursiveCalls.has(statement.label);
+    return this.recursiveCalls.size > 0 && statementsIn(statements).some(isCall);
+  }
+
+  disturbs(statements: readonly Statement[], expressions: readonly Expression[]): boolean {
+    return expressions.length > 0 && (this.recurses(statements) || disturbs(statements, expressions));
+  }
+
+  /** Whether the statements may change an object or an array that was there before them. */
+  changesData(statements: readonly Statement[]): boolean {
+    const all = statementsIn(statements);
+    const events = all.flatMap((statement) => this.eventOf(statement) ?? []);
+    const isOwn = (object: number): boolean =>
+      events.some((event) => event.kind === 'create' && event.object === object);
+    const writesProgram = (statement: Statement): boolean =>
+      statement.kind === 'put' ||
+      (statement.kind === 'store' && this.arrays[statement.array]!.source !== undefined) ||
+      (statement.kind === 'assign' && this.variables[statement.variable]!.outer !== undefined);
+    return (
+      this.recurses(statements) ||
+      all.some(writesProgram) ||
+      events.some(({ kind, object }) => kind === 'change' && !isOwn(object))
+    );
+  }
+
+  addWrite(write: PendingWrite): void {
+    this.frames.at(-1)!.writes.push(write);
+  }
+
+  /** The last write of this key that is sure to have run. */
+  findWrite(key: string): PendingWrite | undefined {
+    return this.frames.flatMap(({ writes }) => writes).findLast((write) => write.key === key);
+  }
+
+  /** `for (let k = 0; k < length; k++) lower(k)`, where the body leaves `length` alone. */
+  repeat(title: string, length: Expression, lower: (index: Expression) => void): number {
+    const counter = this.variable({ name: 'an index', type: 'f64' });
+    const test = comparison('<', read(counter), this.hold(length));
+    const [body] = this.branch(() => lower(read(counter)));
+    const [id, step] = [this.newId(), assign(counter, arithmetic('+', read(counter), constant(1)))];
+    this.emit(assign(counter, constant(0)), { kind: 'loop', id, title, test, body, step });
+    return id;
+  }
+
+  /** Leaves the iteration to JavaScript. */
+  bail(): Value {
+    this.emit({ kind: 'bail' });
+    return NEVER;
+  }
+
+  bailIf(test: Expression): void {
+    if (test.kind !== 'constant' || test.value) this.emit(when(test, { kind: 'bail' }));
+  }
+
+  /** For labels, loops, objects and dimensions. The marked loop has 0. */
   newId(): number {
     return ++this.lastId;
   }
@@ -54,11 +220,26 @@ export class Builder {
   }
 
   /** Evaluates an expression now, and gives one that keeps that value. */
-  hold(value: Expression): Expression {
+  hold(value: Expression, name = 'a temporary'): Expression {
     if (value.kind === 'constant') return value;
-    const variable = this.variable({ name: 'a temporary', type: value.type });
+    const variable = this.variable({ name, type: value.type });
     this.emit(assign(variable, value));
     return read(variable, value.type);
+  }
+
+  /** The same value, safe from later assignments. A position is checked here, as JavaScript would have read it here. */
+  held(value: Value, name?: string): Value {
+    return withParts(value, (part) => this.hold(part, name));
+  }
+
+  record(event: ObjectEvent): void {
+    const variable = this.variable({ name: 'an event', type: 'f64' });
+    this.events.set(variable, { ...event, site: this.site });
+    this.emit(assign(variable, constant(0)));
+  }
+
+  eventOf(statement: Statement): (ObjectEvent & { readonly site: Site }) | undefined {
+    return statement.kind === 'assign' ? this.events.get(statement.variable) : undefined;
   }
 
   /** The number that `make` gave the first time that this key was used. */
@@ -68,11 +249,34 @@ export class Builder {
   }
 
   place(path: Path, name: string): number {
-    const place = this.once(JSON.stringify(path), () => {
-      return this.places.push({ path, name, shape: this.environment.shapeOf(path, name) }) - 1;
-    });
-    const { shape } = this.places[place]!;
-    return shape.kind === 'alias' ? shape.place : place;
+    try {
+      return this.findings.place(path, name);
+    } catch (error) {
+      if (error instanceof Declined) error.message += this.whereIs(this.site);
+      throw error;
+    }
+  }
+
+  shapeAt(place: number): Shape {
+    return this.findings.places[place]!.shape;
+  }
+
+  nameAt(place: number): string {
+    return this.findings.places[place]!.name;
+  }
+
+  /** Tells a node apart from all others, and from itself where it is inlined by other calls. */
+  keyFor(node: Node): string {
+    return `${this.calls}/${node.start}-${node.end}`;
+  }
+
+  assumes(flag: string): boolean {
+    return this.findings.flags.has(flag);
+  }
+
+  assume(flag: string): void {
+    this.isOutdated ||= !this.assumes(flag);
+    this.findings.flags.add(flag);
   }
 
   spend(): void {
@@ -80,17 +284,36 @@ export class Builder {
   }
 
   /** Declines for what the text says. Another entry might call other helpers, so only the loop's own text is final. */
-  unsupported(node: Node, problem = 'is outside the numeric subset'): never {
-    throw new Declined(`${this.quote(node)} ${problem}`, this.inlining.length === 0);
+  unsupported(node?: Node, problem = 'is outside the numeric subset'): never {
+    throw new Declined(this.describe(this.siteOf(node), problem), this.calls === '');
   }
 
   /** Declines for what the data is. */
-  mismatch(node: Node, problem: string): never {
-    throw new Declined(`${this.quote(node)} ${problem}`);
+  mismatch(problem: string, node?: Node): never {
+    throw new Declined(this.describe(this.siteOf(node), problem));
   }
 
-  private quote(node: Node): string {
-    const text = this.text.slice(node.start, node.end).replace(/\s+/g, ' ');
-    return `\`${text.length > 50 ? `${text.slice(0, 49)}…` : text}\``;
+  describe(site: Site, problem: string): string {
+    const quote = site.text.slice(site.node.start, site.node.end).replace(/\s+/g, ' ');
+    const short = quote.length > LONGEST_QUOTE ? `${quote.slice(0, LONGEST_QUOTE - 1)}…` : quote;
+    return `\`${short}\` ${problem}${this.whereIs(site)}`;
+  }
+
+  private siteOf(node: Node | undefined): Site {
+    return node && this.text === this.site.text ? { ...this.site, node } : this.site;
+  }
+
+  private whereIs({ node, text, within }: Site): string {
+    const place = this.findings.environment.locate({ text, start: node.start, end: node.end }, within);
+    return place ? ` (${place})` : '';
+  }
+
+  private inFrame<Result>(frame: Frame, lower: () => Result): [Statement[], Result] {
+    this.frames.push(frame);
+    let [statements, result] = this.capture(lower);
+    if (frame.isConditional) for (const write of frame.writes) statements = write.settle(statements);
+    this.frames.pop();
+    if (!frame.isConditional) this.frames.at(-1)!.writes.push(...frame.writes);
+    return [statements, result];
   }
 }

@@ -1,57 +1,59 @@
 // Lowers expressions. Their effects become statements, and what is left is pure:  a[k++] * 2  →  t = k; k = t + 1; a[t] * 2
 import type * as acorn from 'acorn';
 import { callsHost } from '../builtins.js';
-import { assign, constant, operation, read, type Expression, type Statement } from '../ir.js';
+import { constant, operation, type Expression, type Statement } from '../ir.js';
 import { partsOf } from '../walk.js';
 import type { Builder } from './builder.js';
 import { lowerCall, lowerNew } from './calls.js';
-import { isListedObject, scalarOf, type Target } from './data.js';
-import { after, lowerAll, lowerScalar, type Lowerer } from './lowerer.js';
-import { destructure, memberTarget, namedTarget, nameOf, operandsOf } from './targets.js';
-import { expressionsOfValue, held, NOTHING, numberFrom, truthOf, type Scope, type Value } from './values.js';
-
-const ARITHMETIC = ['+', '-', '*', '/', '%', '**', '&', '|', '^', '<<', '>>', '>>>'];
-const COMPARISONS = ['<', '<=', '>', '>=', '==', '!=', '===', '!=='];
+import { numberOf, scalarOf, shapeOf } from './data.js';
+import { lowerArray, lowerObject } from './literals.js';
+import { after, lowerAll, type Lowerer } from './lowerer.js';
+import { memberTarget, namedTarget, nameOf, operandsOf } from './members.js';
+import { binary, isNullish, truthOf, typeOf } from './operators.js';
+import { lowerMaybe } from './optional.js';
+import { chosen, destructure } from './patterns.js';
+import { arithmetic, FALSE, isScalar, negation, NULL, textOf, TRUE, UNDEFINED } from './values.js';
+import type { Scope, Target, Value } from './values.js';
 
 export function lowerValue(lowerer: Lowerer, node: acorn.AnyNode, scope: Scope): Value {
   const { builder } = lowerer;
-  builder.spend();
   switch (node.type) {
     case 'Literal':
-      if (typeof node.value === 'boolean') return constant(Number(node.value), 'bool');
-      return typeof node.value === 'number' ? constant(node.value) : builder.unsupported(node);
+      if (typeof node.value === 'boolean') return node.value ? TRUE : FALSE;
+      if (typeof node.value === 'string') return textOf(node.value);
+      if (node.raw === 'null') return NULL;
+      return typeof node.value === 'number' ? constant(node.value) : builder.unsupported();
     case 'Identifier':
-      return namedTarget(builder, node.name, scope, node).get();
+      return namedTarget(lowerer, node.name, scope).get();
     case 'ThisExpression':
-      return namedTarget(builder, 'this', scope, node).get();
-    case 'MemberExpression':
-      return memberTarget(builder, node, operandsOf(lowerer, node, scope)).get();
+      return namedTarget(lowerer, 'this', scope).get();
+    case 'MemberExpression': {
+      const isCount =
+        node.object.type === 'Identifier' &&
+        node.object.name === 'arguments' &&
+        nameOf(node.property, node.computed) === 'length';
+      if (isCount && scope.find('arguments.length')) return namedTarget(lowerer, 'arguments.length', scope).get();
+      return memberTarget(lowerer, node, operandsOf(lowerer, node, scope)).get();
+    }
+    case 'ChainExpression':
+      return lowerMaybe(lowerer, node, scope);
     case 'UnaryExpression':
       return lowerUnary(lowerer, node, scope);
-    case 'BinaryExpression': {
-      const [left, right] = lowerAll(lowerer, [node.left, node.right], scope);
-      return binary(
-        builder,
-        node.operator,
-        scalarOf(builder, left!, node.left),
-        scalarOf(builder, right!, node.right),
-        node,
-      );
-    }
+    case 'BinaryExpression':
+      return lowerBinary(lowerer, node, scope);
     case 'LogicalExpression':
-      return lowerLogical(lowerer, node, scope);
-    case 'ConditionalExpression': {
-      const test = lowerTest(lowerer, node.test, scope);
-      const arms = [node.consequent, node.alternate].map((arm) =>
-        builder.capture(() => lowerScalar(lowerer, arm, scope)),
+      return lowerLogical(lowerer, node, node.operator, lowerLeft(lowerer, node, scope), () =>
+        lowerer.value(node.right, scope),
       );
-      return choose(builder, test, arms[0]!, arms[1]!, node);
+    case 'ConditionalExpression': {
+      const [yes, no] = [node.consequent, node.alternate].map((arm) => () => lowerer.value(arm, scope));
+      return choose(builder, node, lowerer.test(node.test, scope), yes!, no!);
     }
     case 'AssignmentExpression':
     case 'UpdateExpression':
       return lowerAssignment(lowerer, node, scope, true);
     case 'SequenceExpression':
-      for (const earlier of node.expressions.slice(0, -1)) lowerEffects(lowerer, earlier, scope);
+      for (const earlier of node.expressions.slice(0, -1)) lowerer.effects(earlier, scope);
       return lowerer.value(node.expressions.at(-1)!, scope);
     case 'CallExpression':
       return lowerCall(lowerer, node, scope, true);
@@ -61,86 +63,146 @@ export function lowerValue(lowerer: Lowerer, node: acorn.AnyNode, scope: Scope):
     case 'FunctionExpression':
       return { kind: 'closure', node, text: builder.text, scope };
     case 'ArrayExpression':
+      return lowerArray(lowerer, node, scope);
     case 'ObjectExpression':
-      return lowerTuple(lowerer, node, scope);
+      return lowerObject(lowerer, node, scope);
     default:
-      return builder.unsupported(node);
+      return builder.unsupported();
   }
 }
 
-/** Lowers an expression whose value is not used. */
 export function lowerEffects(lowerer: Lowerer, node: acorn.AnyNode, scope: Scope): void {
   const { builder } = lowerer;
+  const branch = (test: Expression, yes: acorn.AnyNode, no?: acorn.AnyNode): void =>
+    builder.ifElse(
+      test,
+      () => lowerer.effects(yes, scope),
+      () => no && lowerer.effects(no, scope),
+    );
   if (node.type === 'SequenceExpression') {
-    for (const part of node.expressions) lowerEffects(lowerer, part, scope);
+    for (const part of node.expressions) lowerer.effects(part, scope);
   } else if (node.type === 'AssignmentExpression' || node.type === 'UpdateExpression') {
     lowerAssignment(lowerer, node, scope, false);
+  } else if (node.type === 'ConditionalExpression') {
+    branch(lowerer.test(node.test, scope), node.consequent, node.alternate);
+  } else if (node.type === 'LogicalExpression' && node.operator !== '??') {
+    const test = lowerer.test(node.left, scope);
+    branch(node.operator === '&&' ? test : negation(test), node.right);
   } else {
-    const value = node.type === 'CallExpression' ? lowerCall(lowerer, node, scope, false) : lowerer.value(node, scope);
     // Reading it might throw.
-    if (expressionsOfValue(value).length > 0) held(builder, value);
+    builder.held(node.type === 'CallExpression' ? lowerCall(lowerer, node, scope, false) : lowerer.value(node, scope));
   }
 }
 
-/** Lowers an expression of which only the truth matters, so that `a && b` may mix numbers and booleans. */
 export function lowerTest(lowerer: Lowerer, node: acorn.AnyNode, scope: Scope): Expression {
-  if (node.type !== 'LogicalExpression' || node.operator === '??') return truthOf(lowerScalar(lowerer, node, scope));
-  const left = lowerTest(lowerer, node.left, scope);
-  const right = lowerer.builder.capture(() => lowerTest(lowerer, node.right, scope));
-  return shortCircuit(lowerer.builder, node, left, right);
+  const { builder } = lowerer;
+  if (node.type !== 'LogicalExpression' || node.operator === '??') return truthOf(builder, lowerer.value(node, scope));
+  const left = guardsItsObject(builder, node)
+    ? truthOf(builder, lowerMaybe(lowerer, node.left, scope))
+    : lowerer.test(node.left, scope);
+  return scalarOf(
+    builder,
+    lowerLogical(lowerer, node, node.operator, left, () => lowerer.test(node.right, scope)),
+  );
 }
 
-type Arm = [Statement[], Expression];
-
-function lowerLogical(lowerer: Lowerer, node: acorn.LogicalExpression, scope: Scope): Expression {
-  const left = lowerScalar(lowerer, node.left, scope);
-  if (node.operator === '??') return left;
-  const right = lowerer.builder.capture(() => lowerScalar(lowerer, node.right, scope));
-  return shortCircuit(lowerer.builder, node, left, right);
+/** As in `grid[y] && grid[y][x]`. */
+function guardsItsObject({ text }: Builder, { operator, left, right }: acorn.LogicalExpression): boolean {
+  const object = text.slice(left.start, left.end);
+  return (
+    operator === '&&' &&
+    left.type === 'MemberExpression' &&
+    ['[', '.'].some((next) => text.slice(right.start, right.end).includes(object + next))
+  );
 }
 
-function shortCircuit(builder: Builder, node: acorn.LogicalExpression, left: Expression, right: Arm): Expression {
-  const isAnd = node.operator === '&&';
-  if (left.type === 'bool' && right[1].type === 'bool' && isHarmless(right)) {
-    return operation(isAnd ? 'and' : 'or', 'bool', left, right[1]);
+function lowerLeft(lowerer: Lowerer, node: acorn.LogicalExpression, scope: Scope): Value {
+  const expectsNothing = node.operator !== '&&' || guardsItsObject(lowerer.builder, node);
+  return expectsNothing ? lowerMaybe(lowerer, node.left, scope) : lowerer.value(node.left, scope);
+}
+
+function lowerLogical(
+  { builder }: Lowerer,
+  node: acorn.Node,
+  operator: string,
+  given: Value,
+  right: () => Value,
+): Value {
+  const isBoolean = isScalar(given) && given.type === 'bool';
+  const left = isBoolean && operator !== '??' ? given : builder.held(given);
+  const whole = (): Value => (left.kind === 'optional' ? left.value : left);
+  if (operator === '??') return choose(builder, node, isNullish(builder, left), right, whole);
+  const test = truthOf(builder, left);
+  if (operator === '||') return choose(builder, node, test, isBoolean ? () => TRUE : whole, right);
+  const isObject = left.kind === 'optional' && !isScalar(left.value) && test === left.isPresent;
+  return choose(builder, node, test, right, () => (isBoolean ? FALSE : (isObject && left.otherwise) || left));
+}
+
+/** `test ? yes() : no()`, without a branch where both may be evaluated. */
+function choose(builder: Builder, node: acorn.Node, test: Expression, yes: () => Value, no: () => Value): Value {
+  if (test.kind === 'constant') return test.value ? yes() : no();
+  const values: Value[] = [];
+  const [statements, result] = builder.capture(() => {
+    const noting = (arm: () => Value) => (): Value => {
+      const [own, value] = builder.capture(arm);
+      builder.emit(...own);
+      if (isScalar(value) && isHarmless(builder, own, value)) values.push(value);
+      return value;
+    };
+    return chosen(builder, node, test, noting(yes), noting(no));
+  });
+  const [a, b] = values as Expression[];
+  if (!a || !b || a.type !== b.type || !isScalar(result)) {
+    builder.emit(...statements);
+    return result;
   }
-  const first = left.type === 'bool' ? left : builder.hold(left);
-  const decided: Arm = [[], left.type === 'bool' ? constant(isAnd ? 0 : 1, 'bool') : first];
-  return choose(builder, truthOf(first), isAnd ? right : decided, isAnd ? decided : right, node);
+  for (const statement of statements)
+    if (statement.kind === 'if')
+      builder.emit(...[...statement.body, ...statement.otherwise].filter((inner) => builder.eventOf(inner)));
+  if (a.type === 'bool' && a.kind === 'constant' && a.value) return operation('or', 'bool', test, b);
+  if (b.type === 'bool' && b.kind === 'constant' && !b.value) return operation('and', 'bool', test, a);
+  return operation('select', a.type, test, a, b);
 }
 
 /** Whether an arm may be evaluated even when it is not chosen. */
-function isHarmless([statements, value]: Arm): boolean {
+function isHarmless(builder: Builder, statements: Statement[], value: Expression): boolean {
   const isRisky = (part: Expression): boolean =>
     part.kind === 'load' || (part.kind === 'operation' && (part.name === 'checked' || callsHost(part.name)));
-  return statements.length === 0 && !partsOf(value).some(isRisky);
+  const onlyLooks = (statement: Statement): boolean => ['use', 'view'].includes(builder.eventOf(statement)?.kind ?? '');
+  return statements.every(onlyLooks) && !partsOf(value).some(isRisky);
 }
 
-function choose(builder: Builder, test: Expression, yes: Arm, no: Arm, node: acorn.Node): Expression {
-  const { type } = yes[1];
-  if (type !== no[1].type) builder.mismatch(node, 'may be a number or a boolean');
-  if (isHarmless(yes) && isHarmless(no)) return operation('select', type, test, yes[1], no[1]);
-  const result = builder.variable({ name: 'a temporary', type });
-  const finish = ([statements, value]: Arm): Statement[] => [...statements, assign(result, value)];
-  builder.emit({ kind: 'if', test, body: finish(yes), otherwise: finish(no) });
-  return read(result, type);
+function lowerUnary(lowerer: Lowerer, { operator, argument }: acorn.UnaryExpression, scope: Scope): Value {
+  const { builder } = lowerer;
+  if (operator === '!') return negation(lowerer.test(argument, scope));
+  if (operator === 'typeof') return typeOf(builder, lowerMaybe(lowerer, argument, scope));
+  if (operator === 'delete') builder.unsupported();
+  if (operator === 'void') {
+    lowerer.effects(argument, scope);
+    return UNDEFINED;
+  }
+  const operand = numberOf(builder, lowerer.value(argument, scope), argument);
+  if (operator === '~') return arithmetic('^', operand, constant(-1));
+  if (operator === '+') return operand;
+  return operand.kind === 'constant' ? constant(-operand.value) : arithmetic('negate', operand);
 }
 
-function lowerUnary(lowerer: Lowerer, node: acorn.UnaryExpression, scope: Scope): Expression {
-  if (node.operator === '!') return operation('not', 'bool', lowerTest(lowerer, node.argument, scope));
-  if (!['+', '-', '~'].includes(node.operator)) lowerer.builder.unsupported(node);
-  const operand = numberFrom(lowerScalar(lowerer, node.argument, scope));
-  if (node.operator === '~') return operation('^', 'f64', operand, constant(-1));
-  if (node.operator === '+') return operand;
-  return operand.kind === 'constant' ? constant(-operand.value) : operation('negate', 'f64', operand);
-}
-
-function binary(builder: Builder, operator: string, left: Expression, right: Expression, node: acorn.Node): Expression {
-  const operands = [numberFrom(left), numberFrom(right)];
-  if (ARITHMETIC.includes(operator)) return operation(operator, 'f64', ...operands);
-  if (!COMPARISONS.includes(operator)) builder.unsupported(node);
-  if (operator.length === 3 && left.type !== right.type) builder.mismatch(node, 'compares a number with a boolean');
-  return operation(operator.slice(0, 2), 'bool', ...operands);
+function lowerBinary(lowerer: Lowerer, { operator, left, right }: acorn.BinaryExpression, scope: Scope): Value {
+  const isMissing =
+    (right.type === 'Identifier' && right.name === 'undefined') || (right.type === 'Literal' && right.raw === 'null');
+  const [a, b] = isMissing
+    ? lowerAll(lowerer, [right], scope, [lowerMaybe(lowerer, left, scope)])
+    : lowerAll(lowerer, [left, right], scope);
+  const { builder } = lowerer;
+  const isArithmetic = !/^([=!]==?|in.*)$/.test(operator);
+  // Naming the operand tells more than naming the operation.
+  for (const [value, node] of [
+    [a!, left],
+    [b!, right],
+  ] as const)
+    if (isArithmetic && ['object', 'other', 'absent', 'list'].includes(shapeOf(builder, value)?.kind ?? ''))
+      scalarOf(builder, value, node);
+  return binary(builder, operator, a!, b!);
 }
 
 function lowerAssignment(
@@ -152,65 +214,49 @@ function lowerAssignment(
   const { builder } = lowerer;
   const left = node.type === 'UpdateExpression' ? node.argument : node.left;
   if (left.type !== 'Identifier' && left.type !== 'MemberExpression') {
-    if (isUsed || node.type === 'UpdateExpression') return builder.unsupported(node);
-    return assignPattern(lowerer, left, lowerer.value(node.right, scope), scope);
+    if (isUsed || node.type === 'UpdateExpression') return builder.unsupported();
+    assignPattern(lowerer, left, lowerer.value(node.right, scope), scope);
+    return UNDEFINED;
   }
   const earlier = left.type === 'MemberExpression' ? operandsOf(lowerer, left, scope) : [];
   const operands = earlier.length;
   const target = (): Target =>
     left.type === 'Identifier'
-      ? namedTarget(builder, left.name, scope, left)
-      : memberTarget(builder, left, earlier.slice(0, operands));
+      ? namedTarget(lowerer, left.name, scope)
+      : memberTarget(lowerer, left, earlier.slice(0, operands));
+  if (['&&=', '||=', '??='].includes(node.operator)) return builder.unsupported();
 
-  let old = node.operator === '=' ? undefined : scalarOf(builder, target().get(), left);
-  let value: Expression;
+  let old =
+    node.operator === '='
+      ? undefined
+      : numberOf(
+          builder,
+          after(builder, earlier, () => target().get()),
+          left,
+        );
+  let value: Value;
   if (node.type === 'UpdateExpression') {
-    if (isUsed) old = builder.hold(numberFrom(old!));
-    value = binary(builder, node.operator[0]!, old!, constant(1), node);
+    if (isUsed) old = builder.hold(old!);
+    value = arithmetic(node.operator[0]!, old!, constant(1));
   } else {
     if (old) earlier.push(old);
-    const right = after(builder, earlier, () => lowerer.value(node.right, scope));
-    const pick = !old && !isUsed && isListedObject(builder, right) && target().pick;
-    if (pick) {
-      pick(right);
-      return NOTHING;
-    }
-    value = scalarOf(builder, right, node.right);
-    if (old) value = binary(builder, node.operator.slice(0, -1), earlier[operands] as Expression, value, node);
+    value = after(builder, earlier, () => lowerer.value(node.right, scope));
+    if (old) value = binary(builder, node.operator.slice(0, -1), earlier[operands]!, value);
   }
-  if (isUsed) value = builder.hold(value);
+  if (isUsed) value = builder.held(value);
   target().set(value);
-  if (!isUsed) return NOTHING;
   return node.type === 'UpdateExpression' && !node.prefix ? old! : value;
 }
 
-function assignPattern(lowerer: Lowerer, pattern: acorn.AnyNode, whole: Value, scope: Scope): Value {
+export function assignPattern(lowerer: Lowerer, pattern: acorn.AnyNode, whole: Value, scope: Scope): void {
   const { builder } = lowerer;
-  destructure(builder, pattern, whole, (inner, part) => {
-    const value = builder.hold(scalarOf(builder, part, inner));
-    if (inner.type === 'Identifier') return namedTarget(builder, inner.name, scope, inner).set(value);
-    // JavaScript evaluates a target before it reads the part; only a literal's parts cannot tell.
-    if (inner.type !== 'MemberExpression' || whole.kind !== 'tuple') return builder.unsupported(inner);
-    memberTarget(builder, inner, operandsOf(lowerer, inner, scope)).set(value);
+  destructure(lowerer, pattern, whole, scope, (target, part) => {
+    const value = builder.held(part);
+    if (target.type === 'Identifier') return namedTarget(lowerer, target.name, scope).set(value);
+    // JavaScript evaluates a target before it reads the part, which shows only if that has an effect.
+    const [statements, operands] = builder.capture(() => operandsOf(lowerer, target as acorn.MemberExpression, scope));
+    if (whole.kind !== 'instance' && builder.changesData(statements)) builder.unsupported(target);
+    builder.emit(...statements);
+    memberTarget(lowerer, target as acorn.MemberExpression, operands).set(value);
   });
-  return NOTHING;
-}
-
-function lowerTuple(lowerer: Lowerer, node: acorn.ArrayExpression | acorn.ObjectExpression, scope: Scope): Value {
-  const { builder } = lowerer;
-  const fields = new Map<string, Value>();
-  const add = (name: string, part: acorn.AnyNode): unknown =>
-    fields.set(name, held(builder, lowerer.value(part, scope)));
-  if (node.type === 'ArrayExpression') {
-    node.elements.forEach((element, index) => add(`${index}`, element ?? builder.unsupported(node)));
-    fields.set('length', constant(node.elements.length));
-  } else {
-    for (const property of node.properties) {
-      if (property.type !== 'Property' || property.kind !== 'init' || property.method)
-        return builder.unsupported(property);
-      const name = nameOf(property.key, property.computed);
-      add(name && name !== '__proto__' ? name : builder.unsupported(property), property.value);
-    }
-  }
-  return { kind: 'tuple', fields };
 }

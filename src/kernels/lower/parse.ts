@@ -2,6 +2,7 @@
 import { parse, type AnyNode, type ForStatement, type Node } from 'acorn';
 import { Declined } from '../declined.js';
 import { itemsForm, type Yields } from '../forms.js';
+import { PARSE_OPTIONS } from './helpers.js';
 
 export interface ParsedLoop {
   readonly text: string;
@@ -17,9 +18,9 @@ export function parseLoop(source: string, yields: Yields = 'values'): ParsedLoop
   const text = opening + source;
   let node: AnyNode | undefined;
   try {
-    [node] = parse(text, { ecmaVersion: 'latest', allowReturnOutsideFunction: true }).body;
+    [node] = parse(text, { ...PARSE_OPTIONS, allowReturnOutsideFunction: true }).body;
   } catch {
-    throw new Declined('it uses syntax from around it, such as `await`, `super` or a private name', true);
+    throw new Declined('it uses syntax from around it, such as `await`', true);
   }
   while (node?.type === 'LabeledStatement') node = node.body;
   node = (node as ForStatement).body;

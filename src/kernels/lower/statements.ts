@@ -1,41 +1,57 @@
 // Lowers statements. Whatever leaves the marked loop (`break`, `return`, `throw`) becomes a bail-out to JavaScript.
 import type * as acorn from 'acorn';
-import { assign, constant, operation, read, type Assign, type Expression, type Statement } from '../ir.js';
-import { assignedIn, disturbs, statementsIn } from '../walk.js';
+import { assign, constant, read, type Assign, type Expression, type Statement } from '../ir.js';
+import { assignedIn, disturbs } from '../walk.js';
 import type { Builder } from './builder.js';
-import { scalarOf } from './data.js';
-import { lowerEffects, lowerTest } from './expressions.js';
-import { lowerScalar, type Jumps, type Lowerer } from './lowerer.js';
-import { bind, elementsOf, namedTarget, namesIn } from './targets.js';
-import { assignTo, held, Scope } from './values.js';
+import { assignPattern } from './expressions.js';
+import { LocalVariable } from './locals.js';
+import { atNode, type Jumps, type Lowerer } from './lowerer.js';
+import { binary } from './operators.js';
+import { bind, namesIn } from './patterns.js';
+import { lowerSequence } from './sequences.js';
+import { arithmetic, comparison, Scope, TRUE, UNDEFINED } from './values.js';
 
 type WhileLike = acorn.ForStatement | acorn.WhileStatement | acorn.DoWhileStatement;
 
 export function lowerStatements(lowerer: Lowerer, nodes: readonly acorn.AnyNode[], scope: Scope, jumps: Jumps): void {
+  const { builder } = lowerer;
   for (const node of nodes) {
-    if (node.type === 'FunctionDeclaration' || node.type === 'ClassDeclaration') lowerer.builder.unsupported(node);
+    if (node.type === 'ClassDeclaration') builder.unsupported(node);
+    if (node.type === 'FunctionDeclaration') declareFunction(builder, node as acorn.FunctionDeclaration, scope);
     if (node.type !== 'VariableDeclaration' || node.kind === 'var') continue;
     for (const name of node.declarations.flatMap(({ id }) => namesIn(id))) scope.locals.set(name, 'pending');
   }
-  for (const node of nodes) lowerStatement(lowerer, node, scope, jumps, []);
+  for (const node of nodes) {
+    if (!builder.isUnreachable) atNode(builder, node, () => lowerStatement(lowerer, node, scope, jumps, []));
+  }
 }
 
-function lowerStatement(lowerer: Lowerer, node: acorn.AnyNode, scope: Scope, jumps: Jumps, labels: string[]): void {
+function declareFunction(builder: Builder, node: acorn.FunctionDeclaration, scope: Scope): void {
+  // Outside strict mode, a function in a block is also a variable of the function around it.
+  if (!scope.isFunctionBody) builder.unsupported(node, 'is declared in a block');
+  const { name } = node.id;
+  scope.locals.set(
+    name,
+    new LocalVariable(builder, builder.keyFor(node), name, { kind: 'closure', node, text: builder.text, scope }),
+  );
+}
+
+function lowerStatement(lowerer: Lowerer, node: acorn.AnyNode, scope: Scope, jumps: Jumps, labels: string[]): unknown {
   const { builder } = lowerer;
-  builder.spend();
   switch (node.type) {
     case 'EmptyStatement':
-      return;
+    case 'FunctionDeclaration':
+      return undefined;
     case 'ExpressionStatement':
-      return node.directive ? undefined : lowerEffects(lowerer, node.expression, scope);
+      return node.directive ? undefined : lowerer.effects(node.expression, scope);
     case 'VariableDeclaration':
       return node.declarations.forEach((declarator) => declare(lowerer, node, declarator, scope));
     case 'BlockStatement':
       return lowerStatements(lowerer, node.body, new Scope(scope), jumps);
     case 'IfStatement': {
-      const test = lowerTest(lowerer, node.test, scope);
-      const [body, otherwise] = [node.consequent, node.alternate].map((arm) => nested(lowerer, arm, scope, jumps));
-      return builder.emit({ kind: 'if', test, body: body!, otherwise: otherwise! });
+      const arm = (inner?: acorn.AnyNode | null) => () =>
+        lowerStatements(lowerer, inner ? [inner] : [], new Scope(scope), jumps);
+      return builder.ifElse(lowerer.test(node.test, scope), arm(node.consequent), arm(node.alternate));
     }
     case 'LabeledStatement':
       return breakable(builder, jumps, node.label.name, (inner) => {
@@ -52,94 +68,114 @@ function lowerStatement(lowerer: Lowerer, node: acorn.AnyNode, scope: Scope, jum
     case 'BreakStatement':
     case 'ContinueStatement': {
       const label = (node.type === 'BreakStatement' ? jumps.breaks : jumps.continues).get(node.label?.name ?? '');
-      return builder.emit(label === undefined ? { kind: 'bail' } : { kind: 'exit', label });
+      return label === undefined ? builder.bail() : builder.exit(label);
     }
     case 'ReturnStatement':
-      if (!jumps.returns) return builder.emit({ kind: 'bail' });
-      if (node.argument) assignTo(builder, jumps.returns.variable, lowerScalar(lowerer, node.argument, scope), node);
-      return builder.emit({ kind: 'exit', label: jumps.returns.label });
+      if (!jumps.returns) return builder.bail();
+      if (jumps.returns.result)
+        jumps.returns.result.set(node.argument ? lowerer.value(node.argument, scope) : UNDEFINED);
+      else if (node.argument) lowerer.effects(node.argument, scope);
+      return builder.exit(jumps.returns.label);
     case 'ThrowStatement':
-      return builder.emit({ kind: 'bail' });
+      return builder.bail();
     default:
-      return builder.unsupported(node);
+      return builder.unsupported();
   }
-}
-
-function nested(lowerer: Lowerer, node: acorn.AnyNode | null | undefined, scope: Scope, jumps: Jumps): Statement[] {
-  return lowerer.builder.capture(() => lowerStatements(lowerer, node ? [node] : [], new Scope(scope), jumps))[0];
 }
 
 function declare(
   lowerer: Lowerer,
   { kind }: acorn.VariableDeclaration,
-  node: acorn.VariableDeclarator,
+  { id, init }: acorn.VariableDeclarator,
   scope: Scope,
 ): void {
   const { builder } = lowerer;
-  const { id, init } = node;
-  if (kind === 'const' || (kind === 'let' && init)) {
-    return bind(builder, id, lowerer.value(init!, scope), scope, kind === 'const');
-  }
-  if (id.type !== 'Identifier' || (kind !== 'let' && kind !== 'var')) return builder.unsupported(node);
-  if (kind === 'let') {
-    const variable = builder.variable({ name: id.name, type: undefined });
-    scope.locals.set(id.name, { kind: 'variable', variable, constant: false });
-  } else if (init) {
-    const value = lowerScalar(lowerer, init, scope);
-    namedTarget(builder, id.name, scope, id).set(value);
-  }
-}
-
-function inBlock(label: number, body: Statement[]): Statement[] {
-  const isLeft = statementsIn(body).some((statement) => statement.kind === 'exit' && statement.label === label);
-  return isLeft ? [{ kind: 'block', label, body }] : body;
+  if (!['const', 'let', 'var'].includes(kind)) builder.unsupported();
+  if (init && kind === 'var') assignPattern(lowerer, id, lowerer.value(init, scope), scope);
+  else if (init) bind(lowerer, id, lowerer.value(init, scope), scope, kind === 'const');
+  else if (kind === 'let')
+    for (const name of namesIn(id))
+      scope.locals.set(name, new LocalVariable(builder, builder.keyFor(id), name, 'declared'));
 }
 
 function breakable(builder: Builder, jumps: Jumps, name: string, lower: (inner: Jumps, label: number) => void): void {
-  const label = builder.newId();
-  const [body] = builder.capture(() => lower({ ...jumps, breaks: new Map(jumps.breaks).set(name, label) }, label));
-  builder.emit(...inBlock(label, body));
+  builder.block((label) => lower({ ...jumps, breaks: new Map(jumps.breaks).set(name, label) }, label));
 }
 
-/** The body of a loop that bears these labels. */
+/** Emits the body of a loop that bears these labels. */
 export function lowerLoopBody(
   lowerer: Lowerer,
   node: acorn.AnyNode,
   scope: Scope,
   jumps: Jumps,
   labels: string[],
-): Statement[] {
-  const label = lowerer.builder.newId();
-  const continues = new Map(jumps.continues);
-  for (const name of ['', ...labels]) continues.set(name, label);
-  return inBlock(label, nested(lowerer, node, scope, { ...jumps, continues }));
+): void {
+  lowerer.builder.block((label) => {
+    const continues = new Map(jumps.continues);
+    for (const name of ['', ...labels]) continues.set(name, label);
+    lowerStatements(lowerer, [node], new Scope(scope), { ...jumps, continues });
+  });
 }
 
 function lowerLoop(lowerer: Lowerer, node: WhileLike, scope: Scope, jumps: Jumps, labels: string[]): void {
   const { builder } = lowerer;
   const { init, update } = node.type === 'ForStatement' ? node : { init: undefined, update: undefined };
   if (init?.type === 'VariableDeclaration') lowerStatements(lowerer, [init], scope, jumps);
-  else if (init) lowerEffects(lowerer, init, scope);
+  else if (init) lowerer.effects(init, scope);
 
   breakable(builder, jumps, '', (inner, label) => {
-    const always = constant(1, 'bool');
-    const [prepare, test] = builder.capture(() => (node.test ? lowerTest(lowerer, node.test, scope) : always));
-    const body = lowerLoopBody(lowerer, node.body, scope, inner, labels);
-    const [advance] = builder.capture(() => update && lowerEffects(lowerer, update, scope));
-    const loop = { kind: 'loop', id: builder.newId(), title: 'an inner loop' } as const;
-    const leave: Statement[] = [...prepare, { kind: 'if', test, body: [], otherwise: [{ kind: 'exit', label }] }];
-    if (node.type === 'DoWhileStatement') return builder.emit({ ...loop, test: always, body: [...body, ...leave] });
-
-    const step = stepOf(test, [...body, ...advance.slice(1)], advance, prepare);
-    if (step) {
-      const title = `the loop over ${builder.variables[step.variable]!.name}`;
-      builder.emit(...prepare, { ...loop, title, test, body: [...body, ...advance.slice(1)], step });
-    } else if (prepare.length === 0) {
-      builder.emit({ ...loop, test, body: [...body, ...advance] });
-    } else {
-      builder.emit({ ...loop, test: always, body: [...leave, ...body, ...advance] });
-    }
+    const lowerTest = (): Expression => (node.test ? lowerer.test(node.test, scope) : TRUE);
+    const lowerBody = (): void => lowerLoopBody(lowerer, node.body, scope, inner, labels);
+    if (node.type !== 'DoWhileStatement')
+      return emitLoop(builder, label, {
+        test: lowerTest,
+        body: lowerBody,
+        advance: () => void (update && lowerer.effects(update, scope)),
+      });
+    const [body] = builder.branch(() => {
+      lowerBody();
+      builder.ifElse(
+        lowerTest(),
+        () => {},
+        () => builder.exit(label),
+      );
+    });
+    builder.emit({ kind: 'loop', id: builder.newId(), title: 'an inner loop', test: TRUE, body });
   });
+}
+
+interface LoopParts {
+  readonly title?: string;
+  test(): Expression;
+  body(): void;
+  advance(): void;
+}
+
+/** `label` is that of a block around the loop. */
+function emitLoop(builder: Builder, label: number, parts: LoopParts): void {
+  const [prepare, test] = builder.branch(parts.test);
+  const [body] = builder.branch(parts.body);
+  const [advance] = builder.branch(parts.advance);
+  const loop = { kind: 'loop', id: builder.newId(), title: parts.title ?? 'an inner loop' } as const;
+  const isEvent = (statement: Statement): boolean => builder.eventOf(statement) !== undefined;
+  const [events, work] = [prepare.filter(isEvent), prepare.filter((statement) => !isEvent(statement))];
+  const effects = advance.filter((statement) => !isEvent(statement));
+  const step = work.length > 0 && builder.recurses(body) ? undefined : stepOf(test, body, effects, work);
+  if (step) {
+    const title = parts.title ?? `the loop over ${builder.variables[step.variable]!.name}`;
+    builder.emit(...prepare, { ...loop, title, test, body: [...body, ...advance.filter(isEvent), ...events], step });
+  } else if (work.length === 0) {
+    builder.emit(...events, { ...loop, test, body: [...body, ...advance, ...events] });
+  } else {
+    const [leave] = builder.capture(() =>
+      builder.ifElse(
+        test,
+        () => {},
+        () => builder.exit(label),
+      ),
+    );
+    builder.emit({ ...loop, test: TRUE, body: [...prepare, ...leave, ...body, ...advance] });
+  }
 }
 
 /** The update of a loop that only counts. `prepare` computes the bound, and must be fit to run just once. */
@@ -156,11 +192,11 @@ function stepOf(
     return counter!.kind === 'read' && counter!.variable === step.variable && !disturbs([...body, step], [amount!]);
   };
   const changed = assignedIn(body);
-  const isSteady = (statement: Statement): boolean =>
+  const isSteady = (statement: Statement, at: number): boolean =>
     statement.kind === 'assign' &&
     statement.variable !== step.variable &&
     !changed.has(statement.variable) &&
-    !disturbs([...body, step, ...prepare], [statement.value]);
+    !disturbs([...body, step, ...prepare.slice(at)], [statement.value]);
   const counts = countsBy(test, ['<', '<=', '>', '>=']) && countsBy(step.value, ['+', '-']);
   return counts && !changed.has(step.variable) && prepare.every(isSteady) ? step : undefined;
 }
@@ -168,47 +204,55 @@ function stepOf(
 function lowerForOf(lowerer: Lowerer, node: acorn.ForOfStatement, outer: Scope, jumps: Jumps, labels: string[]): void {
   const { builder } = lowerer;
   const { left } = node;
-  if (node.await || left.type !== 'VariableDeclaration' || !['const', 'let'].includes(left.kind))
-    return builder.unsupported(node);
-  const { id } = left.declarations[0]!;
+  if (node.await) builder.unsupported();
+  const [pattern, kind] = left.type === 'VariableDeclaration' ? [left.declarations[0]!.id, left.kind] : [left, 'var'];
   const scope = new Scope(outer);
-  for (const name of namesIn(id)) scope.locals.set(name, 'pending');
-  const elements = elementsOf(builder, held(builder, lowerer.value(node.right, scope)), node.right);
+  if (kind !== 'var') for (const name of namesIn(pattern)) scope.locals.set(name, 'pending');
+  const sequence = atNode(builder, node.right, () => lowerSequence(lowerer, node.right, scope));
   const counter = builder.variable({ name: 'an index', type: 'f64' });
   builder.emit(assign(counter, constant(0)));
-  breakable(builder, jumps, '', (inner) => {
-    const [take] = builder.capture(() => bind(builder, id, elements.at(read(counter)), scope, left.kind === 'const'));
-    builder.emit({
-      kind: 'loop',
-      id: builder.newId(),
-      title: `the loop over ${namesIn(id).join(', ')}`,
-      test: operation('<', 'bool', read(counter), elements.length),
-      body: [...take, ...lowerLoopBody(lowerer, node.body, scope, inner, labels)],
-      step: assign(counter, operation('+', 'f64', read(counter), constant(1))),
-    });
-  });
+  breakable(builder, jumps, '', (inner, label) =>
+    emitLoop(builder, label, {
+      title: `the loop over ${namesIn(pattern).join(', ')}`,
+      test: () => comparison('<', read(counter), sequence.length()),
+      body() {
+        const item = atNode(builder, node.right, () => sequence.at(read(counter)));
+        if (kind === 'var') assignPattern(lowerer, pattern, item, scope);
+        else bind(lowerer, pattern, item, scope, kind === 'const');
+        lowerLoopBody(lowerer, node.body, scope, inner, labels);
+      },
+      advance: () => builder.emit(assign(counter, arithmetic('+', read(counter), constant(1)))),
+    }),
+  );
 }
 
 /** Each case starts where a block ends, so that falling through needs nothing. */
 function lowerSwitch(lowerer: Lowerer, node: acorn.SwitchStatement, scope: Scope, jumps: Jumps): void {
   const { builder } = lowerer;
-  const subject = builder.hold(lowerScalar(lowerer, node.discriminant, scope));
-  const labels = node.cases.map(() => builder.newId());
-  let [body] = builder.capture(() => {
+  const subject = builder.held(lowerer.value(node.discriminant, scope));
+  const labels: number[] = [];
+  const jump = (): void => {
     node.cases.forEach(({ test }, at) => {
-      if (!test) return;
-      const value = scalarOf(builder, lowerer.value(test, scope), test);
-      if (subject.type === 'bool' || value.type === 'bool') builder.mismatch(test, 'is a case with a boolean');
-      const jump: Statement = { kind: 'exit', label: labels[at]! };
-      builder.emit({ kind: 'if', test: operation('==', 'bool', subject, value), body: [jump], otherwise: [] });
+      if (!test || builder.isUnreachable) return;
+      builder.ifElse(
+        binary(builder, '===', subject, lowerer.value(test, scope)),
+        () => builder.exit(labels[at]!),
+        () => {},
+      );
     });
-    builder.emit({ kind: 'exit', label: labels[node.cases.findIndex(({ test }) => !test)] ?? jumps.breaks.get('')! });
-  });
-  node.cases.forEach(({ consequent }, at) => {
+    if (!builder.isUnreachable)
+      builder.exit(labels[node.cases.findIndex(({ test }) => !test)] ?? jumps.breaks.get('')!);
+  };
+  const upTo = (at: number): void => {
+    if (at < 0) return jump();
+    builder.block((label) => {
+      labels[at] = label;
+      upTo(at - 1);
+    });
+    const { consequent } = node.cases[at]!;
     const shared = consequent.find((statement) => statement.type === 'VariableDeclaration' && statement.kind !== 'var');
     if (shared) builder.unsupported(shared, 'is declared for all the cases of a switch');
-    const [statements] = builder.capture(() => lowerStatements(lowerer, consequent, scope, jumps));
-    body = [{ kind: 'block', label: labels[at]!, body }, ...statements];
-  });
-  builder.emit(...body);
+    lowerStatements(lowerer, consequent, new Scope(scope), jumps);
+  };
+  upTo(node.cases.length - 1);
 }

@@ -1,7 +1,6 @@
-// What an expression can stand for while it is lowered. Only scalars exist at run time.
-import type { Function as FunctionNode, Node } from 'acorn';
-import { constant, operation, type Expression } from '../ir.js';
-import type { Builder } from './builder.js';
+// What an expression can stand for while it is lowered. Only scalars and flat arrays exist at run time.
+import type { Function as FunctionNode } from 'acorn';
+import { constant, operation, type Element, type Expression } from '../ir.js';
 
 /** One of a place's values. `position` says which, unless the place has only one. */
 export interface Reference {
@@ -10,16 +9,56 @@ export interface Reference {
   readonly position?: Expression | undefined;
 }
 
-export interface LocalArray {
-  readonly kind: 'local array';
-  readonly array: number;
-  readonly length: Expression;
+/** Something that can be read, and perhaps assigned. */
+export interface Target {
+  get(): Value;
+  set(value: Value): void;
 }
 
-/** An object or array literal that is never changed. */
-export interface Tuple {
-  readonly kind: 'tuple';
-  readonly fields: ReadonlyMap<string, Value>;
+/** What an object or an array has that the iteration makes itself. */
+interface Made {
+  /** The number of the variables and arrays that hold it. Aliases are checked by this (see aliasing.ts). */
+  readonly object: number;
+  /** Set if it was read from storage that another object may overwrite. */
+  readonly view?: number | undefined;
+  /** Set if it may be a copy of one of the program's own objects. */
+  readonly origin?: Origin | undefined;
+}
+
+export interface Origin {
+  readonly among: readonly ReferenceStructure[];
+  /** The place of the object that was copied, or -1 if it is a new one. */
+  readonly place: Expression;
+  readonly position: Expression;
+}
+
+/** An object, or an array literal whose elements are only reached by constant indexes. */
+export interface Instance extends Made {
+  readonly kind: 'instance';
+  /** A place. Missing for an array literal. */
+  readonly prototype: number | undefined;
+  readonly fields: Map<string, Target>;
+  /** Missing where fields can no longer be added. */
+  readonly addField?: ((name: string, value: Value) => void) | undefined;
+  /** Has the next pass keep an array literal as a list. */
+  becomeList(): void;
+}
+
+/** An array whose elements are in local arrays. */
+export interface List extends Made {
+  readonly kind: 'list';
+  readonly structure: ListStructure;
+  /** The number of the bound on its length, which is chosen when ranges are known. */
+  readonly dimension: number;
+  readonly length: Target;
+  /** The elements from this index on are holes. */
+  readonly filled: Target;
+  /** The local array, for a list of scalars that is not inside another. */
+  readonly array: number | undefined;
+  /** Drops the elements from this index on. */
+  shorten(length: Expression): void;
+  /** The index is not checked. With `isNew`, assigning adds an element rather than replacing one. */
+  at(index: Expression, isNew?: boolean): Target;
 }
 
 export interface Closure {
@@ -29,25 +68,110 @@ export interface Closure {
   readonly scope: Scope;
 }
 
-export type Value = Expression | Reference | LocalArray | Tuple | Closure | { readonly kind: 'nothing' };
+/** One of some string literals. */
+export interface Text {
+  readonly kind: 'text';
+  readonly choices: readonly string[];
+  readonly which: Expression;
+}
 
-export const NOTHING: Value = { kind: 'nothing' };
+/** A string of one UTF-16 code unit. */
+export interface Character {
+  readonly kind: 'character';
+  readonly code: Expression;
+}
+
+export interface Nullish {
+  readonly kind: 'nullish';
+  readonly value: 'null' | 'undefined';
+}
+
+export interface Optional {
+  readonly kind: 'optional';
+  readonly isPresent: Expression;
+  readonly value: Value;
+  readonly otherwise: Nullish;
+}
+
+export type Value =
+  | Expression
+  | Reference
+  | Instance
+  | List
+  | Closure
+  | Text
+  | Character
+  | Nullish
+  | Optional
+  /** `never` follows a bail-out, and suits every use. Nothing is known of `opaque`, and it suits none. */
+  | { readonly kind: 'never' | 'opaque' };
+
+export const UNDEFINED: Nullish = { kind: 'nullish', value: 'undefined' };
+export const NULL: Nullish = { kind: 'nullish', value: 'null' };
+export const NEVER: Value = { kind: 'never' };
+export const OPAQUE: Value = { kind: 'opaque' };
+export const TRUE = constant(1, 'bool');
+export const FALSE = constant(0, 'bool');
+
+/** What all the values have in common that one variable, field or element takes. It decides their storage. */
+export type Structure =
+  | { readonly kind: 'scalar'; readonly type: Expression['type'] }
+  | { readonly kind: 'character' }
+  | { readonly kind: 'text'; readonly choices: readonly string[] }
+  | Nullish
+  | { readonly kind: 'optional'; readonly value: Structure; readonly otherwise: Nullish }
+  | ReferenceStructure
+  | InstanceStructure
+  | ListStructure;
+
+export interface ReferenceStructure {
+  readonly kind: 'reference';
+  readonly place: number;
+  readonly hasPosition: boolean;
+}
+
+export interface InstanceStructure {
+  readonly kind: 'instance';
+  readonly prototype: number | undefined;
+  readonly fields: readonly (readonly [string, Structure | undefined])[];
+  /** The program's own objects that it may be a copy of. */
+  readonly origins: readonly ReferenceStructure[];
+}
+
+export interface ListStructure {
+  readonly kind: 'list';
+  readonly typed: Element | undefined;
+  /** Missing until an element is stored. */
+  readonly item: Structure | undefined;
+  /** As `new Array(n)` has until it is filled. */
+  readonly hasHoles: boolean;
+  /** Whether assigning the element after its last is expected. */
+  readonly grows: boolean;
+  readonly origins: readonly ReferenceStructure[];
+}
 
 /** A name is `pending` from the start of its scope until its declaration. */
-export type Local =
-  { readonly kind: 'variable'; readonly variable: number; readonly constant: boolean } | Value | 'pending';
+export type Local = Target | 'pending';
 
 export class Scope {
   readonly locals = new Map<string, Local>();
+  /** The name that a helper's source gives it, which may or may not be a variable around it. */
+  ownName: string | undefined;
+  isFunctionBody = false;
+  /** In the constructor of a derived class: runs `super(…)`. */
+  constructParent: ((args: Value[]) => void) | undefined;
 
   constructor(
     readonly parent: Scope | undefined,
     /** The helper whose closure has the names that are not local; undefined for the loop's own scope. */
     readonly within: number | undefined = parent?.within,
-  ) {}
+  ) {
+    this.ownName = parent?.ownName;
+    this.constructParent = parent?.constructParent;
+  }
 
-  ownerOf(name: string): Scope | undefined {
-    return this.locals.has(name) ? this : this.parent?.ownerOf(name);
+  find(name: string): Local | undefined {
+    return this.locals.get(name) ?? this.parent?.find(name);
   }
 }
 
@@ -55,30 +179,60 @@ export function isScalar(value: Value): value is Expression {
   return 'type' in value;
 }
 
-/** The expressions whose values a value depends on. */
-export function expressionsOfValue(value: Value): Expression[] {
-  if (isScalar(value)) return [value];
-  return value.kind === 'reference' && value.position ? [value.position] : [];
+export function isMade(value: Value): value is Instance | List {
+  return value.kind === 'instance' || value.kind === 'list';
 }
 
-/** The same value, safe from later assignments. A position is checked here, as JavaScript would have read it here. */
-export function held(builder: Builder, value: Value): Value {
-  if (isScalar(value)) return builder.hold(value);
-  return value.kind === 'reference' && value.position ? { ...value, position: builder.hold(value.position) } : value;
+export function isArrayLiteral(value: Value): value is Instance & { readonly prototype: undefined } {
+  return value.kind === 'instance' && value.prototype === undefined;
+}
+
+export function textOf(value: string): Text {
+  return { kind: 'text', choices: [value], which: constant(0) };
+}
+
+/** The value, with `change` applied to each expression that says which value it is. */
+export function withParts(value: Value, change: (part: Expression) => Expression): Value {
+  if (isScalar(value)) return change(value);
+  switch (value.kind) {
+    case 'reference':
+      return value.position ? { ...value, position: change(value.position) } : value;
+    case 'text':
+      return { ...value, which: change(value.which) };
+    case 'character':
+      return { ...value, code: change(value.code) };
+    case 'optional':
+      return { ...value, isPresent: change(value.isPresent), value: withParts(value.value, change) };
+    default:
+      return value;
+  }
+}
+
+export function partsOfValue(value: Value): Expression[] {
+  const parts: Expression[] = [];
+  withParts(value, (part) => (parts.push(part), part));
+  return parts;
 }
 
 export function numberFrom(scalar: Expression): Expression {
   return scalar.type === 'bool' ? operation('select', 'f64', scalar, constant(1), constant(0)) : scalar;
 }
 
-export function truthOf(scalar: Expression): Expression {
-  return scalar.type === 'bool' ? scalar : operation('>', 'bool', operation('abs', 'f64', scalar), constant(0));
+export function negation(test: Expression): Expression {
+  return test.kind === 'constant' ? constant(test.value ? 0 : 1, 'bool') : operation('not', 'bool', test);
 }
 
-/** Gives a variable the type of its first value, and holds it to that. */
-export function assignTo(builder: Builder, variable: number, value: Expression, node: Node): void {
-  const declared = builder.variables[variable]!;
-  declared.type ??= value.type;
-  if (declared.type !== value.type) builder.mismatch(node, 'mixes numbers and booleans in one variable');
-  builder.emit({ kind: 'assign', variable, value });
+export function arithmetic(name: string, ...args: Expression[]): Expression {
+  return operation(name, 'f64', ...args);
+}
+
+export function comparison(name: string, ...args: Expression[]): Expression {
+  return operation(name, 'bool', ...args);
+}
+
+/** The option at a position, which must be one of theirs. */
+export function selected(which: Expression, options: readonly Expression[]): Expression {
+  return options.reduceRight((later, option, at) =>
+    operation('select', option.type, comparison('==', which, constant(at)), option, later),
+  );
 }

@@ -75,7 +75,10 @@ export function order(program: Program, arrays: ReadonlySet<number>): { program:
       ? [...body, when(isLast, log)]
       : loggedIfAssigned(body, variable, variables, log);
   }
-  return { program: { ...program, variables, body }, ordered };
+  const setUp = (program.setUp ?? []).map((statement) =>
+    statement.kind === 'put' ? logFor(statement, carried) : statement,
+  );
+  return { program: { ...program, variables, setUp, body }, ordered };
 }
 
 /** The arrays that are never read, or only where they are written, as `bins[k]++` does. */

@@ -1,10 +1,36 @@
 // Writes the ordered statements as a JavaScript function of (log, state, arrays, sinks), which the master runs at commit.
-// `state` holds the signature's assigned variables, and `sinks` the rows of each array that grows.
-import type { Expression, Operation, Statement } from '../ir.js';
+// `state` holds the signature's assigned variables, and `sinks` what each of its sinks stands for.
+import {
+  ITERATION,
+  type Constant,
+  type Expression,
+  type Operation,
+  type Put,
+  type Statement,
+  type Template,
+} from '../ir.js';
 import type { Program } from '../program.js';
 import { dataArraysOf, outputsOf } from '../signature.js';
-import { assignedIn } from '../walk.js';
+import { assignedIn, statementsIn } from '../walk.js';
 import type { Ordered } from './order.js';
+
+/** Small integers are stored as such, since the engine keeps an array of them in a form that is faster to use. */
+const ROW_MAKERS = `
+function typedRow(Class, numbers, start, length) {
+  return new Class(new Class(numbers.buffer, numbers.byteOffset + start * Class.BYTES_PER_ELEMENT, length));
+}
+function plainRow(numbers, start, length) {
+  let at = 0;
+  while (at < length && Object.is(numbers[start + at] | 0, numbers[start + at])) at++;
+  if (at === length) {
+    const integers = new Array(length);
+    for (at = 0; at < length; at++) integers[at] = numbers[start + at] | 0;
+    return integers;
+  }
+  const row = new Array(length);
+  for (at = 0; at < length; at++) row[at] = numbers[start + at];
+  return row;
+}`;
 
 export function replayOf(program: Program, ordered: readonly Ordered[]): string | undefined {
   if (ordered.length === 0) return undefined;
@@ -16,13 +42,17 @@ export function replayOf(program: Program, ordered: readonly Ordered[]): string 
     ({ statement, size }, tag) => `case ${tag}: ${statementText(statement)} at += ${size + 1}; break;`,
   );
   // A log may end between two records that share a temporary, so those are kept in `state` too.
-  const kept = [...outputs, ...temporaries];
+  const lists = statementsIn(ordered.map(({ statement }) => statement)).flatMap((statement) =>
+    statement.kind === 'put' && statement.to.kind === 'open' ? [`l${statement.to.list}`] : [],
+  );
+  const kept = [...[...outputs, ...temporaries].map((variable) => `v${variable}`), ...new Set(lists)];
   return [
     "'use strict';",
-    ...kept.map((variable, at) => `let v${variable} = state[${at}];`),
+    ROW_MAKERS,
+    ...kept.map((name, at) => `let ${name} = state[${at}];`),
     ...dataArraysOf(program).map((array, at) => `const a${array} = arrays[${at}];`),
     `for (let at = 0; at < log.length; ) switch (log[at]) { ${cases.join('\n')} }`,
-    ...kept.map((variable, at) => `state[${at}] = v${variable};`),
+    ...kept.map((name, at) => `state[${at}] = ${name};`),
   ].join('\n');
 }
 
@@ -34,8 +64,10 @@ function statementText(statement: Statement): string {
     case 'store':
       return `a${statement.array}[${text(statement.position)}] = ${text(statement.value)};`;
     case 'put': {
-      const [row, value, index] = statement.args.map(text);
-      return `sinks[${statement.sink}][${row}]${index ? `[${index}] = ${value}` : `.push(${value})`};`;
+      const args = statement.args.map((arg) => text(arg));
+      if (!statement.each) return putText(statement, args);
+      const each = statement.each.map((arg) => text(arg, args));
+      return `for (let v${ITERATION} = ${args[0]}; v${ITERATION} < ${args[1]}; v${ITERATION}++) ${putText(statement, each)}`;
     }
     case 'if':
       return `if (${text(statement.test)}) ${braced(statement.body)} else ${braced(statement.otherwise)}`;
@@ -48,7 +80,51 @@ function statementText(statement: Statement): string {
   }
 }
 
-function text(expression: Expression): string {
+function putText({ to, value }: Put, args: readonly string[]): string {
+  const made = templateText(value, args);
+  switch (to.kind) {
+    case 'open':
+      return `l${to.list} = [];`;
+    case 'append':
+      return `l${to.list}.push(${made});`;
+    case 'property':
+      return `sinks[${to.sink}](${args[to.row]}, ${made});`;
+    case 'element':
+      return `sinks[${to.sink}][${args[to.row]}]${to.index === undefined ? `.push(${made})` : `[${args[to.index]}] = ${made}`};`;
+  }
+}
+
+/** The program's own texts are written as JSON, and so stay text. */
+function templateText(template: Template, args: readonly string[]): string {
+  const inner = (part: Template): string => templateText(part, args);
+  switch (template.kind) {
+    case 'scalar':
+      return args[template.arg]!;
+    case 'character':
+      return `String.fromCharCode(${args[template.arg]})`;
+    case 'literal':
+      return JSON.stringify(template.value) ?? 'void 0';
+    case 'existing':
+      return `sinks[${template.sink}][${args[template.arg]}]`;
+    case 'choice':
+      return `(${template.cases.map(([key, option]) => `${args[template.arg]} === ${key} ? ${inner(option)} : `).join('')}${inner(template.otherwise)})`;
+    case 'object':
+      if (template.sink !== undefined)
+        return `sinks[${template.sink}](${template.fields.map(([, field]) => inner(field)).join()})`;
+      return `({ ${template.fields.map(([name, field]) => `${JSON.stringify(name)}: ${inner(field)}`).join()} })`;
+    case 'tuple':
+      return `[${template.items.map(inner).join()}]`;
+    case 'list':
+      return template.typed ? `new ${template.typed}(l${template.list})` : `l${template.list}`;
+    case 'slice': {
+      const operands = `a${template.array}, ${args[template.start]}, ${args[template.length]}`;
+      return template.typed ? `typedRow(${template.typed}, ${operands})` : `plainRow(${operands})`;
+    }
+  }
+}
+
+/** `given` are the operands of the operation `argument`. */
+function text(expression: Expression, given: readonly string[] = []): string {
   switch (expression.kind) {
     case 'constant':
       if (expression.type === 'bool') return `${expression.value === 1}`;
@@ -56,14 +132,16 @@ function text(expression: Expression): string {
     case 'read':
       return `v${expression.variable}`;
     case 'load':
-      return `a${expression.array}[${text(expression.args[0]!)}]`;
+      return `a${expression.array}[${text(expression.args[0]!, given)}]`;
     default:
-      return `(${operationText(expression)})`;
+      return expression.name === 'argument'
+        ? given[(expression.args[0] as Constant).value]!
+        : `(${operationText(expression, given)})`;
   }
 }
 
-function operationText({ name, type, args }: Operation): string {
-  const operands = args.map(text);
+function operationText({ name, type, args }: Operation, given: readonly string[]): string {
+  const operands = args.map((arg) => text(arg, given));
   const [a, b, c] = operands;
   const forms: Record<string, string> = {
     logged: `log[at + 1 + ${a}]${type === 'bool' ? ' !== 0' : ''}`,

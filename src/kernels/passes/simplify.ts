@@ -3,6 +3,7 @@
 import { maybeNegative, rangeOf, resultOf } from '../analysis/intervals.js';
 import { constant, type Expression, type Operation } from '../ir.js';
 import { isWhole, onlyValue, type Range } from '../range.js';
+import { keyOf } from '../walk.js';
 
 type Form = Required<Pick<Operation, 'name' | 'args' | 'range'>>;
 
@@ -12,6 +13,9 @@ export function simplified(name: string, args: readonly Expression[]): Form | un
   };
   const [a, b, c] = args as [Expression, Expression, Expression];
   if (name === 'select' && a.kind === 'constant') return form('copy', a.value ? b : c);
+  if (['floor', 'ceil', 'trunc'].includes(name) && rangeOf(a).integer) return form('copy', a);
+  if ((name === '==' || name === '!=') && keyOf(a) === keyOf(b) && !rangeOf(a).nan)
+    return form('copy', constant(Number(name === '=='), 'bool'));
   if (!['min', 'max', '%'].includes(name)) return undefined;
   const [left, right] = [rangeOf(a), rangeOf(b)];
   if (name === '%') {

@@ -3,10 +3,19 @@
 //   for (j = 0; j < n; j++) row[checked(j, row.length)]    with n = row.length = 1000    →    row[within(j, 1000)]
 import { Definitions } from '../analysis/definitions.js';
 import { BOOLEAN, ELEMENT_RANGES, narrowed, passesCheck, rangeOf, resultOf, square } from '../analysis/intervals.js';
-import { constant, type Assign, type Expression, type If, type Loop, type Operation, type Statement } from '../ir.js';
+import {
+  constant,
+  type Assign,
+  type Expression,
+  type FlatArray,
+  type If,
+  type Loop,
+  type Operation,
+  type Statement,
+} from '../ir.js';
 import type { Facts } from '../kernel.js';
 import type { Code } from '../program.js';
-import { ANY, covers, join, onlyValue, widen, type Range } from '../range.js';
+import { ANY, covers, exactly, INT32, isWholeIn, join, onlyValue, widen, type Range } from '../range.js';
 import { dataArraysOf } from '../signature.js';
 import { alwaysLeaves, keyOf, loopsIn, withExpressions } from '../walk.js';
 import { simplified } from './simplify.js';
@@ -26,12 +35,18 @@ export function specialise(code: Code, facts: Facts): Code {
     body = finder.statements(code.body, new Map());
   } while (finder.changed);
   const variables = code.variables.map((variable, at) => ({ ...variable, range: finder.ranges[at] }));
-  return prune({ ...code, variables, body });
+  const arrays = code.arrays.map((array, at): FlatArray => {
+    const range = finder.contents.get(at);
+    return range && isWholeIn(range, INT32) && !range.negativeZero ? { ...array, element: 'Int32Array' } : array;
+  });
+  return prune({ variables, arrays, body });
 }
 
 class RangeFinder {
   /** Of all the values that each variable has been seen to get. */
   readonly ranges: (Range | undefined)[] = [];
+  /** The same for the elements of the lists that an iteration makes, where their type does not tell. */
+  readonly contents = new Map<number, Range>();
   changed = false;
   private readonly definitions: Definitions;
   private readonly dataArrays: number[];
@@ -64,8 +79,28 @@ class RangeFinder {
       case 'loop':
         return this.loop(statement, shown);
       default:
-        return [withExpressions(statement, (atom) => this.use(atom, shown))];
+        return [this.noted(withExpressions(statement, (atom) => this.use(atom, shown)))];
     }
+  }
+
+  private noted(statement: Statement): Statement {
+    if ((statement.kind !== 'store' && statement.kind !== 'allocate') || !this.holdsAnyNumber(statement.array))
+      return statement;
+    if (statement.kind === 'allocate' && keyOf(statement.length) === '0') return statement;
+    const [old, range] = [
+      this.contents.get(statement.array),
+      statement.kind === 'store' ? rangeOf(statement.value) : exactly(0),
+    ];
+    if (!old || !covers(old, range)) {
+      this.contents.set(statement.array, old ? widen(old, range) : range);
+      this.changed = true;
+    }
+    return statement;
+  }
+
+  private holdsAnyNumber(array: number): boolean {
+    const { dimensions, element } = this.code.arrays[array]!;
+    return dimensions !== undefined && element === 'Float64Array';
   }
 
   private use(atom: Expression, shown: Shown): Expression {
@@ -90,6 +125,9 @@ class RangeFinder {
   private evaluate(value: Expression, shown: Shown): Expression {
     if (!('args' in value)) return this.use(value, shown);
     const args = value.args.map((arg) => this.use(arg, shown));
+    // An element is stored before it is read, so a later round sees what this one cannot.
+    if (value.kind === 'load' && this.holdsAnyNumber(value.array))
+      return { ...value, args, range: this.contents.get(value.array) ?? exactly(0) };
     if (value.kind === 'load') {
       const given = this.facts.arrays[this.dataArrays.indexOf(value.array)]?.values ?? ANY;
       return {

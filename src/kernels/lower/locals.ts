@@ -1,0 +1,194 @@
+// The variables, objects and lists that an iteration makes.
+// A variable that stands for one object costs nothing. One that holds several in turn needs storage that suits them
+// all, which shows only when they have been seen: the pass that sees them notes it, and the next pass makes it.
+import { assign, constant, read, type Expression } from '../ir.js';
+import type { Builder } from './builder.js';
+import { listStorage, storageFor, targetIn, type Home } from './storage.js';
+import { joined, NUMBER, PLAIN_LIST, structureOf } from './structures.js';
+import { arithmetic, comparison, isScalar, UNDEFINED } from './values.js';
+import type { Instance, List, ListStructure, Structure, Target, Value } from './values.js';
+
+/** A `declared` variable starts undefined. A `result` is assigned before it is read. */
+export type Start = Value | 'declared' | 'result';
+
+export function homeFor(builder: Builder, key: string, name: string): Home {
+  const { structures } = builder.findings;
+  return {
+    key,
+    name,
+    dimensions: [],
+    revise(structure) {
+      const known = structures.get(key);
+      const wider = joined(builder, known, structure)!;
+      builder.isOutdated ||= wider !== known;
+      structures.set(key, wider);
+      if (wider === known && !builder.isOutdated) builder.mismatch('gives one variable values of different kinds');
+    },
+  };
+}
+
+export class LocalVariable implements Target {
+  private readonly home: Home;
+  private readonly declaredAt: number;
+  private readonly scalar: number;
+  private stored: Target | undefined;
+  /** What it stands for, while it needs no storage. */
+  private value: Value | undefined;
+  private wasReadEmpty = false;
+
+  constructor(
+    private readonly builder: Builder,
+    key: string,
+    name: string,
+    private readonly start: Start,
+  ) {
+    this.home = homeFor(builder, key, name);
+    this.scalar = builder.variable({ name, type: undefined });
+    this.declaredAt = builder.newId();
+    const structure = builder.findings.structures.get(key);
+    if (structure) this.makeStorage(structure);
+    if (typeof start !== 'string') this.set(start);
+    else if (structure && start === 'declared') this.set(UNDEFINED);
+  }
+
+  get isStored(): boolean {
+    return this.stored !== undefined;
+  }
+
+  /** Whether it stands for this very value, and for no other. */
+  standsFor(value: Value): boolean {
+    const own = this.stored ? undefined : this.value;
+    if (own?.kind === 'reference' && value.kind === 'reference' && !own.position) return own.place === value.place;
+    return own === value || (own?.kind === 'nullish' && value.kind === 'nullish' && own.value === value.value);
+  }
+
+  get(): Value {
+    if (this.stored) return this.stored.get();
+    this.wasReadEmpty ||= !this.value;
+    return this.value ?? (this.start === 'declared' ? UNDEFINED : this.builder.bail());
+  }
+
+  set(value: Value): void {
+    const { builder, scalar, value: old } = this;
+    if (this.stored) return this.stored.set(value);
+    if (value.kind === 'never' && (old || !builder.isStraightSince(this.declaredAt))) return;
+    const variable = builder.variables[scalar]!;
+    const isStraight = builder.isStraightSince(this.declaredAt);
+    const takesScalar = isScalar(value) && (variable.type ?? value.type) === value.type;
+    if (takesScalar && (isStraight || (old ? isScalar(old) : !this.wasReadEmpty))) {
+      variable.type = value.type;
+      this.value = read(scalar, value.type);
+      return builder.emit(assign(scalar, value));
+    }
+    if (this.standsFor(value)) return;
+    if (isStraight && !isScalar(value)) return void (this.value = builder.held(value));
+    const before = old ?? (this.start === 'declared' ? UNDEFINED : undefined);
+    const structure = joined(builder, before && structureOf(builder, before), structureOf(builder, value))!;
+    this.home.revise(structure);
+    this.makeStorage(structure);
+    this.set(value);
+  }
+
+  private makeStorage(structure: Structure): void {
+    const { builder, home } = this;
+    this.stored = targetIn(builder, { storage: storageFor(builder, structure, home), structure, home });
+  }
+}
+
+/** An object with no fields yet, or without a prototype an array literal. */
+export function newInstance(builder: Builder, key: string, prototype: number | undefined): Instance {
+  const object = builder.newId();
+  const fields = new Map<string, Target>();
+  builder.record({ kind: 'create', object });
+  return {
+    kind: 'instance',
+    object,
+    prototype,
+    fields,
+    addField(name, value) {
+      if (!builder.isStraightSince(object)) builder.mismatch('adds a field that the object does not always get');
+      fields.set(name, new LocalVariable(builder, `${key}.${name}`, name, value));
+    },
+    becomeList: () => builder.assume(listFlag(key)),
+  };
+}
+
+/** The flag for an array literal that is used as more than a tuple. */
+export const listFlag = (key: string): string => `list ${key}`;
+
+export function newTuple(builder: Builder, key: string, values: readonly Value[]): Value {
+  if (builder.assumes(listFlag(key))) {
+    const list = newList(builder, key, { grows: true }, constant(0));
+    for (const value of values) append(builder, list, value);
+    return list;
+  }
+  const tuple = newInstance(builder, key, undefined);
+  values.forEach((value, index) => tuple.addField!(`${index}`, value));
+  return tuple;
+}
+
+/** A typed list is full of zeros. The caller fills any other that has no holes. */
+export function newList(builder: Builder, key: string, kind: Partial<ListStructure>, length: Expression): List {
+  const home = homeFor(builder, `${key} list`, kind.typed ? `a new ${kind.typed}` : 'a new array');
+  const known = builder.findings.structures.get(home.key) as ListStructure | undefined;
+  const structure = { ...PLAIN_LIST, item: kind.typed ? NUMBER : known?.item, ...kind };
+  const storage = listStorage(builder, structure, home);
+  for (const object of storage.objects) builder.record({ kind: 'create', object });
+  const list = storage.create();
+  list.length.set(length);
+  if (structure.hasHoles) list.filled.set(constant(0));
+  if (structure.typed) fillWithZeros(builder, list);
+  return list;
+}
+
+/** For a list of numbers that has just been made. */
+export function fillWithZeros(builder: Builder, list: List): void {
+  builder.emit({ kind: 'allocate', array: list.array!, length: list.length.get() as Expression });
+}
+
+/** Records that an object is changed. A copy of one of the program's own objects cannot be. */
+export function change(builder: Builder, { object, view, origin }: Instance | List): void {
+  builder.record({ kind: 'use', object, view });
+  builder.record({ kind: 'change', object });
+  if (origin) builder.bailIf(comparison('>=', origin.place, constant(0)));
+}
+
+export function append(builder: Builder, list: List, given: Value): void {
+  if (list.structure.hasHoles) builder.mismatch('pushes onto an array that may have holes');
+  const value = builder.held(given);
+  const index = builder.hold(list.length.get() as Expression);
+  change(builder, list);
+  list.length.set(arithmetic('+', list.length.get() as Expression, constant(1)));
+  list.at(index, true).set(value);
+}
+
+/** `list[index]`. Reading a hole, or writing so as to leave one, bails out. */
+export function elementOf(builder: Builder, list: List, index: Expression): Target {
+  const filled = (): Expression => list.filled.get() as Expression;
+  const within = (length: Expression): Expression => arithmetic('checked', index, length);
+  return {
+    get() {
+      builder.record({ kind: 'use', object: list.object, view: list.view });
+      if (!list.structure.hasHoles || list.structure.item) return list.at(within(filled())).get();
+      // Nothing is ever stored in it, as in `[...Array(n)]`.
+      builder.hold(within(list.length.get() as Expression));
+      return UNDEFINED;
+    },
+    set(given) {
+      const { grows, hasHoles } = list.structure;
+      change(builder, list);
+      if (!grows && !hasHoles) return list.at(builder.hold(within(filled()))).set(given);
+      const value = builder.held(given);
+      const isObject = ['instance', 'list'].includes(value.kind);
+      // growth.ts knows these forms.
+      const at = index.kind === 'read' ? index : builder.hold(index);
+      const checked = (length: Expression): Expression => arithmetic('checked', at, length);
+      if (hasHoles) builder.hold(checked(list.length.get() as Expression));
+      // What has been read of the other objects stays valid, as long as none is replaced.
+      if (isObject) builder.bailIf(comparison('!=', at, filled()));
+      builder.hold(checked(arithmetic('+', filled(), constant(1))));
+      list.filled.set(arithmetic('max', filled(), arithmetic('+', at, constant(1))));
+      list.at(checked(filled()), isObject).set(value);
+    },
+  };
+}

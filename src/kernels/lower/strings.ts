@@ -1,0 +1,80 @@
+// Strings as kernels know them: the program's own and literals, which are read code unit by code unit.
+import { assign, constant, operation, read, when, type Expression } from '../ir.js';
+import type { Builder } from './builder.js';
+import { itemOf, lengthOf, numberOf, shapeOf, valueAt } from './data.js';
+import { arithmetic, comparison, FALSE, selected, type Value } from './values.js';
+
+/** A literal is read by a chain of choices. */
+const LONGEST_INDEXED_LITERAL = 100;
+
+export interface CodeUnits {
+  readonly length: Expression;
+  /** An index outside the string bails out. */
+  at(index: Expression): Expression;
+}
+
+export function isString(builder: Builder, value: Value): boolean {
+  return value.kind === 'text' || value.kind === 'character' || shapeOf(builder, value)?.kind === 'string';
+}
+
+export function codeUnitsOf(builder: Builder, value: Value): CodeUnits {
+  if (value.kind === 'reference')
+    return {
+      length: lengthOf(builder, value),
+      at: (index) => numberOf(builder, valueAt(builder, itemOf(builder, value, index))),
+    };
+  const lengths = value.kind === 'text' ? value.choices.map(({ length }) => constant(length)) : [constant(1)];
+  const length = value.kind === 'text' ? selected(value.which, lengths) : lengths[0]!;
+  return {
+    length,
+    at(index) {
+      const checked = builder.hold(arithmetic('checked', index, length));
+      if (value.kind !== 'text') return (value as { code: Expression }).code;
+      if (value.choices.join('').length > LONGEST_INDEXED_LITERAL) builder.mismatch('indexes a long literal');
+      const codesOf = (text: string): Expression[] =>
+        Array.from({ length: text.length || 1 }, (_, at) => constant(text.charCodeAt(at) || 0));
+      return selected(
+        value.which,
+        value.choices.map((text) => selected(checked, codesOf(text))),
+      );
+    },
+  };
+}
+
+/** The code of a string that is known to have one code unit. */
+export function singleCodeOf(value: Value): Expression | undefined {
+  if (value.kind === 'character') return value.code;
+  if (value.kind !== 'text' || value.choices.some(({ length }) => length !== 1)) return undefined;
+  return selected(
+    value.which,
+    value.choices.map((text) => constant(text.charCodeAt(0))),
+  );
+}
+
+/** The code unit, for a use that goes by code points. Half of a pair bails out. */
+export function wholeCodePoint(builder: Builder, unit: Expression): Expression {
+  const code = builder.hold(unit);
+  builder.bailIf(comparison('==', arithmetic('&', code, constant(0xf800)), constant(0xd800)));
+  return code;
+}
+
+export function areEqualStrings(builder: Builder, a: Value, b: Value): Expression {
+  if (a.kind === 'text' && b.kind === 'text') {
+    const matches = (text: string): Expression =>
+      selected(
+        b.which,
+        b.choices.map((other) => constant(Number(text === other), 'bool')),
+      );
+    return selected(a.which, a.choices.map(matches));
+  }
+  const [first, second] = [singleCodeOf(a), singleCodeOf(b)];
+  if (first && second) return comparison('==', first, second);
+  const [left, right] = [a, b].map((side) => codeUnitsOf(builder, builder.held(side))) as [CodeUnits, CodeUnits];
+  const equal = builder.variable({ name: 'a temporary', type: 'bool' });
+  builder.emit(assign(equal, comparison('==', left.length, right.length)));
+  const length = operation('select', 'f64', read(equal, 'bool'), left.length, constant(0));
+  builder.repeat('the comparing of two strings', length, (index) => {
+    builder.emit(when(comparison('!=', left.at(index), right.at(index)), assign(equal, FALSE)));
+  });
+  return read(equal, 'bool');
+}
