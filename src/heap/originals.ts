@@ -1,5 +1,6 @@
 // The language's built-ins as they were when parfor was loaded, and how they differ now.
 // This file runs while built-ins are replaced, so past its top level it uses no method, iterator or global.
+import type { Code, Diagnostic } from '../diagnostics/index.js';
 import { wrappers } from './wrappers.js';
 
 /** Code can get hold of a group's members only by naming one of its globals, or from an instance. */
@@ -188,7 +189,8 @@ export function pathOfChange({ holder, key }: Pick<Change, 'holder' | 'key'>): s
 /** parfor's own code uses none of these, or uses them only as any stand-in for them would allow. */
 const UNUSED_BY_PARFOR = new RegExp(
   [
-    /^(Date|Intl|URL|Text|Boolean|BigInt|Number\.prototype|\w*Error|\w*DisposableStack)/,
+    /^(Intl|URL|Text|BigInt|\w*Error|\w*DisposableStack)/,
+    /^(Date(?!\.prototype\.([gs]etTime|toString)$)|(Number|Boolean)\.prototype(?!\.valueOf$))/,
     /^(Promise|structuredClone|atob|btoa|Function\.prototype\.toString|Buffer\.(poolSize|prototype\.toJSON))$/,
     /^Math\.(random|a?(sin|cos|tan)h?|atan2|cbrt|expm1|log1p|hypot|f\d*round)$/,
     /\.(toLocale\w+|localeCompare)$|inspect\.custom\]$/,
@@ -210,28 +212,84 @@ export function isCoreChange(change: Omit<Change, 'is' | 'next'>): boolean {
   return !execute(UNUSED_BY_PARFOR, path) && (!!change.was || !!execute(SOUGHT_BY_ENGINE, path));
 }
 
+/** The built-ins when they were last found fit for parfor's own code. Comparing with this is ten times as quick. */
+class FitState {
+  readonly #objects: Record<Key, unknown>[] = [];
+  readonly #keys: Key[] = [];
+  readonly #values: unknown[] = [];
+  readonly #sought = SOUGHT_IN.map((object) => ownKeys(object).length);
+
+  constructor() {
+    for (const { object, keys, path } of [...holders, GLOBAL_HOLDER]) {
+      for (const key of /^(Intl|URL|Text)/.test(path) ? [] : keys) {
+        const value: unknown = getOwnPropertyDescriptor(object, key)?.value;
+        if (typeof value !== 'function' && typeof value !== 'object') continue;
+        this.#objects.push(object as Record<Key, unknown>);
+        this.#keys.push(key);
+        this.#values.push(value);
+      }
+    }
+  }
+
+  get holds(): boolean {
+    const objects = this.#objects;
+    try {
+      for (let at = 0; at < objects.length; at++) if (objects[at]![this.#keys[at]!] !== this.#values[at]) return false;
+    } catch {
+      return false;
+    }
+    for (let at = 0; at < SOUGHT_IN.length; at++) if (ownKeys(SOUGHT_IN[at]!).length !== this.#sought[at]) return false;
+    return true;
+  }
+}
+
+/** Where a new property is most likely to be one that the engine looks for. */
+const SOUGHT_IN: readonly object[] = [Object.prototype, Array.prototype];
+let fitState: FitState | undefined;
+let fullLooks = 0;
+
 /** The path of a built-in that parfor's own code relies on, and that the program has changed. */
 export function replacedCoreBuiltIn(): string | undefined {
+  if (fitState?.holds) return undefined;
   for (let change = changesOfBuiltIns(); change; change = change.next) {
     if (isCoreChange(change)) return pathOfChange(change);
   }
+  // Most programs ask once or twice.
+  if (++fullLooks > 2) fitState = new FitState();
   return undefined;
+}
+
+export function reasonOfReplaced(builtIn: string): Diagnostic<Code> {
+  const message = `The program has changed ${builtIn}, on which parfor's own code relies.`;
+  return { code: 'unsupported-loop', message, variable: builtIn };
 }
 
 /** Runs parfor's own code with the built-ins that it relies on put back. It must run none of the program's. */
 export function withOriginalBuiltIns<Result>(run: (replaced: string | undefined) => Result): Result {
+  const replaced = replacedCoreBuiltIn();
+  if (replaced === undefined) return run(undefined);
   const changes = changesOfBuiltIns();
-  let replaced: string | undefined;
-  for (let change = changes; change; change = change.next) {
-    if (!isCoreChange(change)) continue;
-    replaced ??= pathOfChange(change);
-    if (change.key !== undefined) putProperty(change.holder.object, change.key, change.was);
-  }
+  const putAll = (state: 'was' | 'is'): void => {
+    for (let change = changes; change; change = change.next) {
+      if (change.key !== undefined && isCoreChange(change))
+        putProperty(change.holder.object, change.key, change[state]);
+    }
+  };
+  putAll('was');
   try {
     return run(replaced);
   } finally {
-    for (let change = changes; replaced && change; change = change.next) {
-      if (change.key !== undefined) putProperty(change.holder.object, change.key, change.is);
-    }
+    putAll('is');
   }
+}
+
+const ITERATORS = holders.filter(({ path }) => /^(array|string|Map|Set) iterator$/.test(path));
+
+/** Whether iterating an array, a string, a Map or a Set runs none of the program's code. */
+export function hasOriginalIterators(): boolean {
+  for (let at = 0; at < ITERATORS.length; at++) {
+    const { object, properties } = ITERATORS[at]!;
+    if (getOwnPropertyDescriptor(object, 'next')?.value !== properties.next?.value || 'return' in object) return false;
+  }
+  return true;
 }

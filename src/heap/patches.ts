@@ -1,7 +1,15 @@
 // What the program has changed about the language's built-ins, and about the functions of Node.
 import type { Capture } from './capture.js';
 import { isObject, Kind } from './graph.js';
-import { earlyPatches, fingerprintOf, hostAt, hostPathOf, isGuardedPath, isWrittenByNode } from './hosts.js';
+import {
+  earlyPatches,
+  fingerprintOf,
+  hostAt,
+  hostPathOf,
+  hostValues,
+  isGuardedPath,
+  isWrittenByNode,
+} from './hosts.js';
 import type { Member } from './hosts.js';
 import { changesOfBuiltIns, GLOBAL_HOLDER, GROUP_OF_GLOBAL, HOLDERS, isSameProperty } from './originals.js';
 import type { Group, Holder, Key } from './originals.js';
@@ -46,9 +54,21 @@ export function findPatches(isMentioned: (key: string) => boolean): BuiltInPatch
  * fingerprint is sent, without the members that are known to be patched.
  */
 export function fingerprintOfHolder(holder: Holder, patchedKeys: readonly Key[]): string {
-  const keys = holder.keys.filter((key) => !patchedKeys.includes(key) && !isOfStacks({ holder, key }));
-  if (!isWrittenByNode(holder)) return `${keys.length} ${holder.isExtensible}`;
-  return JSON.stringify(fingerprintsOfMembers(keys, (key) => holder.properties[key]));
+  const isKept = (key: Key): boolean => !patchedKeys.includes(key) && !isOfStacks({ holder, key });
+  const keys = patchedKeys.length > 0 || holder.path === 'Error' ? holder.keys.filter(isKept) : holder.keys;
+  return `${keys.length} ${isExtensible(holder.object)} ${getPrototypeOf(holder.object) === holder.prototype}`;
+}
+
+const fingerprintsByHolder = new Map<Holder, Record<string, string>>();
+
+/** For a holder that Node has written. On a worker, call it before the members are wrapped. */
+export function fingerprintsOfOriginals(holder: Holder): Readonly<Record<string, string>> {
+  if (!fingerprintsByHolder.has(holder))
+    fingerprintsByHolder.set(
+      holder,
+      fingerprintsOfMembers(holder.keys, (key) => holder.properties[key]),
+    );
+  return fingerprintsByHolder.get(holder)!;
 }
 
 function fingerprintsOfMembers(
@@ -77,7 +97,10 @@ export function fingerprintsOf(capture: Capture): Record<string, string> {
   const patched = patchedMembers();
   for (const holder of HOLDERS) {
     const keys = patched.filter((member) => member.holder === holder).map(({ key }) => key);
-    if (hostPathOf(holder.object) === holder.path) fingerprints[holder.path] = fingerprintOfHolder(holder, keys);
+    if (hostPathOf(holder.object) !== holder.path) continue;
+    fingerprints[holder.path] = isWrittenByNode(holder)
+      ? JSON.stringify(fingerprintsOfOriginals(holder))
+      : fingerprintOfHolder(holder, keys);
   }
   const hosts = hostsOf(capture, 0).filter(({ path }) => isGuardedPath(path));
   for (const { node } of hosts) addFingerprints(fingerprints, node, capture.names);
@@ -97,7 +120,7 @@ function hostsOf({ nodes, kinds }: Capture, from: number): { node: object; path:
   return hosts;
 }
 
-export function addFingerprints(fingerprints: Record<string, string>, host: object, names: ReadonlySet<string>): void {
+function addFingerprints(fingerprints: Record<string, string>, host: object, names: ReadonlySet<string>): void {
   if (typeof host === 'function') fingerprints[hostPathOf(host)!] = fingerprintOf(host);
   forEachNamedFunction(host, names, 2, (owner, key, fn) => {
     fingerprints[`${hostPathOf(owner)}.${key}`] = fingerprintOf(fn);
@@ -116,6 +139,25 @@ function forEachNamedFunction(
     if (typeof value === 'function') visit(host, key, value);
     else if (isObject(value) && hostPathOf(value) !== undefined) forEachNamedFunction(value, names, depth - 1, visit);
   }
+}
+
+const keysByCollection = new WeakMap<object, { names: number; keys: unknown[] }>();
+
+/**
+ * The built-ins and parts of Node that may be keys of a weak collection: those that were when it was first asked, and
+ * those that code with these names is likely to add. Code reaches them without their being nodes of a snapshot.
+ */
+export function hostKeysOf(collection: object, has: (key: object) => boolean, names: ReadonlySet<string>): unknown[] {
+  const known = keysByCollection.get(collection);
+  if (known?.names === names.size) return known.keys;
+  const keys = hostValues().filter((value) => has(value as object) || isLikelyKey(hostPathOf(value)!, names));
+  keysByCollection.set(collection, { names: names.size, keys });
+  return keys;
+}
+
+function isLikelyKey(path: string, names: ReadonlySet<string>): boolean {
+  const last = path.slice(path.lastIndexOf('.') + 1);
+  return names.has(last) || (!isGuardedPath(path) && (last === path || last === 'prototype'));
 }
 
 /** An object's own properties at one moment. */

@@ -10,7 +10,7 @@ export interface Recipe {
 
 const INTL_CLASS = /^Intl\.(Collator|(Number|List|DateTime|RelativeTime)Format|PluralRules|Segmenter)$/;
 /** One with every part under ten, and one with every part over, in the other half of the day and of the year. */
-const SAMPLE_TIMES = [Date.UTC(2001, 1, 3, 4, 5, 6, 7), Date.UTC(1987, 9, 25, 22, 44, 55, 666)];
+const SAMPLE_TIMES = [981_173_106_007, 562_200_295_666];
 
 export function recipeOf(value: object, prototypePath: string | undefined): Recipe | undefined {
   const path = prototypePath?.replace(/\.prototype$/, '');
@@ -22,19 +22,26 @@ export function recipeOf(value: object, prototypePath: string | undefined): Reci
 
 function argumentsOf(value: object, path: string): unknown[] | undefined {
   if (path === 'TextEncoder') return [];
-  if (value instanceof TextDecoder) {
-    const { encoding, fatal, ignoreBOM } = value;
+  if (path === 'TextDecoder') {
+    const [encoding, fatal, ignoreBOM] = ['encoding', 'fatal', 'ignoreBOM'].map((key) =>
+      call(path, `${key}.get`, value),
+    );
     return hasNeverStreamed(value) ? [encoding, { fatal, ignoreBOM }] : undefined;
   }
-  const options = (value as Intl.Collator).resolvedOptions();
+  const options = call(path, 'resolvedOptions', value) as { locale: string };
   const again = new (hostAt(path) as typeof Intl.Collator)(options.locale, options as object);
   // Options for rounding and for dates do not all survive a round trip.
-  return behaviourOf(again) === behaviourOf(value as Intl.Collator) ? [options.locale, options] : undefined;
+  return behaviourOf(again, path) === behaviourOf(value, path) ? [options.locale, options] : undefined;
 }
 
-function behaviourOf(formatter: Intl.Collator | Intl.DateTimeFormat): string {
-  const samples = formatter instanceof Intl.DateTimeFormat ? SAMPLE_TIMES.map((time) => formatter.format(time)) : [];
-  return JSON.stringify([formatter.resolvedOptions(), samples]);
+/** The program may have patched these classes, and must not see the call. */
+function call(path: string, member: string, receiver: object): unknown {
+  return Reflect.apply(hostAt(`${path}.prototype.${member}`) as () => unknown, receiver, []);
+}
+
+function behaviourOf(formatter: object, path: string): string {
+  const format = path === 'Intl.DateTimeFormat' && (call(path, 'format.get', formatter) as (time: number) => string);
+  return JSON.stringify([call(path, 'resolvedOptions', formatter), format && SAMPLE_TIMES.map((time) => format(time))]);
 }
 
 /** One that has may hold half a character. Node takes a decoder off its fast path for good when it first streams. */

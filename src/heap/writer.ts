@@ -22,6 +22,7 @@ const { getOwnPropertyDescriptor, getPrototypeOf } = Reflect;
 const mapForEach = Map.prototype.forEach;
 const setForEach = Set.prototype.forEach;
 const { findIndex } = Array.prototype;
+const { isRawJSON } = JSON as { isRawJSON?: (value: object) => boolean };
 const timeOf = Date.prototype.getTime;
 
 export abstract class GraphWriter {
@@ -279,6 +280,7 @@ function whyUncopyable(value: object): string | undefined {
   if (types.isGeneratorObject(value) || types.isMapIterator(value) || types.isSetIterator(value)) return 'an iterator';
   if (types.isSymbolObject(value) || types.isBigIntObject(value)) return 'a boxed primitive';
   if (types.isArgumentsObject(value)) return 'an arguments object';
+  if (isRawJSON?.(value)) return 'a piece of raw JSON';
   const tag = getOwnPropertyDescriptor(getPrototypeOf(value) ?? value, Symbol.toStringTag)?.value;
   return typeof tag === 'string' && tag.endsWith(' Iterator') ? 'an iterator' : undefined;
 }

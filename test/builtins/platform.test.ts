@@ -1,14 +1,6 @@
 import { test } from 'vitest';
 import { expectSamples, SETTINGS, type Sample } from '../promise/support.js';
-
-/** A loop whose iterations each give the value of `body`. */
-function each(body: string, setUp = '', count = 24) {
-  return `${setUp}
-    const out = [];
-    // @parallel
-    for (let i = 0; i < ${count}; i++) out[i] = ${body.includes('await') ? 'await (async ' : '('}() => { ${body} })();
-    show(out);`;
-}
+import { each } from './support.js';
 
 const OWN_OBJECTS: Record<string, Sample> = {
   crypto: [
@@ -52,7 +44,7 @@ const OWN_OBJECTS: Record<string, Sample> = {
     ),
   ],
   streams: [
-    'parallel',
+    'same',
     each(`let n = 0;
       const numbers = new ReadableStream({ pull(controller) { if (n < 3) controller.enqueue(i + n++); else controller.close(); } });
       const text = numbers.pipeThrough(new TransformStream({ transform(x, controller) { controller.enqueue(x + ';'); } }));

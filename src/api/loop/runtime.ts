@@ -1,14 +1,17 @@
 // The global object that rewritten code calls. This file is loaded on every start, so it imports little.
 import { withoutEdits, type PrivateAccess, type SiteDescriptor } from '../../compiler/site.js';
 import { settings } from '../../settings/index.js';
+import { withOriginalBuiltIns } from '../../heap/originals.js';
 import { classPrivates, construction } from '../../heap/privates.js';
 import { wrappers } from '../../heap/wrappers.js';
+import { asserting } from './asserting.js';
 import type { Site } from './site.js';
 
 export function installRuntime(): void {
   const runtime = Object.assign(construction, {
     site: (descriptor: SiteDescriptor): Site =>
-      new (require('./site.js') as typeof import('./site.js')).Site(descriptor),
+      withOriginalBuiltIns(() => new (require('./site.js') as typeof import('./site.js')).Site(descriptor)),
+    asserting,
     privates(Class: object, ofInstances: PrivateAccess[], ofClass: PrivateAccess[], parameters: number): void {
       classPrivates.set(Class, { ofInstances, ofClass, parameters });
     },

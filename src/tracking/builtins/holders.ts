@@ -1,8 +1,7 @@
-// A chunk finds the built-ins with the changes that the program has made, and must leave them as it found them.
+// A chunk must leave the built-ins as it found them.
 import { hostPathOf, setHostPath } from '../../heap/hosts.js';
 import { HOLDERS, isSameProperty, putProperty, type Key } from '../../heap/originals.js';
-import { ObjectState, type BuiltInPatch } from '../../heap/patches.js';
-import type { Patch } from '../../heap/snapshot.js';
+import { ObjectState } from '../../heap/patches.js';
 import { Guard, running, setGuard, WRITE } from '../guard.js';
 
 const { ownKeys, defineProperty, getOwnPropertyDescriptor, getPrototypeOf, setPrototypeOf } = Reflect;
@@ -80,30 +79,14 @@ function countEnumerable(object: object): number {
 
 const statesOfNode: PrototypeState[] = [];
 
+/** The prototypes as they are now. */
 export class PrototypeWatch {
   readonly #states = prototypes.map((prototype) => new PrototypeState(prototype));
 
   /** Puts back whatever has changed. True if anything had. */
   restore(): boolean {
-    let hasChanged = false;
-    for (const state of [...this.#states, ...statesOfNode]) {
-      if (!state.hasChanged()) continue;
-      state.restore();
-      hasChanged = true;
-    }
-    return hasChanged;
+    const changed = [...this.#states, ...statesOfNode].filter((state) => state.hasChanged());
+    for (const state of changed) state.restore();
+    return changed.length > 0;
   }
-}
-
-/** Returns what takes them off again. */
-export function applyPatches(patches: readonly (Patch | BuiltInPatch)[]): () => void {
-  const saved = patches.map(([holder, key]) => getOwnPropertyDescriptor(holder, key));
-  for (const [holder, key, copy, value] of patches) {
-    const property =
-      typeof copy === 'boolean'
-        ? { value, writable: true, enumerable: copy, configurable: true }
-        : getOwnPropertyDescriptor(copy, key);
-    putProperty(holder, key, property && { ...property, configurable: true });
-  }
-  return () => patches.forEach(([holder, key], at) => putProperty(holder, key, saved[at]));
 }

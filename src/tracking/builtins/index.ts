@@ -1,6 +1,7 @@
 // Built-in functions bypass the guards in instrumented code, so on a worker each is wrapped to tell them what it does.
-import { memberPath, setHostPath } from '../../heap/hosts.js';
+import { isWrittenByNode, memberPath, setHostPath } from '../../heap/hosts.js';
 import { GLOBAL_HOLDER, HOLDERS, putProperty, type Holder, type Key } from '../../heap/originals.js';
+import { fingerprintsOfOriginals } from '../../heap/patches.js';
 import { WHOLE, WHOLE_GETTER } from '../guard.js';
 import { watchConstructors } from './constructors.js';
 import { guardBuiltIns } from './holders.js';
@@ -10,12 +11,14 @@ import { serial, wrapAll, type BuiltIn, type Effect, type Family } from './wrap.
 export type { Family };
 
 const wrapped = new Set<Family>();
+let onWrapping: (() => void) | undefined;
 let members: ListedMember[] | undefined;
 
 export function wrapBuiltIns(family: Family): void {
   if (wrapped.has(family)) return;
   if (family !== 'writers') wrapBuiltIns('writers');
   wrapped.add(family);
+  for (const holder of HOLDERS) if (isWrittenByNode(holder)) fingerprintsOfOriginals(holder);
   members ??= listMembers().filter(({ effects }) => effects?.length !== 0);
   wrapMembers(members, family);
   if (family !== 'writers') return;
@@ -34,12 +37,13 @@ export function isWrapped(family: Family): boolean {
   return wrapped.has(family);
 }
 
-/** It grows whenever the built-ins are changed here. */
-export function wrappedFamilies(): number {
-  return wrapped.size;
+/** Runs before the built-ins are changed here. */
+export function beforeWrapping(listener: () => void): void {
+  onWrapping = listener;
 }
 
 export function wrapMembers(listed: readonly ListedMember[], family: Family): void {
+  onWrapping?.();
   const inFamily = listed.map(({ holder, key, effects }) => {
     const all = effects ?? [serial(`calls ${memberPath(holder, key)}, whose effects parfor does not know`)];
     return { holder, key, effects: all.filter((effect) => effect.family === family) };

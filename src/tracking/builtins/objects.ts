@@ -14,7 +14,7 @@ const { assign: assignAll, getOwnPropertySymbols, isSealed } = Object;
 const { propertyIsEnumerable } = Object.prototype;
 
 const READS_KEY = before('objects', (_holder, owner, key) => readKey(owner, key));
-const HIDES_SYMBOLS = around('writers', (original) =>
+const HIDES_GUARDS = around('writers', (original) =>
   method((_holder, [target]) => original(target).filter((key: unknown) => !isHidden(key))),
 );
 
@@ -26,9 +26,9 @@ function reshaping(names: string): Row[] {
 export const OBJECTS: Table = {
   'Object, Reflect': [
     ['is getPrototypeOf isExtensible'],
-    ['keys values entries groupBy isSealed getOwnPropertyNames', READS_FIRST],
+    ['keys values entries groupBy isSealed', READS_FIRST],
     ['get has hasOwn getOwnPropertyDescriptor', READS_KEY],
-    ['ownKeys getOwnPropertySymbols', HIDES_SYMBOLS, READS_FIRST],
+    ['ownKeys getOwnPropertyNames getOwnPropertySymbols', HIDES_GUARDS, READS_FIRST],
     ['getOwnPropertyDescriptors', around('writers', hidingDescriptors), READS_FIRST],
     ['isFrozen', around('writers', () => method((_object, [target]) => isFrozen(target))), READS_FIRST],
     ...reshaping('setPrototypeOf preventExtensions seal freeze'),
@@ -59,7 +59,7 @@ export const OBJECTS: Table = {
 };
 
 function isHidden(key: unknown): boolean {
-  return typeof key === 'symbol' && (isOwnSymbol(key) || privateNameOf(key) !== undefined);
+  return isOwnSymbol(key) || (typeof key === 'symbol' && privateNameOf(key) !== undefined);
 }
 
 function readKey(owner: unknown, key: unknown): void {
@@ -103,8 +103,8 @@ function readDescriptors(_object: unknown, _first: unknown, properties: unknown)
   }
 }
 
-function checkSet(_reflect: unknown, target: object, key: unknown, _value: unknown, receiver = target): void {
-  guardOf(receiver)?.write(receiver, key, NO_SITE);
+function checkSet(_reflect: unknown, target: object, key: unknown, value: unknown, receiver = target): void {
+  guardOf(receiver)?.write(receiver, key, NO_SITE, value);
 }
 
 function checkDeletion(_reflect: unknown, target: object, key: unknown): void {
@@ -139,7 +139,7 @@ function assign(values: readonly Anything[]): object {
     for (const key of ownKeys(Object(source))) {
       if (isHidden(key) || !propertyIsEnumerable.call(source, key)) continue;
       const value = source[key];
-      guardOf(target)?.write(target, key, NO_SITE);
+      guardOf(target)?.write(target, key, NO_SITE, value);
       target[key] = value;
     }
   }

@@ -42,7 +42,7 @@ const READS = `abort any append arrayBuffer blob bytes cancel clone close compos
 const GETTERS = `aborted algorithm body bodyUsed bubbles byobRequest cache cancelable cancelBubble closed code composed
   credentials currentTarget defaultPrevented desiredSize destination detail duplex encoding eventPhase extractable fatal
   headers highWaterMark ignoreBOM integrity isHistoryNavigation isReloadNavigation isTrusted keepalive lastModified
-  locked message method mode name ok onabort readable ready reason redirected referrer referrerPolicy returnValue signal
+  locked message method mode name ok onabort readable ready reason redirect redirected referrer referrerPolicy returnValue signal
   size srcElement status statusText subtle target timeStamp type url usages view writable [Symbol.toStringTag]`;
 
 /** `prepare` may replace the arguments. */

@@ -1,6 +1,7 @@
-// The master's process, as a body sees it.
+// The program's process, as a body sees it.
 import nodePath from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { hostAt } from '../../heap/hosts.js';
 import { chunk } from '../guard.js';
 import type { Ambient } from '../messages.js';
 import type { Replacements, Surroundings } from './surroundings.js';
@@ -10,11 +11,11 @@ export function processReplacements({ ambient, effects }: Surroundings): Replace
   const replacements: Replacements = {
     'global:process.cwd': () => ambient.cwd,
     'global:process.exit': () => effects().leave(),
-    'global:process.env': readOnly({ ...ambient.env }, 'process.env'),
     'global:process.argv': readOnly([...ambient.argv], 'process.argv'),
     'node:url.pathToFileURL': (path: string) =>
       pathToFileURL(nodePath.isAbsolute(path) ? path : ambient.cwd + nodePath.sep + path),
   };
+  if (ambient.env) replacements['global:process.env'] = readOnly({ ...ambient.env }, 'process.env');
   const flavour = process.platform === 'win32' ? 'win32' : 'posix';
   for (const module of ['node:path', `node:path.${flavour}`, `node:path/${flavour}`]) {
     replacements[`${module}.resolve`] = resolve;
@@ -53,12 +54,17 @@ export function timerReplacements({ effects }: Surroundings): Replacements {
 
 /** Summer and winter, now and long ago. */
 export function timeZoneSample(): string {
-  return [-1e12, 0, 1.705e12, 1.72e12].map((time) => new Date(time).toString()).join();
+  const Original = hostAt('Date') as DateConstructor | undefined;
+  return [-1e12, 0, 1.705e12, 1.72e12].map((time) => new (Original ?? Date)(time).toString()).join();
 }
 
-/** False if this worker cannot be moved to the master's zone, as a thread cannot. */
+/** The sample of the zone that this worker was last found in. */
+let presentSample: string | undefined;
+
+/** False if this worker cannot be moved to the program's zone, as a thread cannot. */
 export function enterTimeZone({ timeZone }: Ambient): boolean {
-  if (!timeZone || timeZone.sample === timeZoneSample()) return true;
-  process.env.TZ = timeZone.name;
-  return timeZone.sample === timeZoneSample();
+  if (!timeZone || timeZone.sample === presentSample) return true;
+  if (timeZone.sample !== timeZoneSample()) process.env.TZ = timeZone.name;
+  presentSample = timeZoneSample();
+  return timeZone.sample === presentSample;
 }

@@ -150,6 +150,13 @@ export class OutcomeWriter extends GraphWriter {
     return undefined;
   }
 
+  protected override writeProperties(owner: object, keys: readonly (string | symbol)[]): void {
+    super.writeProperties(
+      owner,
+      keys.length > 0 && Array.isArray(owner) ? keys.filter((key) => !isOwnSymbol(key)) : keys,
+    );
+  }
+
   protected spell(key: symbol): ShapeKey | undefined {
     if (isOwnSymbol(key)) return undefined;
     const field = privateNameOf(key);

@@ -1,9 +1,7 @@
 // Runs the chunks of a marked loop or a library call. Each is a transaction, which leaves the heap as it found it.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ChunkContext, ChunkResult, Range, Runner } from '../../protocol/work.js';
-import type { Patch } from '../../heap/snapshot.js';
-import { applyPatches, PrototypeWatch } from '../builtins/holders.js';
-import { wrapBuiltIns, wrappedFamilies } from '../builtins/index.js';
+import { PatchedBuiltIns } from '../builtins/patched.js';
 import { enterTimeZone } from '../effects/process.js';
 import { StandIns } from '../effects/stand-ins.js';
 import { running } from '../guard.js';
@@ -22,15 +20,15 @@ import type { Heap } from './heap.js';
 import { addItems, addSlice, applyDelta, openHeap } from './open-heap.js';
 import { PromiseWatch } from './promises.js';
 import { Transaction } from './transaction.js';
+import { withTrial } from './trial.js';
 
 /** A library call's chunk brings items. */
 type Input = ChunkItems | TransactionInput;
 
 const now = performance.now.bind(performance);
 
-export function open(payload: Payload): Runner<Input, ChunkValue> {
-  wrapBuiltIns('writers');
-  return new TransactionRunner(payload);
+export function open(payload: Payload): Runner<Input> {
+  return withTrial(payload, new TransactionRunner(payload));
 }
 
 interface ChunkEnd {
@@ -38,19 +36,11 @@ interface ChunkEnd {
   readonly value: ChunkValue;
 }
 
-let unpatchedWatch: { families: number; watch: PrototypeWatch } | undefined;
-
-function watchPrototypes(isPatched: boolean): PrototypeWatch {
-  if (isPatched) return new PrototypeWatch();
-  if (unpatchedWatch?.families !== wrappedFamilies())
-    unpatchedWatch = { families: wrappedFamilies(), watch: new PrototypeWatch() };
-  return unpatchedWatch.watch;
-}
-
 class TransactionRunner implements Runner<Input, ChunkValue> {
   readonly #heap: Heap;
   readonly #reader: GuardingReader;
   readonly #standIns: StandIns;
+  readonly #builtIns: PatchedBuiltIns;
   readonly #unguardedNames: ReadonlySet<string>;
   /** Set once the heap has had a write that cannot be undone. No later chunk may use it. */
   #spoiled: Stop | undefined;
@@ -60,10 +50,21 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
   #version = 0;
 
   constructor(private payload: Payload) {
+    this.#builtIns = new PatchedBuiltIns(payload);
     this.#standIns = new StandIns(payload, () => running.chunk as Transaction);
     this.#unguardedNames = new Set(payload.tracking.unguardedNames);
     ({ heap: this.#heap, reader: this.#reader } = openHeap(payload, this.#standIns));
     this.#itemsRun = payload.keepsWrites ? 0 : undefined;
+    const obstacle = this.#builtIns.obstacle(this.#heap.nodes[payload.snapshot.patches]);
+    if (obstacle) this.#spoiled = refusal(obstacle);
+  }
+
+  suspend(): void {
+    this.#builtIns.remove();
+  }
+
+  close(): void {
+    this.#builtIns.remove();
   }
 
   async run(range: Range, brought: Input, context: ChunkContext): Promise<ChunkResult<ChunkValue>> {
@@ -118,7 +119,7 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
     deadlineMs: number | undefined,
   ): Promise<ChunkEnd> {
     const { payload } = this;
-    const { work, tracking } = payload;
+    const { work } = payload;
     // The promises by which the callers wait for this are made first, or they would be taken for the body's.
     if (payload.awaits) await nextTurn();
     const heap = this.#heap;
@@ -132,14 +133,7 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
       this.#standIns,
       deadlineMs !== undefined,
     );
-    const patches = [...(heap.nodes[payload.snapshot.patches] as Patch[])];
-    if (payload.random) patches.push([Math, 'random', false, () => cursor.random!.next(), undefined, undefined]);
-    // Small Buffers share a pool, whose bytes would seem to change after one of them has been handed on.
-    if (tracking.interleaved) patches.push([Buffer, 'poolSize', true, 0, undefined, undefined]);
-    const { stackTraceLimit } = payload.ambient;
-    patches.push([Error, 'stackTraceLimit', true, stackTraceLimit, undefined, undefined]);
-    const unpatch = applyPatches(patches);
-    const prototypes = watchPrototypes((heap.nodes[payload.snapshot.patches] as Patch[]).length > 0);
+    this.#builtIns.enter(heap.nodes[payload.snapshot.patches], () => cursor.random!.next());
     const promises = work.kind === 'call' ? undefined : new PromiseWatch(transaction, payload.awaits);
     const cursor: Cursor = new Cursor(range, transaction, promises, payload.random, deadlineMs);
     let value: ChunkValue = {};
@@ -151,8 +145,6 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
       else if (payload.awaits) await promises!.exempt(driveLoop(work, cursor));
       else driveLoop(work, cursor);
       if (!cursor.hasEnded) transaction.leave();
-      if (Error.stackTraceLimit !== stackTraceLimit)
-        transaction.refuse('untracked-effect', 'changes Error.stackTraceLimit');
       transaction.throwIfStopped();
       cursor.at = called?.threw ? cursor.at + 1 : cursor.at;
       value = { outcome: transaction.finish(), numbers: called && Float64Array.from(called.numbers) };
@@ -167,11 +159,11 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
     promises?.stop();
     // What the chunk has left behind runs now, while its writes can still be undone.
     if (promises?.hasWaiting || payload.awaits) await nextTurn();
-    if (prototypes.restore()) this.#spoiled = { ...refusal('changes a prototype of the language'), spoilsHeap: true };
+    const changed = this.#builtIns.leave();
+    if (changed) this.#spoiled = { ...refusal(`changes ${changed}`), spoilsHeap: true };
     if (transaction.needs) this.#spoiled = { kind: 'needs', needs: transaction.needs };
     transaction.rollBack();
     running.chunk = undefined;
-    unpatch();
     if (payload.keepsWrites) heap.retire(ownNodes);
     heap.truncate(ownNodes);
     const stop = this.#spoiled ?? transaction.stop;
