@@ -90,7 +90,7 @@ export function writesIn(unit: Unit, parts: readonly Node[], counts?: (node: Nod
   };
 }
 
-export function addWrites(
+function addWrites(
   writes: Writes,
   unit: Unit,
   parts: readonly Node[],

@@ -2,6 +2,7 @@
 import { types } from 'node:util';
 import { onlyStores, type StateUse } from '../compiler/accesses.js';
 import { UNKNOWN } from '../compiler/header.js';
+import type { SplitBody } from '../compiler/ordered/split.js';
 import { isObject, viewFacts } from '../heap/graph.js';
 import { isNative } from '../heap/hosts.js';
 import type { Scope } from '../heap/variables.js';
@@ -34,6 +35,29 @@ export function plainClaims(uses: readonly StateUse[], scope: Scope): Claim[] | 
     claims.push({ node, part: 'whole', isWritten: !!assignment || !/^(get|has|)$/.test(method ?? ''), root });
   }
   return claims;
+}
+
+/**
+ * Whether the plain statements of several functions stay plain together. Each function was split knowing only its own
+ * uses of a place, so one that is shared must be only appended to, or only counted in.
+ */
+export function areCompatible(parts: readonly { plan: { split: SplitBody }; scope: Scope }[]): boolean {
+  const claims = parts.flatMap(({ plan, scope }, owner) =>
+    plan.split.statements.flatMap(({ uses, readsEarly }) =>
+      uses.flatMap((use) => {
+        const counts = use.assignment === 'update' && !readsEarly ? 'counts' : undefined;
+        const manner = /^(push|unshift|add)$/.test(use.method ?? '') ? 'appends' : counts;
+        return (plainClaims([use], scope) ?? []).map((claim) => ({ ...claim, owner, manner }));
+      }),
+    ),
+  );
+  type OwnedClaim = (typeof claims)[number];
+  const meet = (a: OwnedClaim, { node, part, owner }: OwnedClaim): boolean =>
+    a.owner !== owner &&
+    a.node === node &&
+    (typeof a.part !== 'object' || typeof part !== 'object' || [...a.part].some((name) => part.has(name)));
+  const agree = (a: OwnedClaim, b: OwnedClaim): boolean => b.isWritten && !!a.manner && a.manner === b.manner;
+  return claims.every((a) => !a.isWritten || claims.every((b) => !meet(a, b) || agree(a, b)));
 }
 
 /** Claims each step of a root's path. Returns what it leads to, or UNKNOWN if a step is no ordinary property. */

@@ -5,8 +5,8 @@ import { variableOf } from '../compiler/paths.js';
 import { mergeWrites, type Writes } from '../compiler/writes.js';
 import { AS_ELEMENT, OverBudget, UNDER_SYMBOL, type Capture, type CaptureOptions } from '../heap/capture.js';
 import { isObject } from '../heap/graph.js';
-import type { Scope, Variable } from '../heap/variables.js';
-import { followRoot, plainClaims, type Claim } from './claims.js';
+import { Variable, type Scope } from '../heap/variables.js';
+import { areCompatible, followRoot, plainClaims, type Claim } from './claims.js';
 import type { Knowledge } from './knowledge.js';
 import type { OrderingPlan } from './plan.js';
 import { Reach } from './reach.js';
@@ -38,6 +38,14 @@ export function orderedUseOf(plan: OrderingPlan, body: Capture, circumstances: C
   const use = plain ? { claims: plain, isPlain: true, writesFiles: false } : useByReach(plan, body, circumstances);
   const claims = [...use.claims];
   for (const root of plan.split.reliesOn) followRoot({ root, rest: [] }, scope, claims);
+  for (const { plan: inner, scope: innerScope, prefix } of plan.callees) {
+    const own = plain && plainClaims(inner.uses, innerScope);
+    if (!own) refuse('ordered-flows-back', 'A function that the body calls stores into something that has changed its kind.');
+    for (const root of inner.split.reliesOn) followRoot({ root, rest: [] }, innerScope, own);
+    for (const claim of own) claims.push({ ...claim, root: prefix + claim.root });
+  }
+  const assigned = claims.filter(({ node, isWritten }) => isWritten && node instanceof Variable);
+  if (plain) checkOtherNames(assigned.map(({ node }) => node as Variable), body);
   return { ...use, claims, capturedNodes: body.nodes.length };
 }
 
@@ -50,6 +58,7 @@ export function stillHolds(plan: OrderingPlan, use: OrderedUse, body: Capture, c
   let now: OrderedUse;
   try {
     if (!plan.fits(circumstances.scope, circumstances.knowledge)) return false;
+    if (plan.callees.length > 0 && !areCompatible([{ plan, scope: circumstances.scope }, ...plan.callees])) return false;
     now = orderedUseOf(plan, body, circumstances);
   } catch (error) {
     if (error instanceof Refusal || error instanceof OverBudget) return false;
@@ -91,7 +100,7 @@ function useByReach(plan: OrderingPlan, body: Capture, circumstances: Circumstan
   }
   reach.complete();
   if (knowledge.hasEscapes) addMethodsOfEscaped(reach, body);
-  checkOtherNames(reach, body);
+  checkOtherNames(reach.assigned, body);
   checkAmbient(reach, body, circumstances);
   return {
     // Writes reach the main thread in their turn, so only what the statements change needs to be kept from the chunks.
@@ -122,9 +131,9 @@ function addMethodsOfEscaped(reach: Reach, body: Capture): void {
 }
 
 /** A claim on a variable covers neither its imports, nor other closures' copies of one that has no handle. */
-function checkOtherNames(reach: Reach, body: Capture): void {
+function checkOtherNames(assigned: Iterable<Variable>, body: Capture): void {
   const { variables } = body;
-  for (const variable of reach.assigned) {
+  for (const variable of assigned) {
     const isCopy = (other: Variable | undefined): boolean =>
       !!other && other !== variable && !other.write && Object.is(other.read(), variable.read());
     const hasCopies = !variable.write && body.functions.some((each) => isCopy(each.variables.get(variable.name)));

@@ -6,7 +6,7 @@ import type { Conflict } from '../tracking/commit/validator.js';
 import type { Stop, TrackingNeeds } from '../tracking/messages.js';
 import { explainConflict, explainStop, pathOf } from './explain.js';
 import type { Invalidation } from './own-changes.js';
-import { promote } from './plan.js';
+import { promote } from './promotion.js';
 import type { Speculation } from './speculation.js';
 
 /** What cannot travel to a worker, but can be fed in order on the main thread. */

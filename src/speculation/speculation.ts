@@ -2,6 +2,7 @@
 // rounds and entries: each later round walks the heap again, and sends only what has changed.
 import { isDeepStrictEqual, types } from 'node:util';
 import { isWithin } from '../compiler/paths.js';
+import type { Unit } from '../compiler/unit.js';
 import { completeCapture, type KnownPatches, type Lists } from '../heap/complete.js';
 import { FunctionWriter } from '../heap/functions.js';
 import { Kind, viewFacts } from '../heap/graph.js';
@@ -20,7 +21,8 @@ import type { Knowledge } from './knowledge.js';
 import { orderedUseOf, stillHolds, type Circumstances, type OrderedUse } from './ordered-use.js';
 import { outputNodes } from './outputs.js';
 import { peekRoot } from './peek.js';
-import { planFor, type OrderingPlan } from './plan.js';
+import type { OrderingPlan } from './plan.js';
+import { wholePlan } from './promotion.js';
 import { Setup } from './setup.js';
 import { budgetOf, withinBudget, type SnapshotTerms, type Subject } from './subject.js';
 import { watchedNodes } from './watching.js';
@@ -53,7 +55,8 @@ export class Speculation {
     public terms: SnapshotTerms,
   ) {
     const options = { methods: knowledge.methods, private: terms.private, budget: this.#budget };
-    this.capture = new ResidentCapture(subject.variables, options);
+    const unitInPlaceOf = (fn: object): Unit | undefined => this.plan?.unitInPlaceOf(fn);
+    this.capture = new ResidentCapture(subject.variables, { ...options, unitInPlaceOf });
     this.#buffers = new BufferCopies(this.capture, terms.sharesMemory);
     this.plan = this.#planNow();
     this.#walk();
@@ -163,7 +166,7 @@ export class Speculation {
       const isSource = !!claims?.some(({ node }) => node === peekRoot(code.scope, root));
       return !isSource && !terms.private.some((path) => isWithin(root, path));
     };
-    return planFor(code.body, code.scope, this.knowledge, mayOrder);
+    return wholePlan(code, this.subject.variables, this.knowledge, mayOrder);
   }
 
   #walk(known?: KnownPatches): void {

@@ -28,10 +28,10 @@ export const PROPERTIES: Store = {
   },
 };
 
-type Method = (this: object, ...values: unknown[]) => unknown;
+type EntriesMethod = (this: object, ...values: unknown[]) => unknown;
 
 function entriesStore(prototype: object): Store {
-  const { has, get, set, add, delete: remove, keys, clear } = prototype as Record<string, Method | undefined>;
+  const { has, get, set, add, delete: remove, keys, clear } = prototype as Record<string, EntriesMethod | undefined>;
   const store: Store = {
     setCode: Log.Entry,
     removeCode: Log.NoEntry,

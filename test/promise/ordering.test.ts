@@ -79,6 +79,44 @@ const SAMPLES: Record<string, Sample> = {
       'sum',
     ),
   ],
+  'stores in the functions that the body calls': [
+    'parallel',
+    loop(
+      `const found = [], stats = { visits: 0 }; let total = 0, best = -1, sum = 0;
+       function note(n) { found.push(-n); }
+       function visit(n) {
+         const r = heavy(n);
+         stats.visits++; total += r;
+         if (r > best) best = r;
+         if (n % 4) found.push({ n, r }); else note(n);
+         return n > 50 ? visit(n - 50) : r;
+       }`,
+      'sum += visit(i); found.push(i);',
+      'found, stats, total, best, sum',
+    ),
+  ],
+  'a callee whose sum is read, or added to in mid-statement': [
+    'same',
+    `${HEAVY} let a = 0, b = 0, c = 0; const out = [];
+    function add(n) { a += heavy(n); } const peek = () => a;
+    function walk(n) { if (n > 0) b += walk(n >> 2) + 1; return n; }
+    function bump(n) { c += n; return 1; }
+    // @parallel
+    for (let i = 0; i < 60; i++) { add(i); if (i > 40) out[i] = peek(); }
+    // @parallel
+    for (let i = 0; i < 60; i++) walk(i);
+    // @parallel
+    for (let i = 0; i < 60; i++) c += bump(i);
+    show(a, b, c, out);`,
+  ],
+  'a sum whose operand pushes': [
+    'parallel',
+    loop(
+      'let total = 0; const out = []; const visit = (n, f) => { f(n); return heavy(n); };',
+      'total += visit(i, (x) => out.push(x));',
+      'total, out',
+    ),
+  ],
   'function-wide temporaries': [
     'parallel',
     `${HEAVY} let sum = 0;

@@ -35,7 +35,8 @@ export function treeText(file: string, outermost: readonly SurveyedLoop[], paint
     ];
   });
   const hint = 'Mark the outermost heavy loop that is not serial. A run checks every verdict against the real data.';
-  return [paint('bold', file), ...lines, '', hint].join('\n');
+  const tune = 'To find which loops hold the time, and try them: parfor tune <program>';
+  return [paint('bold', file), ...lines, '', hint, tune].join('\n');
 }
 
 export function detailText(file: string, loop: SurveyedLoop, paint: Paint): string {

@@ -29,6 +29,7 @@ function withChildrenRewritten(tree: Tree, node: Node, replace: (node: Node) => 
 
 export interface WorkerPart {
   readonly statements: readonly OrderedStatement[];
+  readonly firstStatement: number;
   readonly temporaries: readonly string[];
   /** Expressions whose `forEach` must turn out to be the built-in one. */
   readonly forEachReceivers: ReadonlySet<Node>;
@@ -60,7 +61,7 @@ function withLocals(code: string, temporaries: readonly string[]): string {
   return `{let ${lasts};{let ${locals};${code}${keep}}${assign}}`;
 }
 
-function logCode({ statements, exclusive }: WorkerPart, index: number, sourceOf: (node: Node) => string): string {
+function logCode({ statements, exclusive, firstStatement }: WorkerPart, index: number, sourceOf: (node: Node) => string): string {
   const statement = statements[index]!;
   // All the holes come first, since evaluating one may log something else.
   const values = statement.holes.map(({ node }, at) => [`__pfH${at}`, `(${sourceOf(node)})`]);
@@ -70,7 +71,7 @@ function logCode({ statements, exclusive }: WorkerPart, index: number, sourceOf:
     const what = JSON.stringify('runs one ordered statement in the middle of another');
     before = `if(__pfLogged!==${HOOKS}.logged)${HOOKS}.refuse(${what},-1);${before}`;
   }
-  const log = `${before}${HOOKS}.entry(${index});${statement.holes.map(logOfHole).join('')}`;
+  const log = `${before}${HOOKS}.entry(${firstStatement + index});${statement.holes.map(logOfHole).join('')}`;
   if (!isStatement(statement.section.nodes[0]!))
     return `void((${values.map(([name]) => name)})=>{${log}})(${values.map(([, value]) => value)})`;
   return `{${values.map(([name, value]) => `const ${name}=${value};`).join('')}${log}}`;
@@ -95,7 +96,7 @@ export function replayVariables(statements: readonly OrderedStatement[]): string
  * another kind, and returns that record's code. Each variable and private field is an object with a value `v`. The
  * variables in `inLocals` are kept in locals meanwhile, which is right only if no other code can see them.
  */
-export function replayCode(body: Body, statements: readonly OrderedStatement[], inLocals: readonly string[]): string {
+export function replayCode(body: Body, statements: readonly OrderedStatement[], firstStatement: number, inLocals: readonly string[]): string {
   const { unit } = body;
   const { tree } = unit;
   const variables = replayVariables(statements);
@@ -124,7 +125,7 @@ export function replayCode(body: Body, statements: readonly OrderedStatement[], 
       const code = rewritten(tree, node, replace);
       return isStatement(node) ? code : `(${code})`;
     });
-    cases += `${'\n'.repeat(Math.max(0, linesBefore))}case ${index}:{${reads}{${parts.join(';\n')}}break}`;
+    cases += `${'\n'.repeat(Math.max(0, linesBefore))}case ${firstStatement + index}:{${reads}{${parts.join(';\n')}}break}`;
   }
   const loop = `for(;;){const __pfCode=__pfLog.word();switch(__pfCode){${cases}default:return __pfCode}}`;
 

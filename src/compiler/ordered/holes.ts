@@ -8,7 +8,7 @@ import { isWithin, pathOf } from '../paths.js';
 import { assignedBy, childrenOf, contains, findNode, isFunction, memberName, thisOwnerOf } from '../syntax.js';
 import type { Node, NodeOf } from '../syntax.js';
 import { outerNameOf } from '../unit.js';
-import { isInFunctionOf, type Section } from './sections.js';
+import { isInFunctionOf, type OrderedSection } from './sections.js';
 
 export interface Hole {
   readonly node: Node;
@@ -17,14 +17,14 @@ export interface Hole {
 }
 
 export interface OrderedStatement {
-  readonly section: Section;
+  readonly section: OrderedSection;
   readonly holes: readonly Hole[];
   /** The outer state that the main thread's part uses. */
   readonly mentions: readonly Mention[];
 }
 
 export interface Ordering {
-  readonly sections: readonly Section[];
+  readonly sections: readonly OrderedSection[];
   /** The outer state that only ordered statements use. */
   readonly roots: readonly string[];
   /** Outer variables that belong to the iteration all the same. */
@@ -55,13 +55,13 @@ export function isOnMainThread(statements: readonly OrderedStatement[], code: { 
   );
 }
 
-function holesOf(body: Body, section: Section, ordering: Ordering, rooted: readonly Mention[]): Node[] {
+function holesOf(body: Body, section: OrderedSection, ordering: Ordering, rooted: readonly Mention[]): Node[] {
   const { unit, counters } = body;
   const { tree, scopes } = unit;
   const inner = ordering.sections.filter((other) => other !== section && contains(section, other));
   const isLoggedApart = (node: Node): boolean => inner.some((other) => contains(other, node));
   const carried = rooted.filter(({ node }) => contains(section, node) && !isLoggedApart(node));
-  const isDeclaredIn = (code: Section | Node, node: Node): boolean =>
+  const isDeclaredIn = (code: OrderedSection | Node, node: Node): boolean =>
     !!scopes.variableAt(node)?.identifiers.some((id) => contains(code, id as unknown as Node));
   // The variables of a callback inside an expression are that expression's own affair.
   const reachesOut = (node: Node, part: Node): boolean =>

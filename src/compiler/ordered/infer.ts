@@ -13,7 +13,7 @@ import { ancestorsOf, contains, findNode, isLoop, textOf, type FunctionNode, typ
 import { outerNameOf } from '../unit.js';
 import { isOnMainThread, splitStatements, type OrderedStatement, type Ordering } from './holes.js';
 import { callTaking, forEachReceiver, isInFunctionOf, mayBeWork, merged, QUICK_GLOBAL } from './sections.js';
-import { sectionAround, sectionOf, whyNotOrderable, type Section } from './sections.js';
+import { sectionAround, sectionOf, whyNotOrderable, type OrderedSection } from './sections.js';
 
 /** What the data, and earlier runs of the loop, have shown. It is plain data, as it is part of a plan's key. */
 export interface Hints {
@@ -28,6 +28,11 @@ export interface Hints {
   readonly ignoringResults: readonly CallbackTaker[];
   /** Whether workers are to make sure that each `forEach` around a statement is the built-in, which catches nothing. */
   readonly checksForEach?: boolean;
+  /**
+   * Given for a function that the body calls: the number of its first statement in the log. Only what has been promoted
+   * is ordered there, and any caller may catch what it throws.
+   */
+  readonly firstStatement?: number;
 }
 
 /** An outer function to which the body passes a function that it makes, and the place of that argument. */
@@ -47,7 +52,7 @@ export interface InferredOrdering extends Ordering {
   readonly fault?: OrderingFault;
 }
 
-type Group = Pick<Ordering, 'roots' | 'sections'>;
+type SeedGroup = Pick<Ordering, 'roots' | 'sections'>;
 
 const COLLECTING_METHOD = /^(push|unshift|add|set|delete)$/;
 
@@ -86,7 +91,7 @@ export function leavesWork(body: Body, statements: readonly OrderedStatement[]):
 
 class Inference {
   readonly #mentions: readonly Mention[];
-  readonly #explicit: Section[] = [];
+  readonly #explicit: OrderedSection[] = [];
 
   constructor(
     private readonly body: Body,
@@ -97,7 +102,8 @@ class Inference {
 
   run(): InferredOrdering {
     const { body, hints } = this;
-    for (const { name, statement } of findMarkers(body.unit.tree)) {
+    const isCallee = hints.firstStatement !== undefined;
+    for (const { name, statement } of isCallee ? [] : findMarkers(body.unit.tree)) {
       if (name !== 'ordered' || !statement || !contains(body.region, statement)) continue;
       const section = sectionOf([statement], true);
       const why = whyNotOrderable(body, section);
@@ -118,14 +124,14 @@ class Inference {
     }
     for (const { node, root, method } of this.#mentions) {
       // A worker cannot know which file a descriptor stands for.
-      if ((method ?? root) !== 'writeSync' || hints.banned.includes(root)) continue;
+      if ((method ?? root) !== 'writeSync' || isCallee || hints.banned.includes(root)) continue;
       const section = this.#sectionAround(node);
       if (section?.nodes[0]!.type === 'ExpressionStatement') sections.push(section);
     }
     return this.#orderingOf({ roots: [...roots], sections });
   }
 
-  #orderingOf({ roots, sections }: Group): Ordering {
+  #orderingOf({ roots, sections }: SeedGroup): Ordering {
     const { unit, region, uncaptured } = this.body;
     const all = mentionsIn(this.body, unit.node);
     const isOfIteration = (name: string): boolean => {
@@ -144,6 +150,7 @@ class Inference {
   #isSeed(mention: Mention): boolean {
     const { root, rest, method, assigner } = mention;
     if (this.hints.promoted.includes(root)) return true;
+    if (this.hints.firstStatement !== undefined) return false;
     if (method) return rest.length > 0 ? method === 'push' && !this.#hasOwnSlot(mention) : this.#collects(mention);
     if (!assigner || this.#hasOwnSlot(mention)) return false;
     const same = this.#mentions.filter((other) => isWithin(other.root, root));
@@ -184,7 +191,7 @@ class Inference {
     return variables.length > 0 && variables.every(isSteady);
   }
 
-  #sectionAround(use: Node): Section | undefined {
+  #sectionAround(use: Node): OrderedSection | undefined {
     const section = sectionAround(this.body, use, (fn) => this.#ignoresResult(fn));
     return section && !whyNotOrderable(this.body, section) ? section : undefined;
   }
@@ -201,11 +208,11 @@ class Inference {
   }
 
   /** Everything that must be ordered along with one root; undefined if some of it cannot be, or should not. */
-  #groupOf(seed: string, settled: Group): Group | undefined {
+  #groupOf(seed: string, settled: SeedGroup): SeedGroup | undefined {
     const { tree } = this.body.unit;
     const roots = new Set([seed]);
-    const sections: Section[] = [];
-    const isIn = (section: Section, node: Node): boolean =>
+    const sections: OrderedSection[] = [];
+    const isIn = (section: OrderedSection, node: Node): boolean =>
       contains(section, node) && (section.isExplicit || !isInFunctionOf(tree, section, node));
     for (const root of roots) {
       if (this.hints.banned.includes(root)) return undefined;
@@ -224,7 +231,7 @@ class Inference {
   }
 
   /** Whether the main thread's part is likely to hold the very work that should be shared. */
-  #takesWorkAway(seed: string, group: Group, settled: Group): boolean {
+  #takesWorkAway(seed: string, group: SeedGroup, settled: SeedGroup): boolean {
     const { body } = this;
     const { unit } = body;
     const roots = [...settled.roots, ...group.roots];

@@ -8,7 +8,7 @@ import { ancestorsOf, contains, findNode, isFunction, isLoop, targetsOf, walk } 
 import type { FunctionNode, Node, NodeOf, Tree } from '../syntax.js';
 import { outerNameOf, type Unit } from '../unit.js';
 
-export interface Section {
+export interface OrderedSection {
   readonly nodes: readonly Node[];
   readonly start: number;
   readonly end: number;
@@ -32,7 +32,7 @@ export function mayBeWork(unit: Unit, node: Node): boolean {
   );
 }
 
-export function sectionOf(nodes: readonly Node[], isExplicit = false): Section {
+export function sectionOf(nodes: readonly Node[], isExplicit = false): OrderedSection {
   return { nodes, start: nodes[0]!.start, end: nodes.at(-1)!.end, isExplicit };
 }
 
@@ -41,12 +41,12 @@ export function isStatement({ type }: Node): boolean {
 }
 
 /** The nodes of the body around a section, innermost first. */
-export function around({ unit, region }: Body, section: Section): Node[] {
+export function around({ unit, region }: Body, section: OrderedSection): Node[] {
   return [...ancestorsOf(unit.tree, section.nodes[0]!)].filter((node) => contains(region, node));
 }
 
 /** Whether one section lies in a function that another makes. Workers may then run the function, and log the one. */
-export function isInFunctionOf(tree: Tree, outer: Section, node: Node): boolean {
+export function isInFunctionOf(tree: Tree, outer: OrderedSection, node: Node): boolean {
   return [...ancestorsOf(tree, node)].some((each) => isFunction(each) && contains(outer, each));
 }
 
@@ -71,7 +71,7 @@ export function sectionAround(
   body: Body,
   use: Node,
   ignoresResult: (fn: FunctionNode) => boolean,
-): Section | undefined {
+): OrderedSection | undefined {
   const { tree } = body.unit;
   for (const node of ancestorsOf(tree, use)) {
     if (!contains(body.region, node)) return undefined;
@@ -83,7 +83,7 @@ export function sectionAround(
   return undefined;
 }
 
-function sectionFrom({ unit, region }: Body, statement: Node): Section | undefined {
+function sectionFrom({ unit, region }: Body, statement: Node): OrderedSection | undefined {
   const block = unit.tree.parentOf(statement)!;
   const following = block.type === 'BlockStatement' ? block.body.slice(block.body.indexOf(statement as never)) : [];
   if (statement.type === 'IfStatement' && statement.consequent.type === 'ContinueStatement' && following.length > 0) {
@@ -111,8 +111,8 @@ function sectionFrom({ unit, region }: Body, statement: Node): Section | undefin
 }
 
 /** Sections that overlap become one. Those in the functions of an inferred one stay apart, after it. */
-export function merged(tree: Tree, sections: readonly Section[]): Section[] {
-  const result: Section[] = [];
+export function merged(tree: Tree, sections: readonly OrderedSection[]): OrderedSection[] {
+  const result: OrderedSection[] = [];
   for (const section of sections.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
     const at = result.findLastIndex(({ end }) => end > section.start);
     const outer = result[at];
@@ -126,7 +126,7 @@ export function merged(tree: Tree, sections: readonly Section[]): Section[] {
 }
 
 /** Completes "It …". */
-export function whyNotOrderable(body: Body, section: Section): string | undefined {
+export function whyNotOrderable(body: Body, section: OrderedSection): string | undefined {
   if (section.isExplicit && around(body, section).some((node) => node.type === 'TryStatement'))
     return 'stands in a try statement, which could catch what it throws';
   let why: string | undefined;
@@ -134,7 +134,7 @@ export function whyNotOrderable(body: Body, section: Section): string | undefine
   return why;
 }
 
-function obstacleAt({ unit, counters }: Body, section: Section, node: Node): string | undefined {
+function obstacleAt({ unit, counters }: Body, section: OrderedSection, node: Node): string | undefined {
   const { tree, scopes } = unit;
   if (leaves(tree, section, node) && !isInFunctionOf(tree, section, node)) return 'decides where the iteration goes on';
   if (node.type === 'Super' || node.type === 'MetaProperty') return 'uses super or a meta property';
@@ -160,7 +160,7 @@ function obstacleAt({ unit, counters }: Body, section: Section, node: Node): str
 }
 
 /** An inferred statement may await, if that turns out to be in one of its holes. */
-function leaves(tree: Tree, section: Section, node: Node): boolean {
+function leaves(tree: Tree, section: OrderedSection, node: Node): boolean {
   if (node.type === 'AwaitExpression') return section.isExplicit;
   if (node.type === 'ReturnStatement' || node.type === 'YieldExpression') return true;
   if (node.type !== 'BreakStatement' && node.type !== 'ContinueStatement') return false;
@@ -174,7 +174,7 @@ function leaves(tree: Tree, section: Section, node: Node): boolean {
 }
 
 /** Then to continue is only to end the section. */
-function endsBody(tree: Tree, section: Section, loop: Node): boolean {
+function endsBody(tree: Tree, section: OrderedSection, loop: Node): boolean {
   let last = section.nodes.at(-1)!;
   for (let outer = tree.parentOf(last)!; outer !== loop; outer = tree.parentOf(outer)!) {
     if (outer.type !== 'BlockStatement' || outer.body.at(-1) !== last) return false;

@@ -37,6 +37,8 @@ export interface SplitStatement {
   readonly awaits: boolean;
   /** Whether it relies on a `forEach` being the language's own. */
   readonly trustsForEach: boolean;
+  /** Whether it reads state before a hole that may run code. */
+  readonly readsEarly: boolean;
 }
 
 export interface SplitBody {
@@ -88,13 +90,16 @@ export function splitBody(body: Body, hints: Hints): SplitBody {
   const ordering = inferOrdering(body, hints);
   const { fault, roots, temporaries } = ordering;
   const statements = splitStatements(body, ordering);
+  const { firstStatement = 0 } = hints;
+  const isCallee = hints.firstStatement !== undefined;
   const forEachReceivers = new Set<Node>();
   const reliesOn = new Set<string>();
-  const describe = ({ section, holes, mentions }: OrderedStatement): SplitStatement => {
+  const describe = (statement: OrderedStatement): SplitStatement => {
+    const { section, holes, mentions } = statement;
     const outers = around(body, section);
     const [first] = section.nodes as [Node];
     const resultOf = isStatement(first) ? undefined : fateOf(unit.tree, first);
-    let mayBeCaught = outers.some(({ type }) => type === 'TryStatement');
+    let mayBeCaught = isCallee || outers.some(({ type }) => type === 'TryStatement');
     let trustsForEach = false;
     for (const fn of section.isExplicit ? [] : outers.filter(isFunction)) {
       const taker = takerOf(body, fn);
@@ -112,11 +117,13 @@ export function splitBody(body: Body, hints: Hints): SplitBody {
       uses: mentions.map(withoutNodes),
       mayBeCaught,
       trustsForEach,
+      readsEarly: hasEarlyRead(statement, (read, hole) => !isPendingCall(read, hole)),
       awaits: section.nodes.some((node) => findNode(node, isLeftToWait, true)),
     };
   };
   const described = statements.map(describe);
 
+  const inCallbacks = statements.filter(({ section }) => isCallee || around(body, section).some(isFunction));
   const nodes = statements.flatMap(({ section }) => section.nodes);
   const holes = statements.flatMap((statement) => statement.holes.map(({ node }) => node));
   const variables = replayVariables(statements);
@@ -132,18 +139,16 @@ export function splitBody(body: Body, hints: Hints): SplitBody {
     isPlain: arePlain(statements),
     reliesOn: [...reliesOn],
     worker: {
-      source: workerSource(body, { statements, temporaries, forEachReceivers, exclusive: exclusive(body, statements) }),
+      source: workerSource(body, { statements, firstStatement, temporaries, forEachReceivers, exclusive: exclusive(statements, inCallbacks) }),
       writes: mentionsIn(body).filter(isWrite).filter(isOnWorker).map(withoutNodes),
       hasWork: leavesWork(body, statements),
     },
     replay: {
       variables,
-      code: replayCode(
-        body,
-        statements,
+      code: replayCode(body, statements, firstStatement,
         unseen.map(({ name }) => name),
       ),
-      codeAlone: replayCode(body, statements, variables),
+      codeAlone: replayCode(body, statements, firstStatement, variables),
       writes: replayWrites(body, statements),
       names: nodes.flatMap((node) => [
         ...usesOf(unit, [node], (part) => (holes.includes(part) ? [] : undefined)).names,
@@ -161,22 +166,30 @@ function replayWrites({ unit }: Body, statements: readonly OrderedStatement[]): 
  * In `total += visit(tree, callback)`, `total` is read before the call, and a replay would read it after all that the
  * callback has logged. So while the holes of such a statement are evaluated, nothing else may be logged.
  */
-function exclusive(body: Body, statements: readonly OrderedStatement[]): Set<OrderedStatement> {
-  const inCallbacks = statements.filter(({ section }) => around(body, section).some(isFunction));
-  const usedThere = inCallbacks.flatMap(({ mentions }) => mentions);
-  const mayBeReplaced = (root: string): boolean =>
-    usedThere.some((use) => variableOf(use.root) === variableOf(root) && use.assignment);
-  const mayRunOtherCode = !arePlain(inCallbacks);
-  const isStaleAfter = ({ node, root, method, rest, call }: Mention, hole: Node): boolean => {
-    if (node.start >= hole.start) return false;
-    if (mayRunOtherCode) return true;
-    // `list.push(hole)` has looked up the list by then, but not into it.
-    const isPending = !!method && rest.length === 0 && contains(call!, hole);
-    return isPending ? mayBeReplaced(root) : inCallbacks.length > 0;
+function exclusive(statements: readonly OrderedStatement[], inCallbacks: readonly OrderedStatement[]): Set<OrderedStatement> {
+  const writes = inCallbacks.flatMap(({ mentions }) => mentions).filter(isWrite);
+  const isVariable = ({ root, rest, method }: Mention): boolean => !method && rest.length === 0 && !root.includes('.');
+  // Any object may be another under a second name, but a variable has only one.
+  const mayChange = (write: Mention, read: Mention, hole: Node): boolean => {
+    if (isVariable(write) || isVariable(read)) return write.root === variableOf(read.root);
+    if (isPendingCall(read, hole)) return !!write.assignment && read.root.includes('.');
+    return !!write.assignment || !!read.method || read.rest.length > 0 || /\.(length|size)\b/.test(read.root);
   };
-  const readsEarly = ({ holes, mentions }: OrderedStatement): boolean =>
-    holes.some(({ node }) => node.type !== 'Identifier' && mentions.some((mention) => isStaleAfter(mention, node)));
-  return new Set(statements.filter(readsEarly));
+  const mayRunOtherCode = !arePlain(inCallbacks);
+  const mayBeStale = (read: Mention, hole: Node): boolean =>
+    mayRunOtherCode || writes.some((write) => mayChange(write, read, hole));
+  return new Set(statements.filter((statement) => hasEarlyRead(statement, mayBeStale)));
+}
+
+/** Whether the main thread's part reads state before a hole that may run code. */
+function hasEarlyRead({ holes, mentions }: OrderedStatement, counts: (read: Mention, hole: Node) => boolean): boolean {
+  const mayRunCode = holes.map(({ node }) => node).filter(({ type }) => type !== 'Identifier');
+  return mayRunCode.some((hole) => mentions.some((read) => read.node.start < hole.start && counts(read, hole)));
+}
+
+/** `list.push(hole)` has looked up the list by then, but not into it. */
+function isPendingCall({ method, rest, call }: Mention, hole: Node): boolean {
+  return !!method && rest.length === 0 && contains(call!, hole);
 }
 
 const COLLECTION_METHOD = /^(push|unshift|add|set|get|has|delete)$/;

@@ -9,7 +9,7 @@ import { analyseScopes } from '../scopes.js';
 import { contains, isFunction, parseTree, textOf, walk, type Node, type Tree } from '../syntax.js';
 import { parseUnit } from '../unit.js';
 import { Names, type Module } from './names.js';
-import { judge, type Findings, type Verdict } from './verdict.js';
+import { judge, type LoopFindings, type Verdict } from './verdict.js';
 
 export interface SurveyedLoop {
   readonly line: number;
@@ -20,7 +20,7 @@ export interface SurveyedLoop {
   readonly isMarked: boolean;
   readonly verdict: Verdict;
   /** Undefined for a loop whose body is not looked at. */
-  readonly findings?: Findings | undefined;
+  readonly findings?: LoopFindings | undefined;
   readonly source: string;
   /** The text of an array method's callback, where the file shows it. */
   readonly callback?: string | undefined;

@@ -24,7 +24,7 @@ export interface Verdict {
   readonly variable?: string;
 }
 
-export interface Findings {
+export interface LoopFindings {
   readonly reads: readonly string[];
   readonly writes: readonly string[];
   readonly ordered: readonly string[];
@@ -32,7 +32,7 @@ export interface Findings {
   code(): { worker: string; mainThread: string | undefined };
 }
 
-export function judge(body: Body, site: SiteDescriptor, names: Names): { verdict: Verdict; findings: Findings } {
+export function judge(body: Body, site: SiteDescriptor, names: Names): { verdict: Verdict; findings: LoopFindings } {
   const text = (node: Node): string => textOf(body.unit.tree, node).replaceAll(ACCUMULATOR, 'accumulator');
   const isPrivate = (root: string): boolean => !!site.clauses.private?.some((path) => isWithin(root, path));
   const all = mentionsIn(body);
@@ -42,7 +42,7 @@ export function judge(body: Body, site: SiteDescriptor, names: Names): { verdict
   const isShared = (node: Node): boolean => !isOnMainThread(statements, node);
   const shared = all.filter(({ node }) => isShared(node));
   const own = shared.filter(({ root }) => isOfProgram(root));
-  const findings: Findings = {
+  const findings: LoopFindings = {
     reads: [...new Set(own.filter((each) => !isWrite(each)).map(({ root }) => root))],
     writes: [...new Set(own.filter(isWrite).map(({ node }) => text(node)))],
     ordered: statements.flatMap(({ section }) => section.nodes.map(text)),
@@ -146,7 +146,7 @@ function hintsFromText(body: Body, names: Names, isPrivate: (root: string) => bo
   };
 }
 
-function codeOf(body: Body, hints: Hints): ReturnType<Findings['code']> {
+function codeOf(body: Body, hints: Hints): ReturnType<LoopFindings['code']> {
   const { worker, replay, statements } = splitBody(body, hints);
   return { worker: worker.source, mainThread: statements.length > 0 ? replay.code : undefined };
 }

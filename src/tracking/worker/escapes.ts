@@ -1,4 +1,4 @@
-// An object that is handed to an ordered statement may be changed by it, later and on the master. So from then on the
+// An object that is handed to an ordered statement may be changed by it, later and on the main thread. So from then on the
 // chunk must not read what may be changed, and later chunks must hear of it as of a write.
 import type { Writes } from '../../compiler/writes.js';
 import { viewFacts } from '../../heap/graph.js';
@@ -44,7 +44,7 @@ class WholeEscape extends Guard {
   }
 }
 
-/** Only for reads. Writes stay with the object's own guard, and reach the master in their turn. */
+/** Only for reads. Writes stay with the object's own guard, and reach the main thread in their turn. */
 class NamesEscape extends Guard {
   constructor(
     target: object,
