@@ -25,6 +25,8 @@ export interface Body extends ParsedBody {
   readonly indexName?: string | undefined;
   /** Whether nothing looks at what the callback returns. */
   readonly dropsResult?: boolean;
+  /** Whether the caller waits for it all the same, if it is a promise. */
+  readonly awaitsResult?: boolean;
 }
 
 /** The parameter through which a loop's unit is told its iterations. */
@@ -177,9 +179,10 @@ export function callbackBody(callback: Unit, method: ArrayMethod, isAwaited = fa
   const index = node.params[method === 'reduce' ? 2 : 1];
   return {
     ...functionBody(unit),
-    key: `${method} ${unit.tree.text}`,
+    key: `${method} ${isAwaited} ${unit.tree.text}`,
     indexName: index?.type === 'Identifier' ? index.name : undefined,
     dropsResult: method === 'forEach',
+    awaitsResult: isAwaited,
   };
 }
 

@@ -100,6 +100,8 @@ export function splitBody(body: Body, hints: Hints): SplitBody {
     const [first] = section.nodes as [Node];
     const resultOf = isStatement(first) ? undefined : fateOf(unit.tree, first);
     let mayBeCaught = isCallee || outers.some(({ type }) => type === 'TryStatement');
+    // Like a statement that may be caught, one that could make a promise for the caller must turn out to be plain.
+    mayBeCaught ||= resultOf === unit.node && !!body.awaitsResult;
     let trustsForEach = false;
     for (const fn of section.isExplicit ? [] : outers.filter(isFunction)) {
       const taker = takerOf(body, fn);
