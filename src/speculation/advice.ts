@@ -36,7 +36,7 @@ interface Suspect {
 }
 
 /** How long a worker goes on to further iterations, and the most that it takes. */
-const TRIAL_MS = 250;
+const TRIAL_MS = 500;
 const MOST_ITERATIONS = 4095;
 /** One iteration says too little: a running maximum may be the first item's. */
 const FEWEST_ITERATIONS = 3;
