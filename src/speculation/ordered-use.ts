@@ -40,12 +40,17 @@ export function orderedUseOf(plan: OrderingPlan, body: Capture, circumstances: C
   for (const root of plan.split.reliesOn) followRoot({ root, rest: [] }, scope, claims);
   for (const { plan: inner, scope: innerScope, prefix } of plan.callees) {
     const own = plain && plainClaims(inner.uses, innerScope);
-    if (!own) refuse('ordered-flows-back', 'A function that the body calls stores into something that has changed its kind.');
+    if (!own)
+      refuse('ordered-flows-back', 'A function that the body calls stores into something that has changed its kind.');
     for (const root of inner.split.reliesOn) followRoot({ root, rest: [] }, innerScope, own);
     for (const claim of own) claims.push({ ...claim, root: prefix + claim.root });
   }
   const assigned = claims.filter(({ node, isWritten }) => isWritten && node instanceof Variable);
-  if (plain) checkOtherNames(assigned.map(({ node }) => node as Variable), body);
+  if (plain)
+    checkOtherNames(
+      assigned.map(({ node }) => node as Variable),
+      body,
+    );
   return { ...use, claims, capturedNodes: body.nodes.length };
 }
 
@@ -58,7 +63,8 @@ export function stillHolds(plan: OrderingPlan, use: OrderedUse, body: Capture, c
   let now: OrderedUse;
   try {
     if (!plan.fits(circumstances.scope, circumstances.knowledge)) return false;
-    if (plan.callees.length > 0 && !areCompatible([{ plan, scope: circumstances.scope }, ...plan.callees])) return false;
+    if (plan.callees.length > 0 && !areCompatible([{ plan, scope: circumstances.scope }, ...plan.callees]))
+      return false;
     now = orderedUseOf(plan, body, circumstances);
   } catch (error) {
     if (error instanceof Refusal || error instanceof OverBudget) return false;

@@ -95,11 +95,17 @@ export function planFor(
   body: Body,
   scope: Scope,
   knowledge: Learned,
-  mayOrder: (root: string) => boolean, firstStatement?: number): OrderingPlan {
+  mayOrder: (root: string) => boolean,
+  firstStatement?: number,
+): OrderingPlan {
   const { uses } = outlineOf(body);
   const forbidden = uses.map(({ root }) => root).filter((root) => !mayOrder(root));
   const banned = new Set([...knowledge.banned, ...forbidden]);
-  const fixed = { ...hintsFromData(body, scope), ...(firstStatement !== undefined && { firstStatement }), promoted: [...knowledge.promoted].sort() };
+  const fixed = {
+    ...hintsFromData(body, scope),
+    ...(firstStatement !== undefined && { firstStatement }),
+    promoted: [...knowledge.promoted].sort(),
+  };
   for (let checksForEach = false; ;) {
     const hints: Hints = { ...fixed, banned: [...banned].sort(), checksForEach };
     const split = splitOf(body, hints);
@@ -210,7 +216,9 @@ export class OrderingPlan {
     if (this.statements.length === 0) return undefined;
     const own = replayOf(this.split, scope, strict, isAlone, origin);
     if (this.callees.length === 0) return own;
-    const ofCallees = this.callees.map((callee) => replayOf(callee.plan.split, callee.scope, callee.isStrict, isAlone, origin));
+    const ofCallees = this.callees.map((callee) =>
+      replayOf(callee.plan.split, callee.scope, callee.isStrict, isAlone, origin),
+    );
     const splits = [this.split, ...this.callees.map(({ plan }) => plan.split)];
     return joined([own, ...ofCallees].flatMap((replay, at) => splits[at]!.statements.map(() => replay)));
   }
@@ -222,4 +230,3 @@ function isForEachPatched(): boolean {
     return forEach === UNKNOWN || (typeof forEach === 'function' && !isNative(forEach));
   });
 }
-

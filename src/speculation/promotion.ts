@@ -78,7 +78,9 @@ function promoteInCallees(
     data.add(node);
   }
   const users = capture.functions.slice(1).filter(({ variables }) => {
-    return [...variables.values()].some((variable) => data.has(variable) || (isObject(variable.read()) && data.has(variable.read())));
+    return [...variables.values()].some(
+      (variable) => data.has(variable) || (isObject(variable.read()) && data.has(variable.read())),
+    );
   });
   if (users.length > MOST_USERS) return false;
   const promotions = promotionsByLoop.get(knowledge) ?? { callees: new Map<Unit, PromotedCallee>() };
@@ -118,7 +120,8 @@ export function wholePlan(
 ): OrderingPlan {
   const own = planFor(body, scope, knowledge, mayOrder);
   const promotions = promotionsByLoop.get(knowledge);
-  if (!promotions?.callees.size || !own.split.isPlain || knowledge.hasEscapes || !plainClaims(own.uses, scope)) return own;
+  if (!promotions?.callees.size || !own.split.isPlain || knowledge.hasEscapes || !plainClaims(own.uses, scope))
+    return own;
 
   const callees: OrderedCallee[] = [];
   let firstStatement = own.statements.length;

@@ -35,7 +35,8 @@ export function replayOf(split: SplitBody, scope: Scope, strict: boolean, isAlon
     try {
       return run(log, variables, privateFieldOf);
     } catch (error) {
-      if (error instanceof TypeError && String(error.message).includes('__pf')) error.message = asWritten(split, error.message);
+      if (error instanceof TypeError && String(error.message).includes('__pf'))
+        error.message = asWritten(split, error.message);
       throw error;
     }
   };

@@ -1,5 +1,6 @@
 // Uniform access to properties and entries, through the built-ins as they were before anything wrapped them.
 import { types } from 'node:util';
+import { isOwnSymbol } from './guard.js';
 import { Log } from './messages.js';
 import type { Store } from './trackers/keys.js';
 
@@ -18,7 +19,7 @@ export const PROPERTIES: Store = {
     else defineProperty(target, key as string, { value, writable: true, enumerable: true, configurable: true });
   },
   remove: (target, key) => void deleteProperty(target, key as string),
-  keys: (target) => ownKeys(target).filter((key) => typeof key === 'string' || !key.description?.startsWith('parfor.')),
+  keys: (target) => ownKeys(target).filter((key) => !isOwnSymbol(key)),
   save(target) {
     const saved = getOwnPropertyNames(target).map((key) => [key, getOwnPropertyDescriptor(target, key)!] as const);
     return () => {

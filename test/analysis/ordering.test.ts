@@ -104,7 +104,10 @@ describe('the work is a hole', () => {
   test("in a library call's callback, as in a loop's body", () => {
     const callback = parseUnit('async (x, i) => { results[i] = f(x); total += await g(x); }')!;
     const { roots, statements, worker } = split(callbackBody(callback, 'forEach', true)!);
-    expect({ roots, statements }).toMatchObject({ roots: ['total'], statements: [{ holes: ['await g(x)'], awaits: false }] });
+    expect({ roots, statements }).toMatchObject({
+      roots: ['total'],
+      statements: [{ holes: ['await g(x)'], awaits: false }],
+    });
     expect(worker.writes).toMatchObject([{ root: 'results' }]);
     expect(holesOf(split(callbackBody(parseUnit('(x) => out.push(f(x))')!, 'forEach')!))).toEqual(['f(x)']);
     expect(holesOf(split(callbackBody(parseUnit('(x) => out.push(f(x))')!, 'map')!))).toEqual([]);

@@ -15,7 +15,11 @@ const LOOPS: Record<string, readonly [before: string, value: string, after: stri
   'ids in results': ['let next = 0; const tag = (v) => `${next++}:${v}`;', 'tag(i)', ''],
   'a generator in a package': [`const dice = require('dice');`, 'dice.roll() + i', ''],
   'a toggle': ['let odd = false; const flip = () => (odd = !odd);', 'flip()', ''],
-  'a count that is printed later': ['let calls = 0; const g = (n) => (calls++ < 0 ? 0 : n);', 'g(i)', 'console.log(calls);'],
+  'a count that is printed later': [
+    'let calls = 0; const g = (n) => (calls++ < 0 ? 0 : n);',
+    'g(i)',
+    'console.log(calls);',
+  ],
 };
 
 test('advises private for a cache and an id counter, and for nothing that reaches a result', async () => {

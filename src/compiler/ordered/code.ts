@@ -61,7 +61,11 @@ function withLocals(code: string, temporaries: readonly string[]): string {
   return `{let ${lasts};{let ${locals};${code}${keep}}${assign}}`;
 }
 
-function logCode({ statements, exclusive, firstStatement }: WorkerPart, index: number, sourceOf: (node: Node) => string): string {
+function logCode(
+  { statements, exclusive, firstStatement }: WorkerPart,
+  index: number,
+  sourceOf: (node: Node) => string,
+): string {
   const statement = statements[index]!;
   // All the holes come first, since evaluating one may log something else.
   const values = statement.holes.map(({ node }, at) => [`__pfH${at}`, `(${sourceOf(node)})`]);
@@ -96,7 +100,12 @@ export function replayVariables(statements: readonly OrderedStatement[]): string
  * another kind, and returns that record's code. Each variable and private field is an object with a value `v`. The
  * variables in `inLocals` are kept in locals meanwhile, which is right only if no other code can see them.
  */
-export function replayCode(body: Body, statements: readonly OrderedStatement[], firstStatement: number, inLocals: readonly string[]): string {
+export function replayCode(
+  body: Body,
+  statements: readonly OrderedStatement[],
+  firstStatement: number,
+  inLocals: readonly string[],
+): string {
   const { unit } = body;
   const { tree } = unit;
   const variables = replayVariables(statements);

@@ -141,13 +141,22 @@ export function splitBody(body: Body, hints: Hints): SplitBody {
     isPlain: arePlain(statements),
     reliesOn: [...reliesOn],
     worker: {
-      source: workerSource(body, { statements, firstStatement, temporaries, forEachReceivers, exclusive: exclusive(statements, inCallbacks) }),
+      source: workerSource(body, {
+        statements,
+        firstStatement,
+        temporaries,
+        forEachReceivers,
+        exclusive: exclusive(statements, inCallbacks),
+      }),
       writes: mentionsIn(body).filter(isWrite).filter(isOnWorker).map(withoutNodes),
       hasWork: leavesWork(body, statements),
     },
     replay: {
       variables,
-      code: replayCode(body, statements, firstStatement,
+      code: replayCode(
+        body,
+        statements,
+        firstStatement,
         unseen.map(({ name }) => name),
       ),
       codeAlone: replayCode(body, statements, firstStatement, variables),
@@ -168,7 +177,10 @@ function replayWrites({ unit }: Body, statements: readonly OrderedStatement[]): 
  * In `total += visit(tree, callback)`, `total` is read before the call, and a replay would read it after all that the
  * callback has logged. So while the holes of such a statement are evaluated, nothing else may be logged.
  */
-function exclusive(statements: readonly OrderedStatement[], inCallbacks: readonly OrderedStatement[]): Set<OrderedStatement> {
+function exclusive(
+  statements: readonly OrderedStatement[],
+  inCallbacks: readonly OrderedStatement[],
+): Set<OrderedStatement> {
   const writes = inCallbacks.flatMap(({ mentions }) => mentions).filter(isWrite);
   const isVariable = ({ root, rest, method }: Mention): boolean => !method && rest.length === 0 && !root.includes('.');
   // Any object may be another under a second name, but a variable has only one.
