@@ -28,9 +28,9 @@ export const MOST_SERIAL_RUNS = 6;
 /** Starting workers takes a good part of this, and a run's noise the rest. */
 const SHORTEST_MS = 500;
 /** A trial that takes this much longer than the serial run has lost. */
-const LIMIT = { share: 1.1, ms: 300 };
-/** How long a forced run gets to meet an obstacle, as a share of the serial run. */
-const DIAGNOSIS_SHARE = 0.5;
+const LIMIT = { share: 1.15, ms: 300 };
+/** How long a forced run gets to meet an obstacle: a share of the serial run, or the time to capture a large package. */
+const DIAGNOSIS = { share: 0.5, leastMs: 3000 };
 const STDERR_LINES_SHOWN = 12;
 
 /** `folder` is for the runs' output. Throws a ParforError for a program that cannot be tuned. */
@@ -123,10 +123,13 @@ class RealTrials implements Trials {
   ) {}
 
   hasTimeFor(run: 'trial' | 'diagnosis', lastSpeedup: number | undefined): boolean {
+    return this.#count === 0 || this.#msLeft(lastSpeedup) >= this.serial.serialMs * (run === 'trial' ? 1 : DIAGNOSIS.share);
+  }
+
+  #msLeft(lastSpeedup: number = this.cores): number {
     const { serialMs, output } = this.serial;
-    const ms = run === 'trial' ? serialMs : serialMs * DIAGNOSIS_SHARE;
-    const lastMs = output.files.size > 0 ? serialMs : serialMs / (lastSpeedup ?? this.cores);
-    return this.#count === 0 || performance.now() + ms + lastMs <= serialMs * MOST_SERIAL_RUNS;
+    const lastMs = output.files.size > 0 ? serialMs : serialMs / lastSpeedup;
+    return serialMs * MOST_SERIAL_RUNS - lastMs - performance.now();
   }
 
   async diagnose(choice: Choice): Promise<FallbackReason | undefined> {
@@ -134,7 +137,8 @@ class RealTrials implements Trials {
     const { serialMs, output } = this.serial;
     const showEnd = this.showStep('looking for what is in its way');
     // All the rest of the program may come before the loop.
-    const limitMs = serialMs * Math.min(1, 1 - choice.loop.share + DIAGNOSIS_SHARE) + LIMIT.ms;
+    const wantedMs = serialMs * (1 - choice.loop.share) + Math.max(serialMs * DIAGNOSIS.share, DIAGNOSIS.leastMs);
+    const limitMs = Math.min(wantedMs, Math.max(this.#msLeft(), LIMIT.ms));
     const run = await this.runs.parallel({ marks: [markOf(choice)], flags: ['--strict', '--force'], limitMs });
     const reason = figuresOf(choice, run)?.reason ?? undefined;
     this.hasLeftWrongFiles = output.files.size > 0;

@@ -3,6 +3,7 @@
 import { types } from 'node:util';
 import type { ArrayMethod } from '../../compiler/site.js';
 import { Entry } from './entry.js';
+import { notAMethod } from './error-text.js';
 import type { Iterations } from './iterations.js';
 import type { MethodCall } from './method-call.js';
 import type { LoopState } from './state.js';
@@ -17,11 +18,12 @@ const BUILT_INS = new Set<unknown>(
 );
 
 /** What stands in the receiver's place for the call. */
-export function facadeFor(state: LoopState, method: ArrayMethod, receiver: unknown): unknown {
+export function facadeFor(state: LoopState, method: ArrayMethod, receiver: unknown, isOptional: boolean): unknown {
   if (receiver === null || receiver === undefined) return receiver;
   const builtIn = (receiver as Record<string, unknown>)[method];
-  if (typeof builtIn !== 'function') return { [method]: builtIn };
+  if (isOptional && (builtIn === undefined || builtIn === null)) return { [method]: builtIn };
   const call = (...values: unknown[]): unknown => {
+    if (typeof builtIn !== 'function') throw notAMethod(state.descriptor.source, method);
     const isBuiltIn = BUILT_INS.has(builtIn) && !types.isProxy(receiver);
     if (!isBuiltIn)
       state.fallBack({ code: 'unsupported-loop', message: `This ${method} is not that of an array or a typed array.` });

@@ -1,6 +1,7 @@
 // What the rewritten code of one marked loop calls. See `serial-loop.ts` for that code.
 import type { ArrayMethod } from '../../compiler/site.js';
 import { FramedEntry } from './entry.js';
+import { notIterable } from './error-text.js';
 import type { Iterations } from './iterations.js';
 import { facadeFor } from './method-facade.js';
 import { IteratedEntry } from './iterated-entry.js';
@@ -40,8 +41,8 @@ export class Site extends LoopState {
   }
 
   calling(fn: unknown, receiver?: unknown): unknown {
-    if (typeof fn !== 'function') return fn;
     return (...values: unknown[]): unknown => {
+      if (typeof fn !== 'function') throw notIterable(this.descriptor.iterable!);
       const result: unknown = Reflect.apply(fn, receiver, values);
       this.#making = Array.isArray(result) ? undefined : { fn, receiver, values, result };
       return result;
@@ -53,10 +54,11 @@ export class Site extends LoopState {
     return { [name]: this.calling((receiver as Record<string, unknown>)[name], receiver) };
   }
 
-  over(receiver: unknown): unknown {
+  /** `isOptional` is for a call such as `list.forEach?.(…)`. */
+  over(receiver: unknown, isOptional = false): unknown {
     const method = this.descriptor.kind as ArrayMethod;
     if (++this.entries >= this.due || method === 'from' || !(sizeOf(receiver) <= this.window))
-      return facadeFor(this, method, receiver);
+      return facadeFor(this, method, receiver, isOptional);
     this.iterations += sizeOf(receiver);
     return receiver;
   }

@@ -34,7 +34,7 @@ export function writeSerialLoop(context: LoopContext, marked: Marked, index: num
     edits.wrap(
       { start: callee.start, end: endOfObject(context, callee) },
       descriptor.refusal ? `(${refuse},` : `${site}.over(`,
-      ')',
+      marked.call.optional && !descriptor.refusal ? ',true)' : ')',
     );
   } else if (descriptor.refusal) {
     edits.wrap(marked.statement, `{${refuse};`, '}');

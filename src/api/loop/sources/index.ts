@@ -2,6 +2,7 @@
 import { types } from 'node:util';
 import type { SiteDescriptor } from '../../../compiler/site.js';
 import type { Yields } from '../../../tracking/messages.js';
+import { notIterable } from '../error-text.js';
 import { CollectionSource } from './collection.js';
 import { IteratorSource } from './iterator.js';
 import { KeyList } from './keys.js';
@@ -33,7 +34,7 @@ export function sourceOf(iterable: unknown, making: Making | undefined, descript
   if (iterable instanceof KeyList) return iterable;
   const name = descriptor.iterable!;
   const fn: unknown = (iterable as Iterable<unknown> | undefined)?.[Symbol.iterator];
-  if (typeof fn !== 'function') throw new TypeError(`${name} is not iterable`);
+  if (typeof fn !== 'function') throw notIterable(name, iterable);
   if (fn === stringIterator && typeof iterable === 'string') return new ListSource([...iterable], 'values');
   const known = builtInSource(fn, iterable, name) ?? (making && builtInSource(making.fn, making.receiver, name));
   if (known) return known;
