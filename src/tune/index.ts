@@ -123,7 +123,9 @@ class RealTrials implements Trials {
   ) {}
 
   hasTimeFor(run: 'trial' | 'diagnosis', lastSpeedup: number | undefined): boolean {
-    return this.#count === 0 || this.#msLeft(lastSpeedup) >= this.serial.serialMs * (run === 'trial' ? 1 : DIAGNOSIS.share);
+    return (
+      this.#count === 0 || this.#msLeft(lastSpeedup) >= this.serial.serialMs * (run === 'trial' ? 1 : DIAGNOSIS.share)
+    );
   }
 
   #msLeft(lastSpeedup: number = this.cores): number {

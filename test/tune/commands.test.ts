@@ -62,7 +62,8 @@ test('--auto finds a package’s loop in one run and speeds it up in the next, w
       Promise.resolve().then(() => console.log('later'));
       console.log(state, require('slow').table(200).join());`,
   });
-  const auto = (...flags: string[]) => runParfor(['run', '--auto', ...flags, '--strict', '--report', 'report.json', 'main.js'], options);
+  const auto = (...flags: string[]) =>
+    runParfor(['run', '--auto', ...flags, '--strict', '--report', 'report.json', 'main.js'], options);
   const [serial, first] = await Promise.all([runNode(['main.js'], options), auto()]);
   expect([first, await auto('--force')]).toEqual([serial, serial]);
   const loop = JSON.parse(read('report.json')).loops.find(({ file }: { file: string }) => file.includes('slow'));

@@ -1,5 +1,6 @@
 // What the rewritten code of one marked loop calls. See `serial-loop.ts` for that code.
-import type { ArrayMethod } from '../../compiler/site.js';
+import type { ArrayMethod, SiteDescriptor } from '../../compiler/site.js';
+import { reasonOfReplaced } from '../../heap/originals.js';
 import { FramedEntry } from './entry.js';
 import { notIterable } from './error-text.js';
 import type { Iterations } from './iterations.js';
@@ -7,7 +8,7 @@ import { facadeFor } from './method-facade.js';
 import { IteratedEntry } from './iterated-entry.js';
 import { KeyList } from './sources/keys.js';
 import { sizeOf, sourceOf, type Making } from './sources/index.js';
-import { LoopState } from './state.js';
+import { ENDLESS, LoopState } from './state.js';
 
 class CountedEntry extends FramedEntry {
   protected iterations(): Iterations {
@@ -18,9 +19,23 @@ class CountedEntry extends FramedEntry {
 export class Site extends LoopState {
   /** The call whose result the loop is about to iterate. */
   #making: Making | undefined;
+  #isChainCut = false;
+
+  /** `replaced` is a built-in that parfor's own code relies on. The loop then runs without any of that code. */
+  constructor(
+    descriptor: SiteDescriptor,
+    private readonly replaced?: string,
+  ) {
+    super(descriptor);
+    if (replaced === undefined) return;
+    this.due = Infinity;
+    this.window = ENDLESS;
+    this.fallBack(reasonOfReplaced(replaced));
+  }
 
   refuse(): void {
-    if (this.entries++ === 0) this.fallBack({ code: 'unsupported-loop', message: this.descriptor.refusal! });
+    if (this.entries++ === 0 && !this.replaced)
+      this.fallBack({ code: 'unsupported-loop', message: this.descriptor.refusal! });
   }
 
   enter(): CountedEntry {
@@ -29,7 +44,7 @@ export class Site extends LoopState {
 
   /** Undefined where the serial loop is to iterate it directly. */
   enterOver(iterable: unknown): IteratedEntry | undefined {
-    if (++this.entries < this.due && sizeOf(iterable) <= this.window) return undefined;
+    if (++this.entries < this.due && (this.replaced || sizeOf(iterable) <= this.window)) return undefined;
     const making = this.#making?.result === iterable ? this.#making : undefined;
     this.#making = undefined;
     const source = sourceOf(iterable, making, this.descriptor);
@@ -41,6 +56,7 @@ export class Site extends LoopState {
   }
 
   calling(fn: unknown, receiver?: unknown): unknown {
+    if (this.replaced) return fn;
     return (...values: unknown[]): unknown => {
       if (typeof fn !== 'function') throw notIterable(this.descriptor.iterable!);
       const result: unknown = Reflect.apply(fn, receiver, values);
@@ -50,12 +66,27 @@ export class Site extends LoopState {
   }
 
   callingOn(receiver: unknown, name: string): unknown {
-    if (receiver === null || receiver === undefined) return receiver;
+    if (receiver === null || receiver === undefined || this.replaced) return receiver;
     return { [name]: this.calling((receiver as Record<string, unknown>)[name], receiver) };
+  }
+
+  /** Around the `a` of `a?.b.map(…)`. The call's receiver is wrapped, which would end the chain too early. */
+  chainFrom(base: unknown): unknown {
+    this.#isChainCut = base === null || base === undefined;
+    return base;
+  }
+
+  /** Around the `a?.b`, and followed by `?.`. So it throws, as the call would, where `a` is there and `b` is not. */
+  overChain(receiver: unknown, isOptional = false): unknown {
+    const wasCut = this.#isChainCut;
+    this.#isChainCut = false;
+    if (wasCut) return undefined;
+    return this.over(receiver ?? (receiver as unknown as Record<string, unknown>)[this.descriptor.kind], isOptional);
   }
 
   /** `isOptional` is for a call such as `list.forEach?.(…)`. */
   over(receiver: unknown, isOptional = false): unknown {
+    if (this.replaced) return receiver;
     const method = this.descriptor.kind as ArrayMethod;
     if (++this.entries >= this.due || method === 'from' || !(sizeOf(receiver) <= this.window))
       return facadeFor(this, method, receiver, isOptional);

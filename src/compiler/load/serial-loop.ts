@@ -31,17 +31,36 @@ export function writeSerialLoop(context: LoopContext, marked: Marked, index: num
     // The semicolon keeps the bracket from continuing a previous line that has none.
     const isFirst = marked.statement.start === callee.start;
     if (isFirst) edits.wrap(marked.statement, '{', '}');
-    edits.wrap(
-      { start: callee.start, end: endOfObject(context, callee) },
-      descriptor.refusal ? `(${refuse},` : `${site}.over(`,
-      marked.call.optional && !descriptor.refusal ? ',true)' : ')',
-    );
+    if (descriptor.refusal) edits.wrap(marked.call, `(${refuse},`, ')');
+    else wrapReceiver(context, marked.call, site);
   } else if (descriptor.refusal) {
     edits.wrap(marked.statement, `{${refuse};`, '}');
     edits.wrap(marked.loop.body, `{__pf_site${index}.iterations++;`, '}');
   } else if (marked.loop.type === 'ForStatement')
     countedSerialLoop(context, marked.statement, marked.loop, site, access!);
   else iteratedSerialLoop(context, marked.statement, marked.loop, site, access!);
+}
+
+const OPTIONAL_CALL_REFUSAL = 'Its items come from an optional call. Put them in a variable first.';
+
+function wrapReceiver(context: LoopContext, call: NodeOf<'CallExpression'>, site: string): void {
+  const { edits } = context;
+  const callee = call.callee as NodeOf<'MemberExpression'>;
+  const receiver = { start: callee.start, end: endOfObject(context, callee) };
+  const closing = call.optional ? ',true)' : ')';
+  const link = lastOptionalLink(call);
+  if (link?.type !== 'MemberExpression') return edits.wrap(receiver, `${site}.over(`, closing);
+  edits.wrap(receiver, `${site}.overChain(`, `${closing}${callee.computed ? '?.' : '?'}`);
+  edits.wrap({ start: callee.start, end: endOfObject(context, link) }, `${site}.chainFrom(`, ')');
+}
+
+/** The last `?.` in a method's receiver, where it can skip the call and the method has no `?.` of its own. */
+function lastOptionalLink({ callee }: NodeOf<'CallExpression'>): Node | undefined {
+  for (let link: Node = callee; link.type === 'MemberExpression' || link.type === 'CallExpression';) {
+    if (link.optional) return link === callee ? undefined : link;
+    link = link.type === 'MemberExpression' ? link.object : link.callee;
+  }
+  return undefined;
 }
 
 export function describeSite(
@@ -63,7 +82,9 @@ export function describeSite(
         outerLabels: [],
         awaits: false,
         variables: [],
-        refusal: matchRefusal,
+        refusal:
+          matchRefusal ??
+          (lastOptionalLink(marked.call)?.type === 'CallExpression' ? OPTIONAL_CALL_REFUSAL : undefined),
         mayBeLong: marked.call.arguments.some((part) => mayTakeLong(scopes, part, true)),
       },
     };
