@@ -47,7 +47,7 @@ export interface Change {
 }
 
 const { defineProperty, deleteProperty, getOwnPropertyDescriptor, getPrototypeOf, isExtensible, ownKeys } = Reflect;
-const { getOwnPropertyDescriptors, is: isSame, setPrototypeOf } = Object;
+const { is: isSame, setPrototypeOf } = Object;
 const isWrapper = wrappers.has.bind(wrappers);
 const execute = Function.prototype.call.bind(RegExp.prototype.exec) as (pattern: RegExp, text: string) => unknown;
 const descriptionOf = Function.prototype.call.bind(getOwnPropertyDescriptor(Symbol.prototype, 'description')!.get!) as (
@@ -60,7 +60,9 @@ export const HOLDERS: readonly Holder[] = holders;
 export const GROUP_OF_GLOBAL = new Map<string, Group>();
 
 function addHolder(path: string, group: Group, object: object): void {
-  const properties = setPrototypeOf(getOwnPropertyDescriptors(object), null);
+  const keys = ownKeys(object);
+  const properties: Holder['properties'] = Object.create(null);
+  for (let at = 0; at < keys.length; at++) properties[keys[at]!] = getOwnPropertyDescriptor(object, keys[at]!);
   const prototype = getPrototypeOf(object);
   holders.push({
     path,
@@ -68,7 +70,7 @@ function addHolder(path: string, group: Group, object: object): void {
     object,
     prototype,
     isExtensible: isExtensible(object),
-    keys: ownKeys(object),
+    keys,
     properties,
   });
 }
@@ -212,7 +214,7 @@ export function isCoreChange(change: Omit<Change, 'is' | 'next'>): boolean {
   return !execute(UNUSED_BY_PARFOR, path) && (!!change.was || !!execute(SOUGHT_BY_ENGINE, path));
 }
 
-/** The built-ins when they were last found fit for parfor's own code. Comparing with this is ten times as quick. */
+/** The built-ins when they were last found fit for parfor's own code. Comparing with this is several times as quick. */
 class FitState {
   readonly #objects: Record<Key, unknown>[] = [];
   readonly #keys: Key[] = [];
@@ -233,8 +235,10 @@ class FitState {
 
   get holds(): boolean {
     const objects = this.#objects;
+    const keys = this.#keys;
+    const values = this.#values;
     try {
-      for (let at = 0; at < objects.length; at++) if (objects[at]![this.#keys[at]!] !== this.#values[at]) return false;
+      for (let at = 0; at < objects.length; at++) if (objects[at]![keys[at]!] !== values[at]) return false;
     } catch {
       return false;
     }
