@@ -1,4 +1,5 @@
 // The load-time rewrite of one file. It only adds text, and keeps every line where it is.
+import { placeAssertions } from './load/assertions.js';
 import { Edits } from './load/edits.js';
 import { addThisHandles, Handles } from './load/handles.js';
 import type { ModuleToRewrite } from './load/marked.js';
@@ -22,5 +23,6 @@ export function rewriteModule(module: ModuleToRewrite): { code: string; loopLine
   exposePrivateFields(tree, edits);
   addThisHandles(tree, edits);
   handles.write(edits, module.file);
+  if (!module.originalPosition) placeAssertions(tree, edits);
   return { code: edits.apply(), loopLines: marked.map(({ line }) => line) };
 }

@@ -3,7 +3,7 @@
 import { types } from 'node:util';
 import type { Unit } from '../compiler/unit.js';
 import { Kind, type ShapeKey } from './graph.js';
-import { hostPathOf, isNative, noteLoadedModules, sourceOf } from './hosts.js';
+import { hostPathOf, isNative, isOfAnotherContext, noteLoadedModules, sourceOf } from './hosts.js';
 import { boundPartsOf } from './inspector.js';
 import { isModule, isRequire, MODULE_KEYS, MODULE_PROTOTYPE, modulesOf, restOfModule } from './modules.js';
 import { Origins, VALUE_EDGE, VariableEdge } from './origins.js';
@@ -261,6 +261,7 @@ export class Capture extends GraphWriter {
     if (fn === restOfModule) return this.refuse(fn, "the module loader's own state");
     if (this.#waitingIds.has(this.current)) return this.refuse(fn, LEFT_BEHIND);
     if (isRequire(fn)) return this.#writeRequire(fn);
+    if (isOfAnotherContext(fn)) return this.refuse(fn, 'a function from another context');
     const unit = unitOf(fn);
     if (unit?.uses.refusal) return this.refuse(fn, `a function that ${unit.uses.refusal}`);
     if (unit?.isClass && !ownsPrototype(fn))

@@ -1,9 +1,9 @@
 // Adds to a capture what code reaches without a reference: patched built-ins, globals and weak collections' entries.
 import type { Capture } from './capture.js';
 import { isObject, Kind } from './graph.js';
-import { hostAt, hostPathOf, LANGUAGE_GLOBALS } from './hosts.js';
+import { hostPathOf, LANGUAGE_GLOBALS } from './hosts.js';
 import { releaseInspected } from './inspector.js';
-import { findPatches, type BuiltInPatch } from './patches.js';
+import { findPatches, hostKeysOf, type BuiltInPatch } from './patches.js';
 import { privateNodes } from './privacy.js';
 import type { Snapshot } from './snapshot.js';
 
@@ -40,9 +40,11 @@ export function completeCapture(capture: Capture, known?: KnownPatches): Lists {
 /** Code that has the global object may read the program's own globals as its properties. */
 function addNamedGlobals(capture: Capture): void {
   if (capture.find(globalThis) === undefined) return;
-  for (const name of Object.keys(globalThis)) {
-    const isData = 'value' in Object.getOwnPropertyDescriptor(globalThis, name)!;
-    if (isData && capture.names.has(name) && hostPathOf(Reflect.get(globalThis, name)) === undefined)
+  for (const name of [...Object.keys(globalThis), ...LANGUAGE_GLOBALS]) {
+    const property = Object.getOwnPropertyDescriptor(globalThis, name);
+    if (!property || !('value' in property)) continue;
+    const path = hostPathOf(property.value);
+    if (LANGUAGE_GLOBALS.includes(name) ? path !== name : path === undefined && capture.names.has(name))
       capture.globals.set(name, capture.root(capture.variables.global(name), name));
   }
 }
@@ -63,8 +65,7 @@ export function probeWeakCollections(capture: Capture, probed = new Map<object, 
       if (has.call(collection, key as object))
         entries.push(collection, key, isMap ? WeakMap.prototype.get.call(collection, key as object) : undefined);
     };
-    // The code reaches the language's classes without their being nodes.
-    if (!probed.has(collection)) languageClasses().forEach(probe);
+    if (!probed.has(collection)) hostKeysOf(collection, has.bind(collection), capture.names).forEach(probe);
     for (let at = probed.get(collection) ?? 0; at < reached.length; at++) probe(nodes[reached[at]!]);
     probed.set(collection, reached.length);
   }
@@ -80,9 +81,4 @@ function addWeakEntries(capture: Capture, probed: Map<object, number>, entries: 
   }
   capture.checkBudget();
   return found.length > 0;
-}
-
-function languageClasses(): unknown[] {
-  const globals = LANGUAGE_GLOBALS.map(hostAt) as { prototype?: object }[];
-  return [...globals, ...globals.map(({ prototype }) => prototype)];
 }

@@ -29,7 +29,7 @@ export interface Snapshot {
   readonly cells: readonly CellRecord[];
   /** The node of a flat list of weak collections, keys and values. */
   readonly weakEntries: number;
-  /** The node of a list of `Patch`. */
+  /** The node of a list of `BuiltInPatch`. */
   readonly patches: number;
   /** Those of the functions of Node that the code names, by path. */
   readonly fingerprints: Readonly<Record<string, string>>;
@@ -41,9 +41,6 @@ export interface Snapshot {
 export interface SnapshotDelta extends Omit<Snapshot, 'graph' | 'codes' | 'fingerprints'> {
   readonly graph: GraphDelta;
 }
-
-/** A property that the program has put on a built-in: its holder, key, whether it is enumerable, value, getter, setter. */
-export type Patch = readonly [object, PropertyKey, boolean, unknown, unknown, unknown];
 
 /** What a method that no captured code names is said to be. */
 export const LEFT_BEHIND = 'a method that was left behind';

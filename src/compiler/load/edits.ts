@@ -34,6 +34,11 @@ export class Edits {
     this.#edits.push({ at, text, replaced: word, order: Infinity });
   }
 
+  /** Whether text has been added between the two positions. */
+  hasAnyWithin({ start, end }: Span): boolean {
+    return this.#edits.some(({ at }) => start <= at && at <= end);
+  }
+
   apply(): string {
     const parts: string[] = [];
     let done = 0;
