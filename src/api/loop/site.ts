@@ -76,12 +76,11 @@ export class Site extends LoopState {
     return base;
   }
 
-  /** Around the `a?.b`, and followed by `?.`. So it throws, as the call would, where `a` is there and `b` is not. */
-  overChain(receiver: unknown, isOptional = false): unknown {
+  /** Around the `a?.b`, and followed by `?.receiver`: the call is skipped without `a`, and throws without `b`. */
+  overChain(receiver: unknown, isOptional = false): { receiver: unknown } | undefined {
     const wasCut = this.#isChainCut;
     this.#isChainCut = false;
-    if (wasCut) return undefined;
-    return this.over(receiver ?? (receiver as unknown as Record<string, unknown>)[this.descriptor.kind], isOptional);
+    return wasCut ? undefined : { receiver: this.over(receiver, isOptional) };
   }
 
   /** `isOptional` is for a call such as `list.forEach?.(…)`. */

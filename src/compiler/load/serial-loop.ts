@@ -50,7 +50,7 @@ function wrapReceiver(context: LoopContext, call: NodeOf<'CallExpression'>, site
   const closing = call.optional ? ',true)' : ')';
   const link = lastOptionalLink(call);
   if (link?.type !== 'MemberExpression') return edits.wrap(receiver, `${site}.over(`, closing);
-  edits.wrap(receiver, `${site}.overChain(`, `${closing}${callee.computed ? '?.' : '?'}`);
+  edits.wrap(receiver, `${site}.overChain(`, `${closing}?.receiver`);
   edits.wrap({ start: callee.start, end: endOfObject(context, link) }, `${site}.chainFrom(`, ')');
 }
 
