@@ -7,7 +7,24 @@ export function argumentsOf(expression: Expression): readonly Expression[] {
 
 /** The expression and everything in it. */
 export function partsOf(expression: Expression): Expression[] {
-  return [expression, ...argumentsOf(expression).flatMap(partsOf)];
+  const parts: Expression[] = [];
+  addParts(expression, parts);
+  return parts;
+}
+
+// These walks are most of the compiler's time, so they fill one array rather than joining many.
+function addParts(expression: Expression, parts: Expression[]): void {
+  parts.push(expression);
+  if ('args' in expression) for (const arg of expression.args) addParts(arg, parts);
+}
+
+function addStatements(body: readonly Statement[], all: Statement[]): void {
+  for (const statement of body) {
+    all.push(statement);
+    if ('body' in statement) addStatements(statement.body, all);
+    if (statement.kind === 'if') addStatements(statement.otherwise, all);
+    if (statement.kind === 'loop' && statement.step) all.push(statement.step);
+  }
 }
 
 /** The expressions that a statement itself evaluates, without those of the statements in it. */
@@ -38,23 +55,35 @@ export function childrenOf(statement: Statement): readonly Statement[] {
 
 /** The statements and all those in them, in the order of the text. */
 export function statementsIn(body: readonly Statement[]): Statement[] {
-  return body.flatMap((statement) => [statement, ...statementsIn(childrenOf(statement))]);
+  const all: Statement[] = [];
+  addStatements(body, all);
+  return all;
 }
 
 export function expressionsIn(body: readonly Statement[]): Expression[] {
-  return statementsIn(body).flatMap(expressionsOf).flatMap(partsOf);
+  const parts: Expression[] = [];
+  for (const statement of statementsIn(body)) for (const expression of expressionsOf(statement)) addParts(expression, parts);
+  return parts;
 }
 
 export function assignedIn(body: readonly Statement[]): Set<number> {
-  return new Set(statementsIn(body).flatMap((statement) => (statement.kind === 'assign' ? [statement.variable] : [])));
+  const variables = new Set<number>();
+  for (const statement of statementsIn(body)) if (statement.kind === 'assign') variables.add(statement.variable);
+  return variables;
 }
 
 export function storedIn(body: readonly Statement[]): Set<number> {
-  return new Set(statementsIn(body).flatMap((statement) => (statement.kind === 'store' ? [statement.array] : [])));
+  return arraysOf(body, 'store');
 }
 
 export function allocatedIn(body: readonly Statement[]): Set<number> {
-  return new Set(statementsIn(body).flatMap((statement) => (statement.kind === 'allocate' ? [statement.array] : [])));
+  return arraysOf(body, 'allocate');
+}
+
+function arraysOf(body: readonly Statement[], kind: 'store' | 'allocate'): Set<number> {
+  const arrays = new Set<number>();
+  for (const statement of statementsIn(body)) if (statement.kind === kind) arrays.add(statement.array);
+  return arrays;
 }
 
 /** Whether running `body` could change the value of any of the expressions. */
@@ -95,7 +124,9 @@ export function contains(body: readonly Statement[], ...kinds: Statement['kind']
 
 /** The variable of each read, as often as it is read. */
 export function readsIn(body: readonly Statement[]): number[] {
-  return expressionsIn(body).flatMap((part) => (part.kind === 'read' ? [part.variable] : []));
+  const variables: number[] = [];
+  for (const part of expressionsIn(body)) if (part.kind === 'read') variables.push(part.variable);
+  return variables;
 }
 
 /** True only if the end of `body` is never reached. */
@@ -114,7 +145,10 @@ export function withBodies(statement: Statement, change: (body: Statement[]) => 
 
 /** Replaces every statement, the inner ones first. */
 export function rewrite(body: readonly Statement[], replace: (statement: Statement) => Statement[]): Statement[] {
-  return body.flatMap((statement) => replace(withBodies(statement, (inner) => rewrite(inner, replace))));
+  const result: Statement[] = [];
+  const inside = (inner: Statement[]): Statement[] => rewrite(inner, replace);
+  for (const statement of body) for (const each of replace(withBodies(statement, inside))) result.push(each);
+  return result;
 }
 
 /** The statement, with `change` applied to each expression that it evaluates itself. */

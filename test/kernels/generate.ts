@@ -1,7 +1,7 @@
 // Generates numeric loops from a seed, with the values and the data that a compiler is likely to get wrong.
 import type { Case } from './support.js';
 
-const TYPED = 'Float64 Float64 Float32 Int32 Uint32 Int16 Uint16 Int8 Uint8 Uint8Clamped'
+export const TYPED = 'Float64 Float64 Float32 Int32 Uint32 Int16 Uint16 Int8 Uint8 Uint8Clamped'
   .split(' ')
   .map((kind) => `${kind}Array`);
 const EDGES =
@@ -18,7 +18,7 @@ const HOST = 'sin cos tan exp log atan asin acos cbrt expm1 log1p log2 log10 sin
 const BINARY = 'min max min max imul imul pow atan2 hypot'.split(' ');
 
 /** What the code at some point may use. */
-interface Context {
+export interface Context {
   readonly numbers: readonly string[];
   readonly mutable: readonly string[];
   /** Counters that are within the rows, and within the columns. */
@@ -28,20 +28,22 @@ interface Context {
   readonly jumps: readonly string[];
   readonly depth: number;
   readonly mayWrite: boolean;
+  /** The variables that hold objects and arrays (see generate-idioms.ts). */
+  readonly objects?: readonly { readonly name: string; readonly kind: string; readonly isConstant: boolean }[];
 }
 
 export function generate(seed: number): Case {
   return new Generator(seed).case();
 }
 
-class Generator {
-  private state: number;
-  private names = 0;
-  private readonly helpers: string[] = [];
+export class Generator {
+  protected state: number;
+  protected names = 0;
+  protected readonly helpers: string[] = [];
   /** Some loops go out of bounds, alias, or leave; most should run compiled to their end. */
-  private readonly isHostile: boolean;
-  private readonly isOrdered: boolean;
-  private readonly isIntegral: boolean;
+  protected readonly isHostile: boolean;
+  protected readonly isOrdered: boolean;
+  protected readonly isIntegral: boolean;
 
   constructor(seed: number) {
     this.state = Math.imul(seed + 1, 0x9e3779b1);
@@ -92,7 +94,7 @@ class Generator {
     };
   }
 
-  private data(): string[] {
+  protected data(): string[] {
     const list = (length: string, kind = this.chance(0.25) ? 'Array' : this.pick(TYPED)): string =>
       `${kind}.from({ length: ${length} }, (_, k) => ${this.cell()})`;
     const rows = (length: string): string =>
@@ -120,7 +122,7 @@ class Generator {
     ];
   }
 
-  private cell(): string {
+  protected cell(): string {
     const plain = this.pick([
       `(k * ${this.below(50)}) % 23 - 9`,
       'Math.sin(k + 1) * 300',
@@ -130,7 +132,7 @@ class Generator {
     return this.chance(0.4) ? `(k % 3 ? ${plain} : edges[(k * 5 + ${this.below(28)}) % edges.length])` : `(${plain})`;
   }
 
-  private helper(): string {
+  protected helper(): string {
     const name = this.name('f');
     const context = {
       numbers: ['a', 'b', 'p'],
@@ -147,7 +149,7 @@ class Generator {
   }
 
   /** The nest that tiling looks for. */
-  private product(outer: Context): string {
+  protected product(outer: Context): string {
     const shared: Context = { ...outer, rows: ['k'], columns: ['j'], numbers: ['j', 'k', 'p'] };
     const own: Context = { ...outer, rows: ['i', 'k'], columns: ['j'], numbers: ['i', 'sum'] };
     const term = `${this.element(shared)} ${this.pick(ARITHMETIC)} ${this.number(own, 1)}`;
@@ -165,28 +167,30 @@ class Generator {
       }`;
   }
 
-  private statements(outer: Context, count: number, last: (context: Context) => string): string {
+  protected statements(outer: Context, count: number, last: (context: Context) => string): string {
     let context = outer;
     const lines: string[] = [];
     for (let at = 0; at < count; at++) {
-      if (this.chance(0.4)) {
-        const name = this.name('v');
-        lines.push(`let ${name} = ${this.number(context, 2)};`);
-        context = { ...context, numbers: [...context.numbers, name, name], mutable: [...context.mutable, name] };
-      } else {
-        lines.push(this.statement(context));
-      }
+      const [line, next] = this.chance(0.4) ? this.declaration(context) : [this.statement(context), context];
+      lines.push(line);
+      context = next;
     }
     return [...lines, last(context)].join('\n');
   }
 
-  private block(context: Context, more: Partial<Context> = {}): string {
+  protected declaration(context: Context): [string, Context] {
+    const name = this.name('v');
+    const next = { ...context, numbers: [...context.numbers, name, name], mutable: [...context.mutable, name] };
+    return [`let ${name} = ${this.number(context, 2)};`, next];
+  }
+
+  protected block(context: Context, more: Partial<Context> = {}): string {
     return this.statements({ ...context, ...more, depth: context.depth + 1 }, this.below(3), (inner) =>
       this.effect(inner),
     );
   }
 
-  private statement(context: Context): string {
+  protected statement(context: Context): string {
     if (context.depth > 2) return this.effect(context);
     const name = this.name('j');
     const jumps = [
@@ -233,12 +237,12 @@ class Generator {
     ])();
   }
 
-  private effect(context: Context, value = this.number(context, 2)): string {
+  protected effect(context: Context, value = this.number(context, 2)): string {
     if (context.mayWrite && (context.mutable.length === 0 || this.chance(0.5))) return this.write(context, value);
     return `${this.pick(context.mutable)} ${this.pick(['=', '+=', '+=', '*=', '^=', '-='])} ${value};`;
   }
 
-  private write(context: Context, value = this.number(context, 2)): string {
+  protected write(context: Context, value = this.number(context, 2)): string {
     if (this.isHostile && this.chance(0.1))
       return `if (i === ${this.below(20)}) ${this.pick(['break', "throw new Error('stop')"])};`;
     if (this.isOrdered && this.chance(0.5)) {
@@ -263,7 +267,7 @@ class Generator {
     return `${this.pick(targets)} ${this.pick(['=', '=', '+='])} ${value};`;
   }
 
-  private row(context: Context): string {
+  protected row(context: Context): string {
     const row = this.pick(context.rows.length > 0 ? context.rows : ['0']);
     if (this.isHostile && this.chance(0.08))
       return this.pick([`${row} + 1`, `${row} - 1`, `${row} / 2`, this.number(context, 0)]);
@@ -272,7 +276,7 @@ class Generator {
       : this.pick([`n - 1 - ${row}`, `links[${row}] % n`, `(${row} + 3) % n`, `${row} >> 1`]);
   }
 
-  private element(context: Context): string {
+  protected element(context: Context): string {
     const [row, column] = [`(${this.row(context)})`, context.columns[0] ?? '0'];
     return this.pick([
       `line[${row}]`,
@@ -286,7 +290,7 @@ class Generator {
     ]);
   }
 
-  private number(context: Context, depth: number): string {
+  protected number(context: Context, depth: number): string {
     if (depth === 0)
       return this.pick([() => this.pick(context.numbers), () => this.element(context), () => this.literal()])();
     const part = (): string => this.number(context, this.below(depth + 1) && depth - 1);
@@ -305,7 +309,7 @@ class Generator {
     ])();
   }
 
-  private test(context: Context, depth: number): string {
+  protected test(context: Context, depth: number): string {
     const number = (): string => this.number(context, depth);
     const comparison = (): string => `(${number()} ${this.pick(COMPARISONS)} ${number()})`;
     if (this.chance(0.6)) return comparison();
@@ -318,27 +322,27 @@ class Generator {
     ])();
   }
 
-  private literal(): string {
+  protected literal(): string {
     if (this.chance(0.2)) return `(${this.pick(EDGES)})`;
     return `(${(this.below(24) - 6) / (this.isIntegral || this.chance(0.5) ? 1 : 8)})`;
   }
 
-  private name(prefix: string): string {
+  protected name(prefix: string): string {
     return `${prefix}${this.names++}`;
   }
 
-  private below(count: number): number {
+  protected below(count: number): number {
     this.state = (this.state + 0x6d2b79f5) | 0;
     let mixed = Math.imul(this.state ^ (this.state >>> 15), this.state | 1);
     mixed ^= mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61);
     return ((mixed ^ (mixed >>> 14)) >>> 0) % count;
   }
 
-  private chance(probability: number): boolean {
+  protected chance(probability: number): boolean {
     return this.below(1000) < probability * 1000;
   }
 
-  private pick<Item>(items: readonly Item[]): Item {
+  protected pick<Item>(items: readonly Item[]): Item {
     return items[this.below(items.length)]!;
   }
 }

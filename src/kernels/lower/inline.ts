@@ -86,9 +86,13 @@ function lowerFunction(lowerer: Lowerer, helper: Closure, receiver: Value, args:
   return result?.get() ?? UNDEFINED;
 }
 
+const hoisted = new WeakMap<Node, Map<string, Node>>();
+
 /** The names that `var` declares anywhere in a function's body, and where. */
 function hoistedNames(body: Node): Map<string, Node> {
+  if (hoisted.has(body)) return hoisted.get(body)!;
   const names = new Map<string, Node>();
+  hoisted.set(body, names);
   const visit = (node: AnyNode): void => {
     if (node.type.includes('Function')) return;
     if (node.type === 'VariableDeclaration' && node.kind === 'var')
