@@ -1,6 +1,6 @@
 // Shows a loop's variables to the kernel engine.
 import { withoutEdits } from '../../compiler/site.js';
-import { isNative, sourceOf } from '../../heap/hosts.js';
+import { isNative, isOfAnotherContext, sourceOf } from '../../heap/hosts.js';
 import { ABSENT, UNREADABLE, type Scope, type Variables } from '../../heap/variables.js';
 import type { Binding, KernelRequest } from '../kernel/index.js';
 
@@ -17,7 +17,7 @@ export function kernelScopes(
   return {
     scope: { lookup },
     scopeOf(fn) {
-      if (isNative(fn)) return undefined;
+      if (isNative(fn) || isOfAnotherContext(fn)) return undefined;
       return {
         source: withoutEdits(sourceOf(fn)),
         scope: { lookup: (name) => bindingIn(variables.scopeOf(fn), name) },
