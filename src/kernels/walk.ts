@@ -62,7 +62,8 @@ export function statementsIn(body: readonly Statement[]): Statement[] {
 
 export function expressionsIn(body: readonly Statement[]): Expression[] {
   const parts: Expression[] = [];
-  for (const statement of statementsIn(body)) for (const expression of expressionsOf(statement)) addParts(expression, parts);
+  for (const statement of statementsIn(body))
+    for (const expression of expressionsOf(statement)) addParts(expression, parts);
   return parts;
 }
 

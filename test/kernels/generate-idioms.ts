@@ -114,7 +114,8 @@ class IdiomGenerator extends Generator {
     if (!isConstant && partner && this.chance(0.3)) return `[${name}, ${partner.name}] = [${partner.name}, ${name}];`;
     // Each pass could double an array.
     const depth = kind === 'vec' || kind === 'maybe' || context.depth === 0 ? 1 : 0;
-    if (!isConstant && (!this.changesObjects || this.chance(0.5))) return `${name} = ${this.object(kind as Kind, context, depth)};`;
+    if (!isConstant && (!this.changesObjects || this.chance(0.5)))
+      return `${name} = ${this.object(kind as Kind, context, depth)};`;
     if (!this.changesObjects) return super.effect(context);
     const number = this.number(context, 1);
     const changes: Record<Kind, string[]> = {
@@ -127,8 +128,15 @@ class IdiomGenerator extends Generator {
         `if (${name}.length > 1 && Array.isArray(${name})) ${name}.${this.pick(['pop', 'shift'])}();`,
         `${name}.${this.pick([`fill(${number}, 1)`, 'reverse()'])};`,
       ],
-      vecs: [`if (${name}.length < 9) ${name}.push(${this.vec(context, 1)});`, `${name}.forEach((v) => v.grow(${number}));`, `if (${name}.length > 1) ${name}[1] = ${this.vec(context, 1)};`],
-      rows: [`if (${name}.length < 9) ${name}.push(${this.list(context, 1)});`, `for (const r of ${name}) if (r.length > 0) r[0] -= ${number};`],
+      vecs: [
+        `if (${name}.length < 9) ${name}.push(${this.vec(context, 1)});`,
+        `${name}.forEach((v) => v.grow(${number}));`,
+        `if (${name}.length > 1) ${name}[1] = ${this.vec(context, 1)};`,
+      ],
+      rows: [
+        `if (${name}.length < 9) ${name}.push(${this.list(context, 1)});`,
+        `for (const r of ${name}) if (r.length > 0) r[0] -= ${number};`,
+      ],
     };
     return this.pick(changes[kind as Kind]);
   }
@@ -140,7 +148,8 @@ class IdiomGenerator extends Generator {
     return this.pick([
       () => `made.push(${any()});`,
       () => `slots[i] = ${any()};`,
-      () => `slots[i] = { i, one: ${any()}, pair: [${this.number(context, 1)}, ${this.test(context, 0)}], word: ${this.text(context)} };`,
+      () =>
+        `slots[i] = { i, one: ${any()}, pair: [${this.number(context, 1)}, ${this.test(context, 0)}], word: ${this.text(context)} };`,
       () => `stars[i].${this.pick(['at', 'extra'])} = ${this.vec(context, 1)};`,
       () => `if (${this.test(context, 0)}) kept = ${any()};`,
       () => `marks[i] = ${this.pick(['!marks[i]', this.test(context, 0)])};`,
@@ -148,10 +157,17 @@ class IdiomGenerator extends Generator {
       () => {
         const row = this.pick(['[]', 'new Array(m)', 'new Array(m).fill(0)', `new ${this.pick(TYPED)}(m)`, '[i]']);
         const sum = this.pick(['', `for (let k = 0; k < 3; k++) slots[i][c] += k * ${this.number(column, 1)};`]);
-        const head = this.pick(['c = 0; c < m', 'c = 0; c < m', 'c = 0; c <= m - 1', 'c = 1; c < m', 'c = 0; c < i && c < m']);
+        const head = this.pick([
+          'c = 0; c < m',
+          'c = 0; c < m',
+          'c = 0; c <= m - 1',
+          'c = 1; c < m',
+          'c = 0; c < i && c < m',
+        ]);
         return `slots[i] = ${row}; for (let ${head}; c++) { slots[i][c] = ${this.number(column, 1)}; ${sum} }`;
       },
-      () => `{ const r = []; made.push(r); for (let c = 0; c < m; c++) ${this.pick(['', 'if (c & 1)'])} r.push(${this.number(column, 1)}); }`,
+      () =>
+        `{ const r = []; made.push(r); for (let c = 0; c < m; c++) ${this.pick(['', 'if (c & 1)'])} r.push(${this.number(column, 1)}); }`,
     ])();
   }
 
@@ -159,15 +175,21 @@ class IdiomGenerator extends Generator {
     const hasObjects = (context.objects?.length ?? 0) > 0;
     if (!this.chance(depth > 0 ? 0.4 : 0.3) || (depth === 0 && !hasObjects)) return super.number(context, depth);
     const less = Math.max(0, depth - 1);
-    const [vec, list, part] = [() => this.vec(context, less), () => this.list(context, less), () => super.number(context, less)];
-    if (depth === 0) return this.chance(0.6) ? `${vec()}.${this.pick(['x', 'y'])}` : `(${list()}[${this.below(3)}] ?? 2)`;
+    const [vec, list, part] = [
+      () => this.vec(context, less),
+      () => this.list(context, less),
+      () => super.number(context, less),
+    ];
+    if (depth === 0)
+      return this.chance(0.6) ? `${vec()}.${this.pick(['x', 'y'])}` : `(${list()}[${this.below(3)}] ?? 2)`;
     const word = (): string => `words[${this.row(context)}]`;
     return this.pick([
       () => `${vec()}.${this.pick(['x', 'y', 'size'])}`,
       () => `(${this.object('maybe', context, less)}?.x ?? ${part()})`,
       () => `${list()}.length`,
       () => `(${list()}[(${part()} & 7) - 2] ${this.pick(['??', '||'])} ${part()})`,
-      () => `${list()}.${this.pick(['reduce', 'reduceRight'])}((s, e, k) => s ${this.pick(['+', '-', '*'])} ${this.inCallback(context, less)}, ${part()})`,
+      () =>
+        `${list()}.${this.pick(['reduce', 'reduceRight'])}((s, e, k) => s ${this.pick(['+', '-', '*'])} ${this.inCallback(context, less)}, ${part()})`,
       () => `${list()}.${this.pick(['indexOf', 'lastIndexOf'])}(${part()})`,
       () => `${list()}.findIndex((e, k) => ${this.inCallback(context, less)} > 1)`,
       () => `(+${list()}.${this.pick([`includes(${part()})`, 'some((e) => e > 2)', 'every((e, k) => e < k)'])})`,
@@ -176,7 +198,8 @@ class IdiomGenerator extends Generator {
       () => `(+marks[${this.row(context)}])`,
       () => `${this.pick(['tree', 'ping'])}(${part()}, ${part()} & 3)`,
       () => this.pick([`subsets(${list()})`, `drop([...${list()}], ${this.below(4)})`]),
-      () => `${word()}.${this.pick(['length', 'charCodeAt(1)', `charCodeAt(${part()} & 3)`, 'codePointAt(1)', "indexOf('a')"])}`,
+      () =>
+        `${word()}.${this.pick(['length', 'charCodeAt(1)', `charCodeAt(${part()} & 3)`, 'codePointAt(1)', "indexOf('a')"])}`,
       () => `(+(${this.text(context)} ${this.pick(['===', '!=='])} ${this.text(context)}))`,
       () => `[...${word()}].filter((c) => c ${this.pick(['===', '<'])} 'c').length`,
     ])();
@@ -188,7 +211,13 @@ class IdiomGenerator extends Generator {
 
   private text(context: Context): string {
     const word = `words[${this.row(context)}]`;
-    return this.pick([word, `${word}[${this.below(3)}]`, "'a'", "'abra'", `(${this.pick(context.numbers)} > 2 ? 'a' : 'b"\\n')`]);
+    return this.pick([
+      word,
+      `${word}[${this.below(3)}]`,
+      "'a'",
+      "'abra'",
+      `(${this.pick(context.numbers)} > 2 ? 'a' : 'b"\\n')`,
+    ]);
   }
 
   private named(kind: Kind, { objects = [] }: Context, probability: number): string | undefined {
@@ -209,7 +238,8 @@ class IdiomGenerator extends Generator {
         () => `vecs.filter((v) => v.x > ${super.number(context, 0)})`,
       ],
       rows: [
-        () => `Array.from({ length: 3 }, (_, e) => ${this.list({ ...context, numbers: [...context.numbers, 'e'] }, less)})`,
+        () =>
+          `Array.from({ length: 3 }, (_, e) => ${this.list({ ...context, numbers: [...context.numbers, 'e'] }, less)})`,
         () => `[[${super.number(context, 0)}], [1, 2]]`,
       ],
     };
@@ -220,7 +250,14 @@ class IdiomGenerator extends Generator {
     const part = (): string => super.number(context, Math.min(depth, 1));
     const named = this.named('vec', context, depth === 0 ? 0.7 : 0.2);
     if (named) return named;
-    if (depth === 0) return this.pick([`new Vec(${this.pick(context.numbers)})`, `new Vec(p, ${this.literal()})`, `vecs[${this.row(context)}]`, `stars[${this.row(context)}].at`, 'ORIGIN']);
+    if (depth === 0)
+      return this.pick([
+        `new Vec(${this.pick(context.numbers)})`,
+        `new Vec(p, ${this.literal()})`,
+        `vecs[${this.row(context)}]`,
+        `stars[${this.row(context)}].at`,
+        'ORIGIN',
+      ]);
     const vec = (): string => this.vec(context, depth - 1);
     return this.pick([
       () => `new Vec(${part()}, ${part()})`,
@@ -240,15 +277,25 @@ class IdiomGenerator extends Generator {
     const part = (): string => super.number(context, 0);
     const named = this.named('list', context, depth === 0 ? 0.7 : 0.2);
     if (named) return named;
-    if (depth === 0) return this.pick([`[${this.pick(context.numbers)}, ${this.literal()}, 2]`, `[...grid[${this.row(context)}]]`, `Array.from(ragged[${this.row(context)}])`, `new Array(m).fill(${this.literal()})`, '[]', ...(this.chance(0.3) ? [`ragged[${this.row(context)}]`] : [])]);
+    if (depth === 0)
+      return this.pick([
+        `[${this.pick(context.numbers)}, ${this.literal()}, 2]`,
+        `[...grid[${this.row(context)}]]`,
+        `Array.from(ragged[${this.row(context)}])`,
+        `new Array(m).fill(${this.literal()})`,
+        '[]',
+        ...(this.chance(0.3) ? [`ragged[${this.row(context)}]`] : []),
+      ]);
     const list = (): string => this.list(context, depth - 1);
     return this.pick([
       () => `${list()}.map((e, k) => ${this.inCallback(context, depth - 1)})`,
       () => `${list()}.filter((e, k) => ${this.inCallback(context, 0)} > 0)`,
       () => `${list()}.slice(${this.pick(['', '1', '-2', `${part()} & 3, -1`])})`,
-      () => `Array.from({ length: ${this.pick(['m', `${part()} & 7`])} }, (_, e, k = 1) => ${this.inCallback(context, depth - 1)})`,
+      () =>
+        `Array.from({ length: ${this.pick(['m', `${part()} & 7`])} }, (_, e, k = 1) => ${this.inCallback(context, depth - 1)})`,
       () => `[${part()}, ...${list()}]`,
-      () => `[...${list()}].${this.pick([`concat(${list()})`, 'sort((a, b) => a - b)', 'reverse()', 'flatMap((e) => [e, 1])'])}`,
+      () =>
+        `[...${list()}].${this.pick([`concat(${list()})`, 'sort((a, b) => a - b)', 'reverse()', 'flatMap((e) => [e, 1])'])}`,
       () => `[...${this.pick(TYPED)}.from(${list()})${this.pick(['', '.sort()', '.map((e) => e * 1.5)'])}]`,
       () => `${this.object('vecs', context, depth - 1)}.map(({ x, y }) => x - y)`,
       () => `(${this.object('rows', context, depth - 1)}[1] ?? [])`,

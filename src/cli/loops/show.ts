@@ -52,7 +52,7 @@ export function detailText(file: string, loop: SurveyedLoop, paint: Paint): stri
     list('orders', findings.ordered);
   }
   if (findings && verdict.name !== 'serial') {
-    list('kernel', explainKernel(loop, names).notes);
+    list('kernel', explainKernel({ ...loop, file }, names).notes);
   }
   return lines.join('\n');
 }

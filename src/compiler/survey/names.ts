@@ -1,6 +1,6 @@
 // What the outer names in a piece of code stand for, as far as its file shows.
 import { isReassigned, onlyValueOf, type Scope, type Scopes, type Variable } from '../scopes.js';
-import { ancestorsOf, isFunction, textOf, type Node, type Tree } from '../syntax.js';
+import { ancestorsOf, isFunction, textOf, walk, type Node, type Tree } from '../syntax.js';
 
 export interface Module {
   readonly tree: Tree;
@@ -26,6 +26,16 @@ export class Names {
   numberOf(name: string): number | undefined {
     const value = onlyValueOf(this.#variable(name));
     return value?.type === 'Literal' && typeof value.value === 'number' ? value.value : undefined;
+  }
+
+  /** The sources of the file's classes. */
+  classes(): string[] {
+    const { tree } = this.module;
+    const sources: string[] = [];
+    walk(tree.program, (node) => {
+      if (node.type === 'ClassDeclaration' || node.type === 'ClassExpression') sources.push(textOf(tree, node));
+    });
+    return sources;
   }
 
   /** The names that a function of this file sees. */
