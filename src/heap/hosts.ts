@@ -1,5 +1,6 @@
 // What every thread has of its own, and so travels by name: the language's built-ins and Node's modules.
 import { builtinModules } from 'node:module';
+import { types } from 'node:util';
 import { withoutEdits } from '../compiler/site.js';
 import { isObject } from './graph.js';
 import { GROUP_OF_GLOBAL, HOLDERS, nameOfKey, type Holder, type Key } from './originals.js';
@@ -46,7 +47,7 @@ export function isNative(fn: object): boolean {
 /** Whether a function belongs to a `vm` context, whose global object is not this one. */
 export function isOfAnotherContext(fn: object): boolean {
   for (let parent = Object.getPrototypeOf(fn); isObject(parent); parent = Object.getPrototypeOf(parent)) {
-    if (hostPathOf(parent) !== undefined) return false;
+    if (hostPathOf(parent) !== undefined || types.isProxy(parent)) return false;
     if (typeof parent === 'function' && isNative(parent)) return true;
   }
   return false;

@@ -23,6 +23,7 @@ export const ERRORS_AND_FUNCTIONS: Table = {
     ['arguments caller', serial("reads a function's caller or arguments")],
     ['toString', around('writers', refusingProgramText)],
   ],
+  'Promise.prototype': [['catch finally'], ['then', around('writers', notingRejections)]],
   Proxy: [['revocable', serial('makes a Proxy')]],
 };
 
@@ -69,6 +70,42 @@ const WITHHELD_STACK: PropertyDescriptor = {
 /** A worker's frames are not the program's, however the stack is reached. */
 function withholdStack(owner: object): void {
   if (running.chunk?.keepsErrors === false) defineProperty(owner, 'stack', WITHHELD_STACK);
+}
+
+/** Its message quotes code, or its cause is a limit, and both differ on a worker. */
+export function isEngineError(error: unknown): boolean {
+  if (!types.isNativeError(error) || programErrors.has(error) || ownGuardOf(error)) return false;
+  const { code, message } = error as NodeJS.ErrnoException;
+  if (code === 'ERR_INVALID_URL') return false;
+  if (code === 'ERR_ASSERTION') return /falsy value|== true$/.test(message);
+  return error instanceof TypeError || error instanceof ReferenceError || error instanceof RangeError;
+}
+
+/** Call where the program gets hold of something that was thrown. */
+export function noteCaught(error: unknown): void {
+  if (isEngineError(error)) {
+    const what = `catches the engine's ${(error as Error).name}, which only the program's own thread can word exactly`;
+    chunk().refuse('unsupported-loop', what);
+  }
+  // One of Node's, such as a missing file's.
+  if (types.isNativeError(error) && !programErrors.has(error) && !ownGuardOf(error)) withholdStack(error);
+}
+
+function notingRejections(original: BuiltIn): BuiltIn {
+  const { then } = {
+    then(this: unknown, onValue: unknown, onError: unknown): unknown {
+      if (typeof onError !== 'function' || !running.chunk) return original.call(this, onValue, onError);
+      return original.call(this, onValue, (error: unknown): unknown => {
+        try {
+          if (running.chunk) noteCaught(error);
+        } catch {
+          // The chunk stays stopped. The handler must still run, as it may be what settles another promise.
+        }
+        return onError(error);
+      });
+    },
+  };
+  return then;
 }
 
 function withholdingStack(original: BuiltIn): BuiltIn {

@@ -56,7 +56,6 @@ export const VALUES: Table = {
     ['compile', serial('recompiles a RegExp')],
   ],
   Promise: [['resolve reject try withResolvers [Symbol.species]'], ['all allSettled any race', READS_FIRST]],
-  'Promise.prototype': [['then catch finally']],
   'DisposableStack.prototype, AsyncDisposableStack.prototype': [
     ['use adopt defer move dispose disposeAsync disposed [Symbol.dispose] [Symbol.asyncDispose]'],
   ],

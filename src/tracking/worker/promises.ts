@@ -1,10 +1,11 @@
 // Promises on a worker. A reaction that an iteration leaves behind would run later in the serial program.
 import { promiseHooks } from 'node:v8';
+import { originals } from '../builtins/wrap.js';
 import { endWebWork, LEFT_RUNNING, stopQuietly, webWork } from '../effects/web-work.js';
 import { running } from '../guard.js';
 import type { Transaction } from './transaction.js';
 
-const { then } = Promise.prototype;
+const then = originals.get(Promise.prototype.then) ?? Promise.prototype.then;
 
 let catchesRejections = false;
 
