@@ -69,6 +69,11 @@ const WRITES_ARGUMENT =
 
 const summaries = new WeakMap<Unit, WriteSummary>();
 
+/** For a unit whose summary has been stored, which then need not be parsed. */
+export function rememberWrites(unit: Unit, summary: WriteSummary): void {
+  summaries.set(unit, summary);
+}
+
 /** Of a whole function or class. */
 export function writesOf(unit: Unit): WriteSummary {
   if (!summaries.has(unit)) summaries.set(unit, writesIn(unit, unit.parts));
@@ -154,9 +159,11 @@ function nameOf(key: Node): string | undefined {
 }
 
 /** Whether the expression can only be an object that this code has just made. */
-function isNew({ tree, scopes }: Unit, parts: readonly Node[], node: Node): boolean {
+function isNew({ tree, scopes, node: root }: Unit, parts: readonly Node[], node: Node): boolean {
   if (node.type === 'ThisExpression') {
     const owner = thisOwnerOf(tree, node);
+    // An arrow function may run long after the constructor that made it.
+    if (owner === root || !contains(root, owner)) return false;
     const member = tree.parentOf(owner);
     return (
       owner.type === 'PropertyDefinition' || (member?.type === 'MethodDefinition' && member.kind === 'constructor')

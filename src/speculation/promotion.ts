@@ -1,5 +1,6 @@
 // A statement such as `image.append(pixel)`, or a `results.push(r)` in a function that the body calls, shows only at
 // run time that it carries state. After a conflict it is promoted: from then on it is ordered.
+import type { StateUse } from '../compiler/accesses.js';
 import { functionBody, type Body } from '../compiler/body.js';
 import { variableOf } from '../compiler/paths.js';
 import type { Unit } from '../compiler/unit.js';
@@ -85,27 +86,38 @@ function promoteInCallees(
   if (users.length > MOST_USERS) return false;
   const promotions = promotionsByLoop.get(knowledge) ?? { callees: new Map<Unit, PromotedCallee>() };
   promotionsByLoop.set(knowledge, promotions);
-  const before = new Map(promotions.callees);
-  const added: [fn: object, root: string][] = [];
-  for (const { id: at, closure } of users) {
+  const { callees } = promotions;
+  const candidates = users.flatMap(({ id: at, closure }, place) => {
     const fn = capture.nodes[at] as object;
     const unit = typeof fn === 'function' ? unitOf(fn) : undefined;
-    if (!unit || unit.isMethod || unit.isClass) continue;
-    const known = promotions.callees.get(unit);
-    const { body, prefix } = known ?? { body: functionBody(unit), prefix: `callee ${promotions.callees.size}: ` };
+    if (!unit || unit.isMethod || unit.isClass) return [];
+    const known = callees.get(unit);
+    const { body, prefix } = known ?? { body: functionBody(unit), prefix: `callee ${callees.size}.${place}: ` };
     const isNew = (root: string): boolean => known?.fn !== fn || !known.promoted.has(root);
     const roots = rootsLeadingTo(data, { body, scope: closure.scope }).filter(isNew);
-    if (roots.length === 0) continue;
-    promotions.callees.set(unit, { fn, body, prefix, promoted: new Set([...(known?.promoted ?? []), ...roots]) });
-    for (const root of roots) added.push([fn, root]);
+    return roots.length > 0 ? [{ fn, unit, body, prefix, known, roots }] : [];
+  });
+  if (candidates.length === 0) return false;
+
+  // A function that has one sum or list often has more, and finding each by a conflict would cost a round.
+  for (const takesAll of [true, false]) {
+    for (const { fn, unit, body, prefix, known, roots } of candidates) {
+      const others = takesAll ? outlineOf(body).uses.filter(accumulates) : [];
+      const promoted = new Set([...(known?.promoted ?? []), ...roots, ...others.map(({ root }) => root)]);
+      callees.set(unit, { fn, body, prefix, promoted });
+    }
+    const ordered = new Map(planNow().callees.map(({ fn, plan }) => [fn, plan.roots]));
+    if (candidates.every(({ fn, roots }) => roots.every((root) => ordered.get(fn)?.includes(root)))) return true;
   }
-  const { callees } = planNow();
-  const isOrdered = ([fn, root]: (typeof added)[number]): boolean =>
-    callees.some((callee) => callee.fn === fn && callee.plan.roots.includes(root));
-  if (added.length > 0 && added.every(isOrdered)) return true;
-  promotions.callees.clear();
-  for (const [unit, callee] of before) promotions.callees.set(unit, callee);
+  for (const { unit, known } of candidates) {
+    if (known) callees.set(unit, known);
+    else callees.delete(unit);
+  }
   return false;
+}
+
+function accumulates({ assignment, method, rest }: StateUse): boolean {
+  return rest.length === 0 && (assignment === 'update' || method === 'push');
 }
 
 /**
