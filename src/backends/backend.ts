@@ -42,7 +42,7 @@ export type BackendEvent =
   | { readonly type: 'broken'; readonly error: ErrorRecord };
 
 /** `transfer` names buffers inside the event that the back end no longer needs. */
-export type Report = (event: BackendEvent, transfer?: readonly ArrayBuffer[]) => void;
+export type ReportEvent = (event: BackendEvent, transfer?: readonly ArrayBuffer[]) => void;
 
 /** Calls that name a worker that has left, or a chunk that has been answered, do nothing. */
 export interface Backend {
@@ -78,4 +78,4 @@ export interface BackendOptions {
 }
 
 /** Returns at once, and reports nothing before it has returned. */
-export type StartBackend = (options: BackendOptions, report: Report) => Backend;
+export type StartBackend = (options: BackendOptions, report: ReportEvent) => Backend;

@@ -11,8 +11,8 @@ const CHECKSUM_BYTES = 4;
 /** The folder may be the user's own choice, so only files with such names are ever removed. */
 const ENTRY_NAME = /^([0-9a-f]{64}(\..*)?|code-[a-z]+-\d.*)$/;
 
-/** Every build or installation writes this file anew, so entries never outlive the code that made them. */
-const BUILD = `${__filename} ${statSync(__filename).ctimeMs}`;
+/** Every build or installation writes this file anew, so entries never outlive the code, or the Node, that made them. */
+const BUILD = `${process.version} ${__filename} ${statSync(__filename).ctimeMs}`;
 
 let folder: string | null | undefined;
 let pruned = false;

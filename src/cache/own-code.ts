@@ -16,8 +16,6 @@ interface Compiled {
   readonly bytecode: Buffer;
 }
 
-type Index = [file: string, changedAtMs: number, bytes: number][];
-
 /** For an entry point of the program's own thread. */
 export function loadOnMainThread(file: string): unknown {
   const code = new OwnCode('main');
@@ -59,10 +57,14 @@ export class OwnCode {
   /** Call it late: the bytecode includes every function that has run by then. */
   save(): void {
     if (this.#unsaved.size === 0) return;
-    for (const [file, { changedAtMs, script }] of this.#unsaved)
-      this.#stored.set(file, { changedAtMs, bytecode: script.createCachedData() });
-    this.#unsaved.clear();
-    writeCache(this.#key, pack(this.#stored));
+    try {
+      for (const [file, { changedAtMs, script }] of this.#unsaved)
+        this.#stored.set(file, { changedAtMs, bytecode: script.createCachedData() });
+      this.#unsaved.clear();
+      writeCache(this.#key, pack(this.#stored));
+    } catch {
+      // By now the program may have replaced any built-in, and its exit code must not suffer for that.
+    }
   }
 
   #compile(file: string, source: string): Script {
@@ -85,20 +87,23 @@ export class OwnCode {
   }
 }
 
-/** An index as one line of JSON, and then each file's bytecode. */
+/** For each file, a heading and then the bytecode. Not JSON, which heeds a `toJSON` that the program has added. */
 function pack(stored: ReadonlyMap<string, Compiled>): Buffer {
-  const index: Index = [...stored].map(([file, { changedAtMs, bytecode }]) => [file, changedAtMs, bytecode.length]);
-  const parts = [...stored.values()].map(({ bytecode }) => bytecode);
-  return Buffer.concat([Buffer.from(`${JSON.stringify(index)}\n`), ...parts]);
+  const parts: Buffer[] = [];
+  for (const [file, { changedAtMs, bytecode }] of stored) {
+    parts.push(Buffer.from(`${changedAtMs} ${bytecode.length} ${file}\0`), bytecode);
+  }
+  return Buffer.concat(parts);
 }
 
 function unpack(packed: Buffer | undefined): Map<string, Compiled> {
   const stored = new Map<string, Compiled>();
-  if (!packed) return stored;
-  let at = packed.indexOf('\n') + 1;
-  for (const [file, changedAtMs, bytes] of JSON.parse(packed.toString('utf8', 0, at)) as Index) {
-    stored.set(file, { changedAtMs, bytecode: packed.subarray(at, at + bytes) });
-    at += bytes;
+  for (let at = 0; packed && at < packed.length;) {
+    const start = packed.indexOf(0, at) + 1;
+    const [, changedAtMs, bytes, file] = /^(\S+) (\d+) (.*)\0$/s.exec(packed.toString('utf8', at, start)) ?? [];
+    if (file === undefined) break;
+    at = start + Number(bytes);
+    stored.set(file, { changedAtMs: Number(changedAtMs), bytecode: packed.subarray(start, at) });
   }
   return stored;
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { ParforError } from '../diagnostics/index.js';
 import { parseSettings } from '../settings/parse.js';
-import { clusterOption } from './cluster-option.js';
+import { clusterOption } from './options.js';
 import { addExamples } from './examples.js';
 
 interface AgentFlags {

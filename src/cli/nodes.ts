@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { ParforError } from '../diagnostics/index.js';
-import { clusterOption } from './cluster-option.js';
+import { clusterOption } from './options.js';
 import { addExamples } from './examples.js';
 
 interface NodesFlags {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { addExamples } from './examples.js';
-import { addRunOptions } from './run-options.js';
+import { addRunOptions } from './options.js';
 import { startProgram } from './start-program.js';
 
 export function define(program: Command): void {

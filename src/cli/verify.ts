@@ -11,9 +11,9 @@ import { addSerialTime } from '../report/measured.js';
 import type { LoopReport, Report } from '../report/report.js';
 import { addExamples } from './examples.js';
 import { findProgram } from './program-file.js';
-import { addRunOptions } from './run-options.js';
+import { addRunOptions } from './options.js';
 import { differenceOf } from './verify/difference.js';
-import { ProgramRuns, type Run } from './verify/runs.js';
+import { ProgramRuns, type FinishedRun } from './verify/runs.js';
 
 const EXIT_DIFFERENT = 1;
 
@@ -88,12 +88,12 @@ function remarkOn(speedUp: number, loops: readonly LoopReport[]): string {
   return speedUp < 1 ? ', which is slower than serial' : '';
 }
 
-function refusalIn({ status, stderr }: Run): string | undefined {
+function refusalIn({ status, stderr }: FinishedRun): string | undefined {
   if (status !== EXIT_BAD_INPUT && status !== EXIT_STRICT) return undefined;
   return /^parfor: .*error \[[^]*/m.exec(readFileSync(stderr, 'utf8'))?.[0];
 }
 
-function describe({ ms, status }: Run): string {
+function describe({ ms, status }: FinishedRun): string {
   return `${duration(ms).padStart(7)}  ${typeof status === 'number' ? `exit code ${status}` : `ended by ${status}`}`;
 }
 

@@ -5,7 +5,7 @@ import { loadavg } from 'node:os';
 import type { KV } from '@nats-io/kv';
 import type { NatsConnection } from '@nats-io/transport-node';
 import { thisEngineWithFingerprint } from '../backends/engine.js';
-import { agentSubject, memberKey, openMembers, REFRESH_MS, type Member } from '../backends/nats/members.js';
+import { agentSubject, memberKey, openMembers, REFRESH_MS, type AgentRecord } from '../backends/nats/members.js';
 import { PieceStream } from '../backends/nats/piece-stream.js';
 import { Greeting, Hello, parseJson, type Welcome } from '../backends/nats/wire.js';
 import { PROTOCOL_VERSION } from '../protocol/messages.js';
@@ -29,7 +29,7 @@ export class Agent {
   private readonly sessions = new Set<MasterSession>();
   private readonly engine = thisEngineWithFingerprint();
   private name = '';
-  private state: Member['state'] = 'serving';
+  private state: AgentRecord['state'] = 'serving';
   private refreshing: NodeJS.Timeout | undefined;
   private onDrained: (() => void) | undefined;
 
@@ -115,7 +115,7 @@ export class Agent {
     return { refusal };
   }
 
-  private record(): Member {
+  private record(): AgentRecord {
     const { id, name, state } = this;
     const { cores, turns } = this.resources;
     const load = Number(loadavg()[0]!.toFixed(2));

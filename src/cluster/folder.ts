@@ -13,7 +13,7 @@ import { selfSignedCertificate } from './certificate.js';
 const FOLDER_VERSION = 1;
 const SETTINGS_FILE = 'cluster.json';
 
-const Identity = v.object({
+const ClusterSecrets = v.object({
   version: v.literal(FOLDER_VERSION),
   token: v.string(),
   certificate: v.string(),
@@ -21,24 +21,24 @@ const Identity = v.object({
   /** The port that the server last listened on. */
   port: v.optional(v.number()),
 });
-export type Identity = v.InferOutput<typeof Identity>;
+export type ClusterSecrets = v.InferOutput<typeof ClusterSecrets>;
 
 export class ClusterFolder {
   constructor(readonly path: string) {}
 
   /** The folder's identity, or a fresh one if it has none. */
-  identity(): Identity {
+  identity(): ClusterSecrets {
     const file = join(this.path, SETTINGS_FILE);
     if (!existsSync(file))
       return { version: FOLDER_VERSION, token: randomBytes(24).toString('hex'), ...selfSignedCertificate() };
     const stored = this.guarded(() => readFileSync(file));
-    const identity = parseJson(Identity, stored);
+    const identity = parseJson(ClusterSecrets, stored);
     if (identity) return identity;
     const message = `${file} is not a cluster's settings of version ${FOLDER_VERSION}.`;
     throw new ParforError({ code: 'bad-cluster-folder', message });
   }
 
-  keep(identity: Identity): void {
+  keep(identity: ClusterSecrets): void {
     this.write(SETTINGS_FILE, `${JSON.stringify(identity, null, 2)}\n`);
   }
 

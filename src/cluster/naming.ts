@@ -2,7 +2,7 @@ import { hostname } from 'node:os';
 import type { KV } from '@nats-io/kv';
 import { JetStreamApiCodes, JetStreamApiError } from '@nats-io/jetstream';
 import type { NatsConnection } from '@nats-io/transport-node';
-import { askStatus, memberIn, memberKey, type Member } from '../backends/nats/members.js';
+import { askStatus, memberIn, memberKey, type AgentRecord } from '../backends/nats/members.js';
 import { ParforError } from '../diagnostics/error.js';
 
 /** The host's name, then that name with -2, -3 and so on: for several agents on one machine. */
@@ -16,7 +16,7 @@ export function* namesToTry(asked: string | undefined): Generator<string> {
 }
 
 /** Writes the agent's first record, unless a live agent has the name. Of two that try at once, one succeeds. */
-export async function claimName(connection: NatsConnection, bucket: KV, member: Member): Promise<boolean> {
+export async function claimName(connection: NatsConnection, bucket: KV, member: AgentRecord): Promise<boolean> {
   const key = memberKey(member.name);
   const entry = await bucket.get(key);
   const holder = memberIn(entry);

@@ -2,12 +2,12 @@
 
 import type { KV } from '@nats-io/kv';
 import type { NatsConnection } from '@nats-io/transport-node';
-import { askStatus, readMembers, type Member } from '../backends/nats/members.js';
+import { askStatus, readMembers, type AgentRecord } from '../backends/nats/members.js';
 
-export interface NodeListing extends Omit<Member, 'id' | 'state'> {
+export interface NodeListing extends Omit<AgentRecord, 'id' | 'state'> {
   readonly live: boolean;
   /** `lost` is an agent that went without saying so. */
-  readonly state: Member['state'] | 'lost';
+  readonly state: AgentRecord['state'] | 'lost';
   /** When it last wrote its record, by the server's clock. */
   readonly lastSeen: string;
 }

@@ -6,7 +6,7 @@ import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { pinnedUrl } from '../backends/nats/address.js';
 import { ParforError } from '../diagnostics/error.js';
-import type { ClusterFolder, Identity } from './folder.js';
+import type { ClusterFolder, ClusterSecrets } from './folder.js';
 
 export interface Listen {
   readonly host: string;
@@ -90,7 +90,7 @@ function startWatchdog(server: ChildProcess): void {
 }
 
 /** Only the token is in the config file, since anyone on the machine can read a command line. */
-function serverArguments(folder: ClusterFolder, identity: Identity, { host, port }: Listen): string[] {
+function serverArguments(folder: ClusterFolder, identity: ClusterSecrets, { host, port }: Listen): string[] {
   const flags = {
     config: folder.write('nats-server.conf', `authorization { token: ${JSON.stringify(identity.token)} }\n`),
     addr: host,

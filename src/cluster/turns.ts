@@ -5,7 +5,7 @@ const MAX_SHUT_OUT_MS = 1000;
 
 export type EndTurn = () => void;
 
-interface Share {
+interface CoreShare {
   readonly waiting: ((endTurn: EndTurn) => void)[];
   /** When each of its running chunks began. */
   readonly running: Set<{ readonly sinceMs: number }>;
@@ -14,8 +14,8 @@ interface Share {
 }
 
 export class Turns {
-  private readonly shares = new WeakMap<object, Share>();
-  private readonly waitingShares = new Set<Share>();
+  private readonly shares = new WeakMap<object, CoreShare>();
+  private readonly waitingShares = new Set<CoreShare>();
   /** The core time of the master that was served last. */
   private levelMs = 0;
   private lastServedAtMs = 0;
@@ -52,7 +52,7 @@ export class Turns {
     }
   }
 
-  private begin(share: Share): void {
+  private begin(share: CoreShare): void {
     clearTimeout(share.shutOut);
     share.shutOut = undefined;
     const begin = share.waiting.shift()!;
@@ -70,7 +70,7 @@ export class Turns {
 }
 
 /** Each running chunk counts for at least a millisecond, so that cores that come free together are shared out. */
-function coreTime({ usedMs, running }: Share): number {
+function coreTime({ usedMs, running }: CoreShare): number {
   const now = performance.now();
   return [...running].reduce((total, { sinceMs }) => total + 1 + now - sinceMs, usedMs);
 }

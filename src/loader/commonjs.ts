@@ -1,6 +1,7 @@
 // Hooks into Node's CommonJS loader. They keep `require` whole (its cache, `require.main`, other tools' hooks),
 // which source handed back from an ESM hook does not.
 import Module from 'node:module';
+import { withOriginalBuiltIns } from '../heap/originals.js';
 import { isRewrittenBundle } from './bundle.js';
 import { declaredFormat, isOwn, mayImportLater, noteImport, TYPESCRIPT_EXTENSIONS, type Format } from './files.js';
 import { orFail, type Preparer } from './prepare.js';
@@ -35,14 +36,16 @@ export function hookCommonJs(preparer: Preparer, hookImports: () => void): void 
     if (isOwn(file)) return compile.call(this, code, file, format);
     const known = format === 'module' || format === 'commonjs' ? format : undefined;
     const ready =
-      code === prepared || isRewrittenBundle(code) ? { code, format: known } : preparer.javascript(file, code, known);
+      code === prepared || isRewrittenBundle(code)
+        ? { code, format: known }
+        : withOriginalBuiltIns(() => preparer.javascript(file, code, known));
     if (ready.format === 'module' || mayImportLater(code)) hookImports();
     return compile.call(this, ready.code, file, format);
   };
 
   const loadTypeScript = (module: LoadingModule, file: string): void => {
-    const format = orFail(() => formatFor(module, file));
-    prepared = preparer.typescript(file, format);
+    const format = withOriginalBuiltIns(() => orFail(() => formatFor(module, file)));
+    prepared = withOriginalBuiltIns(() => preparer.typescript(file, format));
     module._compile(prepared, file, format);
   };
   for (const extension of TYPESCRIPT_EXTENSIONS) {

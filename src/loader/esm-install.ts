@@ -4,14 +4,14 @@ import type { Runtime } from 'node:inspector';
 import Module, { type LoadFnOutput, type ResolveFnOutput } from 'node:module';
 import type { EsmHooks } from './esm.js';
 
-interface Context {
+interface HookContext {
   readonly parentURL?: string;
   readonly conditions: Iterable<string>;
 }
 type SyncHook<Output> = (
   subject: string,
-  context: Context,
-  next: (subject: string, context: Context) => Output,
+  context: HookContext,
+  next: (subject: string, context: HookContext) => Output,
 ) => Output;
 type RegisterHooks = (hooks: { resolve: SyncHook<ResolveFnOutput>; load: SyncHook<LoadFnOutput> }) => void;
 
@@ -42,7 +42,7 @@ export function hasSoundHooks(version: string = process.versions.node): boolean 
 function registerPublicly(hooks: EsmHooks): void {
   const { registerHooks } = Module as unknown as { registerHooks: RegisterHooks };
   // These hooks see `require` too, which has hooks of its own.
-  const isRequire = (context: Context): boolean => [...context.conditions].includes('require');
+  const isRequire = (context: HookContext): boolean => [...context.conditions].includes('require');
   registerHooks({
     resolve(specifier, context, next) {
       if (isRequire(context)) return next(specifier, context);

@@ -1,6 +1,7 @@
 // What parfor does when an ES module is resolved and loaded.
 import { createRequire, type LoadFnOutput, type ResolveFnOutput } from 'node:module';
 import { fileURLToPath, pathToFileURL } from 'node:url';
+import { withOriginalBuiltIns } from '../heap/originals.js';
 import { isRewrittenBundle } from './bundle.js';
 import { isOwn, isTypeScript, noteImport } from './files.js';
 import { orFail, type Preparer } from './prepare.js';
@@ -42,11 +43,13 @@ export class EsmHooks {
   beforeLoad(url: string): LoadFnOutput | undefined {
     const file = pathOf(url);
     if (!file || !isTypeScript(file)) return undefined;
-    if (orFail(() => typescript().formatOf(file)) === 'module') {
-      return { format: 'module', source: this.preparer.typescript(file, 'module'), shortCircuit: true };
-    }
-    const source = orFail(() => typescript().facadeOf(file, file === this.#entry));
+    const source = withOriginalBuiltIns(() => orFail(() => this.#moduleFor(file)));
     return { format: 'module', source, shortCircuit: true };
+  }
+
+  #moduleFor(file: string): string {
+    const isModule = typescript().formatOf(file) === 'module';
+    return isModule ? this.preparer.typescript(file, 'module') : typescript().facadeOf(file, file === this.#entry);
   }
 
   afterLoad(url: string, loaded: LoadFnOutput): LoadFnOutput {
@@ -55,7 +58,7 @@ export class EsmHooks {
     if (!file || format !== 'module' || !source || isOwn(file)) return loaded;
     const code = typeof source === 'string' ? source : new TextDecoder().decode(source);
     if (isRewrittenBundle(code)) return loaded;
-    return { ...loaded, source: this.preparer.javascript(file, code, 'module').code };
+    return { ...loaded, source: withOriginalBuiltIns(() => this.preparer.javascript(file, code, 'module').code) };
   }
 }
 

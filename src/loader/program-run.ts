@@ -2,6 +2,7 @@
 import { fstatSync, writeFileSync } from 'node:fs';
 import { displayPath, warn } from '../diagnostics/index.js';
 import { isTerminal, paintFor, writeMessage } from '../diagnostics/terminal.js';
+import { withOriginalBuiltIns } from '../heap/originals.js';
 import { settings } from '../settings/index.js';
 import { tracer } from '../report/index.js';
 import { checkWritable, writeOrWarn } from '../report/output.js';
@@ -23,7 +24,7 @@ export class ProgramRun {
   begin(): void {
     const { report, trace, restriction } = settings();
     for (const path of [report, trace]) if (path) checkWritable(path);
-    process.on('exit', (exitCode) => this.#end(exitCode));
+    process.on('exit', (exitCode) => withOriginalBuiltIns(() => this.#end(exitCode)));
     tracer();
     if (restriction)
       reportSerialRun({ code: 'restricted-process', message: `Everything runs serially: ${restriction}.` });

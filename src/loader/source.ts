@@ -2,7 +2,7 @@ import { ParforError } from '../diagnostics/error.js';
 import { declaredFormat, detectFormat, isFile, isTypeScript, readText, type Format } from './files.js';
 
 /** Lines count from 1 and columns from 0. */
-export interface Position {
+export interface SourcePosition {
   readonly line: number;
   readonly column: number;
 }
@@ -12,7 +12,7 @@ export interface Source {
   readonly code: string;
   readonly format: Format;
   /** For TypeScript: where a place in `code` is in the user's file. */
-  readonly originalPosition?: (line: number, column: number) => Position | undefined;
+  readonly originalPosition?: (line: number, column: number) => SourcePosition | undefined;
 }
 
 /** Reads a JavaScript or TypeScript file, given by its absolute path, as the loader would. */

@@ -9,14 +9,14 @@ const VIEW_NAMES = VIEW_CLASSES.map((ViewClass) => ViewClass.name);
 /** In place of a view's class: the buffer itself is meant. */
 const BARE_BUFFER = VIEW_CLASSES.length;
 
-type Holder = Record<string | number, unknown>;
+type Container = Record<string | number, unknown>;
 
 /**
  * The first part holds the structure, and each other one is a view of a whole buffer. Throws what `structuredClone`
  * would. A SharedArrayBuffer, as a property or an element or under a view, is decoded as an ArrayBuffer.
  */
 export function encode(value: unknown): Uint8Array[] {
-  const encoder = new Encoder();
+  const encoder = new WireEncoder();
   const root = [value];
   const restore: (() => void)[] = [];
   try {
@@ -37,18 +37,18 @@ export function encode(value: unknown): Uint8Array[] {
 /** The value takes over each part that fills its buffer. */
 export function decode([structure, ...parts]: readonly Uint8Array[]): unknown {
   const buffers = parts.map((part) => (part.length === part.buffer.byteLength ? part : new Uint8Array(part)).buffer);
-  const decoder = new Decoder(structure!, buffers as ArrayBuffer[]);
+  const decoder = new WireDecoder(structure!, buffers as ArrayBuffer[]);
   decoder.readHeader();
   return decoder.readValue();
 }
 
 function forEachBareBuffer(
   root: unknown[],
-  visit: (buffer: ArrayBufferLike, holder: Holder, key: string | number) => void,
+  visit: (buffer: ArrayBufferLike, holder: Container, key: string | number) => void,
 ): void {
   // A Set's iterator also meets what is added on the way.
   const holders = new Set<object>([root]);
-  const inspect = (holder: Holder, key: string | number): void => {
+  const inspect = (holder: Container, key: string | number): void => {
     const child = holder[key];
     if (typeof child !== 'object' || child === null || ArrayBuffer.isView(child)) return;
     if (types.isAnyArrayBuffer(child)) visit(child, holder, key);
@@ -59,13 +59,13 @@ function forEachBareBuffer(
     if (!contents.has(collection)) contents.set(collection, [...collection.keys(), ...collection.values()]);
     return contents.get(collection)!;
   };
-  for (const holder of holders as Set<Holder>) {
+  for (const holder of holders as Set<Container>) {
     if (Array.isArray(holder)) for (let index = 0; index < holder.length; index++) inspect(holder, index);
     else for (const key of Object.keys(holder)) inspect(holder, key);
   }
 }
 
-class Encoder extends Serializer {
+class WireEncoder extends Serializer {
   readonly buffers = new Map<ArrayBufferLike, number>();
   readonly #standIns = new Set<ArrayBufferView>();
 
@@ -97,7 +97,7 @@ class Encoder extends Serializer {
   }
 }
 
-class Decoder extends Deserializer {
+class WireDecoder extends Deserializer {
   constructor(
     structure: Uint8Array,
     private readonly buffers: readonly ArrayBuffer[],

@@ -1,4 +1,4 @@
-// The messages between a master and one worker. Every one is structured-cloneable.
+// The messages between the pool and one worker. Every one is structured-cloneable.
 
 import type { ErrorRecord } from './errors.js';
 import type { MasterCall } from './master-call.js';

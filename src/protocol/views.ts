@@ -12,4 +12,6 @@ export const VIEW_CLASSES = [
   BigInt64Array,
   BigUint64Array,
   DataView,
+  // It keeps its place on an engine that lacks it.
+  (globalThis as { Float16Array?: Float32ArrayConstructor }).Float16Array ?? class Float16Array extends Uint16Array {},
 ] as const;

@@ -1,7 +1,7 @@
 import { parseSettings, type Settings } from './parse.js';
 import type { Flags } from './options.js';
 
-export type { BackendName, Mark, Settings } from './parse.js';
+export type { LocalBackendName, Mark, Settings } from './parse.js';
 
 let current: Settings | undefined;
 

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { ParforError } from '../diagnostics/error.js';
 import { RUN_OPTIONS, type Flags, type OptionName } from './options.js';
 
-export type BackendName = 'threads' | 'processes';
+export type LocalBackendName = 'threads' | 'processes';
 export type EngineName = 'auto' | 'native' | 'wasm';
 
 /** A loop marked from outside its file. */
@@ -17,7 +17,7 @@ export interface Mark {
 export interface Settings {
   readonly workers: number | undefined;
   readonly schedule: string | undefined;
-  readonly backend: BackendName;
+  readonly backend: LocalBackendName;
   readonly cluster: string | undefined;
   readonly nodes: readonly string[] | undefined;
   readonly force: boolean;
@@ -45,14 +45,14 @@ const SWITCH_ON = ['1', 'true', 'on', 'yes'];
 const SWITCH_OFF = ['0', 'false', 'off', 'no'];
 
 /** One value, and the flag or variable that gave it. */
-interface Given {
+interface GivenValue {
   readonly text: string;
   readonly source: string;
 }
 
 /** A flag wins over its variable. Throws a ParforError that names the one at fault. */
 export function parseSettings(flags: Flags, env: NodeJS.ProcessEnv): Settings {
-  const read = <Value>(name: OptionName, parse: (given: Given) => Value): Value | undefined => {
+  const read = <Value>(name: OptionName, parse: (given: GivenValue) => Value): Value | undefined => {
     const last = givenFor(name, flags, env).at(-1);
     return last && parse(last);
   };
@@ -76,7 +76,7 @@ export function parseSettings(flags: Flags, env: NodeJS.ProcessEnv): Settings {
   };
 }
 
-function givenFor(name: OptionName, flags: Flags, env: NodeJS.ProcessEnv): Given[] {
+function givenFor(name: OptionName, flags: Flags, env: NodeJS.ProcessEnv): GivenValue[] {
   const fromFlags = flags[name];
   if (fromFlags) return fromFlags.map((text) => ({ text, source: `--${name}` }));
   const { variable } = RUN_OPTIONS.find((option) => option.name === name)!;
@@ -85,50 +85,50 @@ function givenFor(name: OptionName, flags: Flags, env: NodeJS.ProcessEnv): Given
   return texts.filter((text) => text.trim() !== '').map((text) => ({ text, source: variable }));
 }
 
-function refuse({ text, source }: Given, expected: string): never {
+function refuse({ text, source }: GivenValue, expected: string): never {
   throw new ParforError({ code: 'bad-option', message: `${source} must be ${expected}, not ${JSON.stringify(text)}.` });
 }
 
-function parseText(given: Given): string {
+function parseText(given: GivenValue): string {
   return given.text.trim() || refuse(given, 'given a value');
 }
 
-function parsePath(given: Given): string {
+function parsePath(given: GivenValue): string {
   return resolve(parseText(given));
 }
 
-function parseWorkers(given: Given): number {
+function parseWorkers(given: GivenValue): number {
   const workers = /^\s*\d+\s*$/.test(given.text) ? Number(given.text) : 0;
   return workers >= 1 && workers <= MAX_WORKERS ? workers : refuse(given, `a whole number from 1 to ${MAX_WORKERS}`);
 }
 
-function parseSeed(given: Given): number {
+function parseSeed(given: GivenValue): number {
   const seed = /^\s*-?\d+\s*$/.test(given.text) ? Number(given.text) : NaN;
   return Number.isSafeInteger(seed) ? seed : refuse(given, 'a whole number');
 }
 
-function parseBackend(given: Given): BackendName {
+function parseBackend(given: GivenValue): LocalBackendName {
   const name = given.text.trim().toLowerCase();
   return name === 'threads' || name === 'processes' ? name : refuse(given, 'threads or processes');
 }
 
-function parseEngine(given: Given): EngineName {
+function parseEngine(given: GivenValue): EngineName {
   const name = given.text.trim().toLowerCase();
   return name === 'auto' || name === 'native' || name === 'wasm' ? name : refuse(given, 'auto, native or wasm');
 }
 
-function parseNames(given: Given): string[] {
+function parseNames(given: GivenValue): string[] {
   const names = given.text.split(',').map((name) => name.trim());
   return names.includes('') ? refuse(given, 'names with commas between them') : names;
 }
 
-function parseSwitch(given: Given): boolean {
+function parseSwitch(given: GivenValue): boolean {
   const word = given.text.trim().toLowerCase();
   if (SWITCH_ON.includes(word)) return true;
   return SWITCH_OFF.includes(word) ? false : refuse(given, 'on or off (or 1 or 0)');
 }
 
-function parseMark(given: Given): Mark {
+function parseMark(given: GivenValue): Mark {
   // Editors copy places as file:line:column.
   const match = /^(.+?):([1-9]\d*)(?::\d+)?(?:\s+(.*))?$/.exec(given.text.trim());
   if (!match) refuse(given, 'a file and a line, such as blur.js:14');

@@ -5,8 +5,8 @@ import type { Code } from '../../diagnostics/catalogue/index.js';
 import { ParforError } from '../../diagnostics/error.js';
 import { recordError } from '../../protocol/errors.js';
 import { PROTOCOL_VERSION } from '../../protocol/messages.js';
-import { watchMembers, type Member } from './members.js';
-import { RemoteAgent, type Master } from './remote-agent.js';
+import { watchMembers, type AgentRecord } from './members.js';
+import { RemoteAgent, type MasterState } from './remote-agent.js';
 
 const GREET_EVERY_MS = 1000;
 /** An agent is greeted for this long after its last record or link, so that it can return while JetStream is down. */
@@ -17,14 +17,14 @@ const GATHER_MS = 1500;
 export class AgentLinks {
   /** By the agent's id, from the greeting until the link ends. */
   readonly agents = new Map<string, RemoteAgent>();
-  private readonly candidates = new Map<string, { member: Member; untilMs: number }>();
+  private readonly candidates = new Map<string, { member: AgentRecord; untilMs: number }>();
   private readonly refused = new Set<string>();
   private readonly greetings = new Set<Promise<void>>();
   private readonly greeting = setInterval(() => this.greetAgain(), GREET_EVERY_MS);
   private givingUp: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly master: Master,
+    private readonly master: MasterState,
     private readonly wanted: readonly string[] | undefined,
   ) {}
 
@@ -69,7 +69,7 @@ export class AgentLinks {
     this.givingUp = setTimeout(() => this.master.report({ type: 'broken', error: recordError(error) }), seconds * 1000);
   }
 
-  private consider(member: Member): void {
+  private consider(member: AgentRecord): void {
     if (member.state !== 'serving' || (this.wanted && !this.wanted.includes(member.name))) {
       this.candidates.delete(member.id);
       return;
@@ -78,7 +78,7 @@ export class AgentLinks {
     this.startGreeting(member);
   }
 
-  private keepAsCandidate(member: Member): void {
+  private keepAsCandidate(member: AgentRecord): void {
     this.candidates.set(member.id, { member, untilMs: performance.now() + CANDIDATE_MS });
   }
 
@@ -89,13 +89,13 @@ export class AgentLinks {
     }
   }
 
-  private startGreeting(member: Member): void {
+  private startGreeting(member: AgentRecord): void {
     if (this.agents.has(member.id) || this.refused.has(member.id)) return;
     const greeting = this.greet(member).finally(() => this.greetings.delete(greeting));
     this.greetings.add(greeting);
   }
 
-  private async greet(member: Member): Promise<void> {
+  private async greet(member: AgentRecord): Promise<void> {
     const agent = new RemoteAgent(this.master, member, () => {
       const wasLast = this.agents.delete(member.id) && !this.hasAgents;
       if (wasLast && this.master.isConnected()) this.waitForAgents(`The last agent, ${member.name}, is gone.`);

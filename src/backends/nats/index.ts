@@ -6,13 +6,13 @@ import { ParforError } from '../../diagnostics/error.js';
 import { recordError } from '../../protocol/errors.js';
 import type { BroadcastMessage, ChunkMessage } from '../../protocol/messages.js';
 import type { WorkKind } from '../../protocol/work.js';
-import type { Backend, BackendEvent, BackendOptions, Report, StartBackend } from '../backend.js';
+import type { Backend, BackendEvent, BackendOptions, ReportEvent, StartBackend } from '../backend.js';
 import { readAddress, type Address } from './address.js';
 import { OutgoingBroadcasts } from './broadcasts.js';
 import { connectionError, connectTo, subjectDenied } from './connection.js';
 import { openMembers } from './members.js';
 import { PieceStream } from './piece-stream.js';
-import type { Master, RemoteAgent } from './remote-agent.js';
+import type { MasterState, RemoteAgent } from './remote-agent.js';
 import { AgentLinks } from './agents.js';
 
 /** A client that has another server to go to gets there sooner, and needs no warning. */
@@ -33,7 +33,7 @@ class NatsBackend implements Backend {
 
   constructor(
     options: BackendOptions,
-    private readonly report: Report,
+    private readonly report: ReportEvent,
   ) {
     this.serve(options).catch((error: unknown) => {
       if (!this.closed) report({ type: 'broken', error: recordError(error) });
@@ -75,7 +75,7 @@ class NatsBackend implements Backend {
     const connection = await connectTo(address, 'parfor master');
     if (this.closed) return connection.close();
     const stream = new PieceStream(connection);
-    const master: Master = {
+    const master: MasterState = {
       id: this.id,
       connection,
       patienceMs: address.patienceMs,

@@ -7,9 +7,9 @@ import { recordError } from '../../protocol/errors.js';
 import { NOT_SERVED, type DirectoryEntry, type MasterCallName, type MasterReply } from '../../protocol/master-call.js';
 
 /** The options are whatever the program passed, and `fs` checks them. */
-type Read = (path: string, options: never) => unknown;
+type FileRead = (path: string, options: never) => unknown;
 
-const READS: Record<MasterCallName, Read> = {
+const READS: Record<MasterCallName, FileRead> = {
   accessSync: fs.accessSync,
   existsSync: fs.existsSync,
   lstatSync: (path, options) => numericFields(fs.lstatSync(path, options)),

@@ -25,7 +25,7 @@ const PING_TIMEOUT_MS = 2000;
 export const NODE_NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.:@ -]{0,127}$/u;
 
 /** Later releases may add fields, and must keep these. */
-const Member = v.object({
+const AgentRecord = v.object({
   id: Id,
   name: v.pipe(v.string(), v.regex(NODE_NAME)),
   protocol: v.number(),
@@ -38,7 +38,7 @@ const Member = v.object({
   load: v.number(),
   state: v.picklist(['serving', 'draining', 'stopped']),
 });
-export type Member = v.InferOutput<typeof Member>;
+export type AgentRecord = v.InferOutput<typeof AgentRecord>;
 
 export function agentSubject(id: string, request: 'hello' | 'status'): string {
   return `parfor.agent.${id}.${request}`;
@@ -48,14 +48,14 @@ export function memberKey(name: string): string {
   return Buffer.from(name).toString('base64url');
 }
 
-export function memberIn(entry: KvEntry | null): Member | undefined {
-  return entry ? parseJson(Member, entry.value) : undefined;
+export function memberIn(entry: KvEntry | null): AgentRecord | undefined {
+  return entry ? parseJson(AgentRecord, entry.value) : undefined;
 }
 
 /** The agent's own word on its state. A record may be stale; an agent that answers is live, by nobody's clock. */
-export async function askStatus(connection: NatsConnection, { id }: Member): Promise<Member | undefined> {
+export async function askStatus(connection: NatsConnection, { id }: AgentRecord): Promise<AgentRecord | undefined> {
   const asking = connection.request(agentSubject(id, 'status'), undefined, { timeout: PING_TIMEOUT_MS });
-  return asking.then((reply) => parseJson(Member, reply.data)).catch(() => undefined);
+  return asking.then((reply) => parseJson(AgentRecord, reply.data)).catch(() => undefined);
 }
 
 /** Creates the bucket if this is the cluster's first visitor. */
@@ -78,7 +78,7 @@ export async function openMembers(connection: NatsConnection): Promise<KV> {
 }
 
 /** Every record in the bucket, with the time at which the server stored it. */
-export async function readMembers(bucket: KV): Promise<{ member: Member; seenAt: Date }[]> {
+export async function readMembers(bucket: KV): Promise<{ member: AgentRecord; seenAt: Date }[]> {
   const keys: string[] = [];
   for await (const key of await bucket.keys()) keys.push(key);
   const entries = await Promise.all(keys.map((key) => bucket.get(key)));
@@ -95,7 +95,7 @@ export async function readMembers(bucket: KV): Promise<{ member: Member; seenAt:
 export async function watchMembers(
   connection: NatsConnection,
   bucket: KV,
-  onMember: (member: Member) => void,
+  onMember: (member: AgentRecord) => void,
   onCaughtUp: () => void,
 ): Promise<void> {
   while (!connection.isClosed()) {

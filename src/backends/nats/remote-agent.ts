@@ -5,23 +5,23 @@ import type { NatsConnection } from '@nats-io/transport-node';
 import { recordError, type ErrorRecord } from '../../protocol/errors.js';
 import { isAnswer, PROTOCOL_VERSION, type ChunkMessage, type FromWorker } from '../../protocol/messages.js';
 import type { WorkKind } from '../../protocol/work.js';
-import type { Report } from '../backend.js';
+import type { ReportEvent } from '../backend.js';
 import { thisEngine, thisEngineWithFingerprint } from '../engine.js';
 import type { OutgoingBroadcasts } from './broadcasts.js';
 import { Link } from './link.js';
 import { notServed, serveMasterCall } from './master-calls.js';
-import { agentSubject, type Member } from './members.js';
+import { agentSubject, type AgentRecord } from './members.js';
 import { parseJson, PieceRequest, ToMaster, Welcome, type Hello, type ToAgent } from './wire.js';
 
 /** What all of one master's agents share. */
-export interface Master {
+export interface MasterState {
   readonly id: string;
   readonly connection: NatsConnection;
   readonly patienceMs: number;
   readonly broadcasts: OutgoingBroadcasts;
   /** The agent of each worker that has joined and not left. */
   readonly workers: Map<number, RemoteAgent>;
-  readonly report: Report;
+  readonly report: ReportEvent;
   /** False while the client looks for a server. */
   isConnected(): boolean;
   newWorkerId(): number;
@@ -45,8 +45,8 @@ export class RemoteAgent {
   private draining = false;
 
   constructor(
-    private readonly master: Master,
-    private readonly member: Member,
+    private readonly master: MasterState,
+    private readonly member: AgentRecord,
     private readonly onEnd: () => void,
   ) {}
 

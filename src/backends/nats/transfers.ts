@@ -12,12 +12,12 @@ export const TransferOffer = v.object({ transfer: Count, parts: Count });
 export type TransferOffer = v.InferOutput<typeof TransferOffer>;
 
 const FrameRequest = v.object({ transfer: Count, section: v.picklist(['sizes', 'parts']), frame: Count });
-type Section = v.InferOutput<typeof FrameRequest>['section'];
+type TransferSection = v.InferOutput<typeof FrameRequest>['section'];
 
 const SIZE_BYTES = 8;
 
 export class Transfers {
-  private readonly waiting = new Map<number, Record<Section, Uint8Array[][]>>();
+  private readonly waiting = new Map<number, Record<TransferSection, Uint8Array[][]>>();
   private count = 0;
 
   constructor(private readonly channel: Channel) {
@@ -51,7 +51,11 @@ export class Transfers {
     return parts;
   }
 
-  private async fill({ transfer }: TransferOffer, section: Section, parts: readonly Uint8Array[]): Promise<void> {
+  private async fill(
+    { transfer }: TransferOffer,
+    section: TransferSection,
+    parts: readonly Uint8Array[],
+  ): Promise<void> {
     const frames = framesOf(parts);
     await fetchEach(frames.length, async (frame) => {
       const bytes = await this.channel.window.admit(() => this.channel.fetch('frame', { transfer, section, frame }));

@@ -6,7 +6,7 @@ import { frame } from '../../protocol/frames.js';
 import type { MasterReply } from '../../protocol/master-call.js';
 import type { BroadcastMessage, ChunkMessage } from '../../protocol/messages.js';
 import type { WorkKind } from '../../protocol/work.js';
-import type { Backend, BackendOptions, Report, StartBackend } from '../backend.js';
+import type { Backend, BackendOptions, ReportEvent, StartBackend } from '../backend.js';
 import { heapLimitMb } from '../capacity.js';
 import { inheritFrom } from '../inherit.js';
 import type { LaunchCommand } from './child.js';
@@ -22,7 +22,7 @@ class Processes implements Backend {
 
   constructor(
     options: BackendOptions,
-    private readonly report: Report,
+    private readonly report: ReportEvent,
   ) {
     const { processFlags, env, stackKb, heapMb } = inheritFrom(
       options.execArgv ?? process.execArgv,

@@ -1,7 +1,7 @@
 // Keeps a number of worker processes alive. A slot holds one at a time, and gets a new one when that dies.
 
 import { recordError, type ErrorRecord } from '../../protocol/errors.js';
-import { CANCEL_GRACE_MS, IGNORED_CANCEL, MAX_FAILED_STARTS, type Report } from '../backend.js';
+import { CANCEL_GRACE_MS, IGNORED_CANCEL, MAX_FAILED_STARTS, type ReportEvent } from '../backend.js';
 import { thisEngine } from '../engine.js';
 import { WorkerProcess, type LaunchCommand } from './child.js';
 
@@ -26,7 +26,7 @@ export class ProcessSlots {
 
   constructor(
     private readonly commandFor: (poolSize: number) => LaunchCommand,
-    private readonly report: Report,
+    private readonly report: ReportEvent,
   ) {}
 
   grow(size: number): void {

@@ -4,7 +4,8 @@
 import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from 'node:worker_threads';
 import { recordError } from '../../protocol/errors.js';
 import { Bell } from '../../protocol/signals.js';
-import type { BackendEvent, BackendOptions } from '../backend.js';
+import type { BroadcastMessage } from '../../protocol/messages.js';
+import type { Backend, BackendEvent, BackendOptions, ReportEvent } from '../backend.js';
 import { memoryLimits } from '../capacity.js';
 import { withoutNodeOptions } from '../inherit.js';
 import { BEAT_MS, type BackendName, type SupervisedCalls, type SupervisorCall, type SupervisorData } from './calls.js';
@@ -113,6 +114,28 @@ export class Supervisor {
     if (received) listener.onMessage(received.message as never);
     return received !== undefined;
   }
+}
+
+/** Stands in for a back end that runs wholly on the supervisor thread. `run` throws what cannot be cloned. */
+export function relayTo(supervisor: Supervisor, report: ReportEvent): Backend {
+  const unsent = new Map<number, BroadcastMessage>();
+  supervisor.onEvent(report);
+  return {
+    broadcast: (message) => void unsent.set(message.broadcast, message),
+    release(broadcast) {
+      if (!unsent.delete(broadcast)) supervisor.call('release', [broadcast]);
+    },
+    run(worker, message, transfer) {
+      const broadcast = unsent.get(message.broadcast);
+      if (broadcast) supervisor.call('broadcast', [broadcast]);
+      unsent.delete(message.broadcast);
+      supervisor.call('run', [worker, message], transfer);
+    },
+    cancel: (worker, chunk) => supervisor.call('cancel', [worker, chunk]),
+    preload: (kind) => supervisor.call('preload', [kind]),
+    grow: (workers) => supervisor.call('grow', [workers]),
+    close: () => supervisor.call('close', []),
+  };
 }
 
 function startThread(workerData: SupervisorData): Worker {

@@ -7,7 +7,7 @@ import { recordError, type ErrorRecord } from '../../protocol/errors.js';
 import type { BroadcastMessage, ChunkMessage, FromWorker, ToWorker } from '../../protocol/messages.js';
 import { WorkerFlags } from '../../worker/flags.js';
 import type { WorkKind } from '../../protocol/work.js';
-import { MAX_FAILED_STARTS, type Backend, type BackendEvent, type Report } from '../backend.js';
+import { MAX_FAILED_STARTS, type Backend, type BackendEvent, type ReportEvent } from '../backend.js';
 import { thisEngine } from '../engine.js';
 import type { Supervisor } from '../supervisor/handle.js';
 import { exitPastStuckThreads } from './exit.js';
@@ -37,7 +37,7 @@ export class Threads implements Backend {
 
   constructor(
     private readonly supervisor: Supervisor,
-    private readonly report: Report,
+    private readonly report: ReportEvent,
   ) {
     supervisor.onEvent((event) => this.#receive(event));
     if (isMainThread) exitPastStuckThreads(() => this.#stopBusyThreads());

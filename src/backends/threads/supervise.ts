@@ -6,7 +6,7 @@ import { recordError } from '../../protocol/errors.js';
 import type { Bell } from '../../protocol/signals.js';
 import { WorkerFlags } from '../../worker/flags.js';
 import type { ThreadData } from '../../worker/thread.js';
-import { CANCEL_GRACE_MS, IGNORED_CANCEL, type BackendOptions, type Report } from '../backend.js';
+import { CANCEL_GRACE_MS, IGNORED_CANCEL, type BackendOptions, type ReportEvent } from '../backend.js';
 import { heapLimitMb, memoryLimits } from '../capacity.js';
 import { inheritFrom } from '../inherit.js';
 import type { SupervisedCalls, ThreadRequest } from '../supervisor/calls.js';
@@ -16,7 +16,7 @@ const RESERVED_STACK_KB = 192;
 /** A worker that is still loading its job cannot hear a cancel, and a new one would have to load all of it again. */
 const OPENING_GRACE_MS = 10_000;
 
-export function superviseThreads(options: BackendOptions, report: Report, bell: Bell): Partial<SupervisedCalls> {
+export function superviseThreads(options: BackendOptions, report: ReportEvent, bell: Bell): Partial<SupervisedCalls> {
   const { threadFlags, env, stackKb } = inheritFrom(options.execArgv ?? [], process.env);
   const threads = new Map<number, { readonly thread: Worker; readonly flags: WorkerFlags }>();
   let closed = false;

@@ -1,12 +1,12 @@
 import { closeSync, openSync, readSync } from 'node:fs';
-import type { Run } from './runs.js';
+import type { FinishedRun } from './runs.js';
 
 const BLOCK_BYTES = 1 << 20;
 const CONTEXT_BYTES = 60;
 const NEWLINE = 10;
 
 /** In words, or undefined if there is none. A failure's stderr holds a stack, whose lowest frames are parfor's. */
-export function differenceOf(serial: Run, other: Run, otherName: string): string | undefined {
+export function differenceOf(serial: FinishedRun, other: FinishedRun, otherName: string): string | undefined {
   if (serial.status !== other.status) return 'They ended differently.';
   const streams = serial.status === 0 ? (['stdout', 'stderr'] as const) : (['stdout'] as const);
   for (const stream of streams) {

@@ -7,7 +7,7 @@ import { pipeline } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { RUN_OPTIONS, type Flags, type OptionName, type RunOption } from '../../settings/options.js';
 
-export interface Run {
+export interface FinishedRun {
   /** The paths of the files that hold these streams. */
   readonly stdout: string;
   readonly stderr: string;
@@ -49,7 +49,7 @@ export class ProgramRuns {
   }
 
   /** Under plain Node, unless that cannot load the program: it may be TypeScript, or not have parfor installed. */
-  async serial(): Promise<Run> {
+  async serial(): Promise<FinishedRun> {
     const env = { PARFOR: 'off', PARFOR_REPORT: '', PARFOR_TRACE: '' };
     if (this.#suitsPlainNode) {
       const run = await this.#run(['--', ...this.commandLine], env);
@@ -59,14 +59,14 @@ export class ProgramRuns {
     return this.#run([PARFOR, 'run', '--', ...this.commandLine], env);
   }
 
-  parallel(flags: Flags): Promise<Run> {
+  parallel(flags: Flags): Promise<FinishedRun> {
     const words = (RUN_OPTIONS as readonly RunOption[]).flatMap(({ name, value }) =>
       (flags[name as OptionName] ?? []).map((given) => (value ? `--${name}=${given}` : `--${name}`)),
     );
     return this.#run([PARFOR, 'run', ...words, '--quiet', '--', ...this.commandLine], {});
   }
 
-  async #run(words: readonly string[], env: NodeJS.ProcessEnv): Promise<Run> {
+  async #run(words: readonly string[], env: NodeJS.ProcessEnv): Promise<FinishedRun> {
     const stem = join(this.folder, String(++this.#runs));
     const [stdout, stderr] = [`${stem}.stdout`, `${stem}.stderr`];
     const stdio = [openSync(this.#stdin, 'r'), openSync(stdout, 'w'), openSync(stderr, 'w')];

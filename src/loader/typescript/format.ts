@@ -4,7 +4,7 @@
 import { createRequire, isBuiltin } from 'node:module';
 import { declaredFormat, isTypeScript, type Format } from '../files.js';
 import { asNodeRunsIt } from './native.js';
-import type { Outline } from './outline.js';
+import type { ModuleTraits } from './traits.js';
 import { resolveImport } from './resolve.js';
 import { compile } from './transpile.js';
 
@@ -15,7 +15,7 @@ export function formatOf(file: string): Format {
   if (native) return native.format;
   if (isFixed(file)) return declaredFormat(file)!;
   programFormat ??= formatOfProgram(file);
-  const { hasModuleSyntax, awaitsAtTopLevel, usesCommonJsNames } = outline(file);
+  const { hasModuleSyntax, awaitsAtTopLevel, usesCommonJsNames } = traits(file);
   if (awaitsAtTopLevel) return 'module';
   return hasModuleSyntax && !usesCommonJsNames ? programFormat : 'commonjs';
 }
@@ -29,7 +29,7 @@ function formatOfProgram(entry: string): Format {
   const reached = new Set([entry]);
   let needsCommonJs = false;
   for (const file of reached) {
-    const { imports, awaitsAtTopLevel, usesCommonJsNames } = outline(file);
+    const { imports, awaitsAtTopLevel, usesCommonJsNames } = traits(file);
     if (awaitsAtTopLevel) return 'module';
     needsCommonJs ||= usesCommonJsNames;
     for (const specifier of imports.filter((name) => !isBuiltin(name) && name !== 'parfor')) {
@@ -51,6 +51,6 @@ function resolvePackage(specifier: string, parent: string): string | undefined {
   }
 }
 
-function outline(file: string): Outline {
-  return compile(file, 'module').outline!;
+function traits(file: string): ModuleTraits {
+  return compile(file, 'module').traits!;
 }

@@ -14,7 +14,7 @@ export interface Mapping {
 }
 
 /** A change within one line of the generated code. */
-export interface Edit {
+export interface LineEdit {
   readonly at: Spot;
   readonly removes: number;
   readonly inserts: string;
@@ -48,7 +48,7 @@ export class MappedCode {
     );
   }
 
-  edited(edits: readonly Edit[]): { code: string; mappings: string } {
+  edited(edits: readonly LineEdit[]): { code: string; mappings: string } {
     const steps = [
       ...edits.map((edit) => ({ at: edit.at, edit })),
       ...this.mappings.map((mapping) => ({ at: mapping.generated, mapping })),

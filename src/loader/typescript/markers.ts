@@ -1,6 +1,6 @@
 // Takes each `@parallel` and `@ordered` comment out, and puts it back before the code that its next token became.
 import { ParforError } from '../../diagnostics/error.js';
-import type { Edit, MappedCode, Spot } from './mapped-code.js';
+import type { LineEdit, MappedCode, Spot } from './mapped-code.js';
 import { keyOf, tokensOf, type Token } from './tokens.js';
 
 const MARKER = /^\/[/*][/*!\s]*@(parallel|ordered)/i;
@@ -27,7 +27,7 @@ export class Markers {
     return blanked + this.text.slice(blanked.length);
   }
 
-  edits(mapped: MappedCode): Edit[] {
+  edits(mapped: MappedCode): LineEdit[] {
     if (this.#tokens.length === 0) return [];
     const spots = new Map(mapped.mappings.toReversed().map(({ original, generated }) => [keyOf(original), generated]));
     return this.#tokens.flatMap((token, index) => {

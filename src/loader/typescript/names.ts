@@ -1,16 +1,16 @@
 // esbuild numbers a variable that shadows another (`i` becomes `i2`). Clauses, diagnostics and a function's `name`
 // need the user's own names.
 import { COMMONJS_NAMES } from '../files.js';
-import type { Edit, MappedCode } from './mapped-code.js';
+import type { LineEdit, MappedCode } from './mapped-code.js';
 import { keyOf, tokensOf } from './tokens.js';
 
-export function nameEdits(mapped: MappedCode): Edit[] {
+export function nameEdits(mapped: MappedCode): LineEdit[] {
   const sourceNames = new Map(
     mapped.mappings.flatMap(({ generated, name }) => (name ? [[keyOf(generated), name]] : [])),
   );
   if (sourceNames.size === 0) return [];
 
-  const editsByName = new Map<string, Edit[]>();
+  const editsByName = new Map<string, LineEdit[]>();
   const kept = new Set<string>();
   let previous = '';
   for (const token of tokensOf(mapped.code)) {

@@ -7,7 +7,7 @@ import { transform } from './esbuild.js';
 import { MappedCode } from './mapped-code.js';
 import { Markers } from './markers.js';
 import { nameEdits } from './names.js';
-import { outlineOf, type Outline } from './outline.js';
+import { traitsOf, type ModuleTraits } from './traits.js';
 import type { Project } from './tsconfig.js';
 
 export interface Stripped {
@@ -15,7 +15,7 @@ export interface Stripped {
   /** As in a source map. */
   readonly mappings: string;
   /** Only of the `module` form. */
-  readonly outline?: Outline;
+  readonly traits?: ModuleTraits;
 }
 
 export interface StripOptions extends Pick<Project, 'compilerOptions'> {
@@ -35,7 +35,7 @@ export function stripTypes(text: string, options: StripOptions): Stripped {
   }
   const mapped = new MappedCode(code, map);
   const edited = mapped.edited([...markers.edits(mapped), ...nameEdits(mapped)]);
-  return format === 'module' ? { ...edited, outline: outlineOf(code) } : edited;
+  return format === 'module' ? { ...edited, traits: traitsOf(code) } : edited;
 }
 
 function runEsbuild(text: string, { file, format, isMain, compilerOptions }: StripOptions): TransformResult {

@@ -7,7 +7,7 @@ import { asNodeRunsIt } from './native.js';
 import type { Stripped } from './strip.js';
 import { projectOf } from './tsconfig.js';
 
-export interface Transpiled extends Source, Pick<Stripped, 'outline'> {
+export interface Transpiled extends Source, Pick<Stripped, 'traits'> {
   /** Ends the code that runs, so that stack traces name the user's lines. */
   readonly sourceMapComment: string;
 }

@@ -1,7 +1,7 @@
-import { dirname } from 'node:path';
-import { createPathsMatcher, getTsconfig, type TsConfigJson } from 'get-tsconfig';
+import { dirname, join } from 'node:path';
+import type { TsConfigJson } from 'get-tsconfig';
 import { ParforError } from '../../diagnostics/error.js';
-import { isInstalled } from '../files.js';
+import { isFile, isInstalled } from '../files.js';
 
 export interface Project {
   readonly compilerOptions: TsConfigJson.CompilerOptions;
@@ -22,7 +22,14 @@ export function projectOf(file: string): Project {
   return project;
 }
 
+function hasTsconfigAbove(path: string): boolean {
+  const folder = dirname(path);
+  return folder !== path && (isFile(join(folder, 'tsconfig.json')) || hasTsconfigAbove(folder));
+}
+
 function readProject(file: string): Project {
+  if (!hasTsconfigAbove(file)) return NO_PROJECT;
+  const { createPathsMatcher, getTsconfig } = require('get-tsconfig') as typeof import('get-tsconfig');
   try {
     const found = getTsconfig(dirname(file), 'tsconfig.json', filesRead);
     if (!found) return NO_PROJECT;

@@ -2,8 +2,7 @@
 
 import type { Backend, BackendEvent, BackendOptions, WorkerInfo } from '../../backends/backend.js';
 import type { BackendName } from '../../backends/supervisor/calls.js';
-import { Supervisor } from '../../backends/supervisor/handle.js';
-import { relayTo } from '../../backends/supervisor/relay.js';
+import { relayTo, Supervisor } from '../../backends/supervisor/handle.js';
 import { Threads } from '../../backends/threads/index.js';
 import { reviveError } from '../../protocol/errors.js';
 import { now } from './clock.js';

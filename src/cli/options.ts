@@ -1,3 +1,4 @@
+// Options that several commands share.
 import { Option, type Command } from 'commander';
 import { RUN_OPTIONS, type Flags, type RunOption } from '../settings/options.js';
 
@@ -13,4 +14,11 @@ export function addRunOptions(command: Command): Flags {
     .argument('[arguments...]', "the program's own arguments")
     .passThroughOptions();
   return flags;
+}
+
+/** The `--cluster` of the commands that cannot do without one. */
+export function clusterOption(): Option {
+  return new Option('--cluster <url>', "the cluster's URL, or the file that holds it")
+    .env('PARFOR_CLUSTER')
+    .makeOptionMandatory();
 }

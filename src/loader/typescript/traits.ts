@@ -4,7 +4,7 @@ import { COMMONJS_NAMES, detectFormat } from '../files.js';
 import { tokensOf } from './tokens.js';
 
 /** What decides whether a TypeScript file runs as an ES module or as CommonJS. */
-export interface Outline {
+export interface ModuleTraits {
   /** The specifiers of its static imports. */
   readonly imports: readonly string[];
   readonly hasModuleSyntax: boolean;
@@ -12,14 +12,14 @@ export interface Outline {
   readonly usesCommonJsNames: boolean;
 }
 
-export function outlineOf(code: string): Outline {
+export function traitsOf(code: string): ModuleTraits {
   const program = parseModule(code);
   const imports = (program?.body ?? []).flatMap((node) =>
     'source' in node && node.source ? [String(node.source.value)] : [],
   );
   return {
     imports,
-    hasModuleSyntax: detectFormat(code, 'outline') === 'module',
+    hasModuleSyntax: detectFormat(code, 'traits') === 'module',
     awaitsAtTopLevel: program !== undefined && awaits(program),
     usesCommonJsNames: [...tokensOf(code)].some((token) => COMMONJS_NAMES.includes(token.value)),
   };
