@@ -45,8 +45,8 @@ export class CommitOnlyRound<Value> extends RoundRun<Value> {
   *#follow(job: Job<Value>): Steps<RoundEnd> {
     const { round } = this;
     for (;;) {
-      const step = yield* this.wait(job, round.mayBeStale ? this.#patienceMs() : Infinity);
-      if (!step && round.mayBeStale?.()) return { setback: this.#overdue() };
+      const step = yield* this.wait(job, round.suspect ? this.#patienceMs() : Infinity);
+      if (!step && round.suspect?.()) return { setback: this.#overdue() };
       if (!step) continue;
       if (step.type === 'end') return {};
       if (step.type === 'failure') throw step.failure;

@@ -84,7 +84,9 @@ export const LIMITS = {
   firstComparisonMs: 10,
   /** Where the main thread only commits: how long the oldest chunk may take before it is suspected of spinning. */
   patienceMs: 1000,
-  /** It may also take this many times as long as the round has so far, since the first chunks are the smallest. */
+  /** After that, how long a chunk runs before what it has read so far is validated. */
+  suspectAfterMs: 150,
+  /** The oldest chunk may also take this many times as long as the round has so far, since the first chunks are the smallest. */
   chunkGrowth: 32,
   /** Commits are judged to be too slow only once they have taken this long. */
   judgedCommitMs: 100,

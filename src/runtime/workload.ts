@@ -52,8 +52,8 @@ export interface Round<Value = unknown> {
   validate?(result: JobResult<Value>): Setback | undefined;
   /** Takes a valid chunk into the program's state, unless it returns a setback. It throws a ProgramError as the program's. */
   commit(result: JobResult<Value>): Setback | undefined | Promise<void>;
-  /** Whether a running chunk may have read something stale, and so may never end. */
-  mayBeStale?(): boolean;
+  /** The oldest chunk is overdue. Returns whether it may have read something stale, and so may never end. */
+  suspect?(): boolean;
   /** `isComplete` says that all its iterations have been committed. */
   close?(isComplete: boolean): void;
 }

@@ -44,7 +44,7 @@ export class Committer {
   }
 
   /** Makes the outcome's new objects, and changes nothing. */
-  read(outcome: Outcome, nodeAt = this.nodeAt): OutcomeReader | Stop {
+  read(outcome: Outcome, nodeAt = this.nodeAt): OutcomeReader | Extract<Stop, { kind: 'refused' }> {
     const id = this.speculation.terms.onlyRoot
       ? undefined
       : outcome.assigned?.find((each) => !(nodeAt(each) as Variable).write);

@@ -29,6 +29,8 @@ export class Knowledge {
   byBytes = false;
   interleaves = false;
   hasEscapes = false;
+  /** Whether a chunk has been overdue, and may have been spinning on a stale value. */
+  maySpin = false;
   /** The conflict that the promoted statements were to avoid. */
   avoidedConflict: Diagnostic<Code> | undefined;
   /** For a library call. */

@@ -12,7 +12,7 @@ import type { Speculation } from './speculation.js';
 /** What cannot travel to a worker, but can be fed in order on the main thread. */
 const SINK = /instance of (crypto\.(Hash|Hmac)|stream\.Writable)/;
 
-export function setbackOfStop(speculation: Speculation, stop: Stop): Setback {
+export function setbackOfStop(speculation: Speculation, stop: Exclude<Stop, { kind: 'suspect' }>): Setback {
   switch (stop.kind) {
     case 'needs':
       return setbackOfNeeds(speculation, stop.needs, []);

@@ -1,6 +1,7 @@
 // The rounds of one marked loop or library call. Each chunk is a transaction on a snapshot that the workers keep.
 import { CodeNotReady, isCodeReady, withoutWaiting } from '../heap/outlines.js';
 import { Outdated } from '../heap/resident.js';
+import type { Tape } from '../heap/tape.js';
 import { Variables } from '../heap/variables.js';
 import type { Range } from '../protocol/work.js';
 import { LIMITS } from '../runtime/cost-model.js';
@@ -155,13 +156,16 @@ class TransactionRound implements Round<ChunkValue> {
 
   inputFor(range: Range, worker: number, limitMs?: number): { input: TransactionInput } {
     const { sent } = this;
+    // The first chunk has nothing before it that could make it stale.
+    const suspectAfterMs = this.speculation.knowledge.maySpin && range.start > 0 ? LIMITS.suspectAfterMs : undefined;
     return {
-      input: { version: sent.version, deltas: sent.deltasFor(worker), slices: sent.sliced?.slicesFor(range), limitMs },
+      input: { version: sent.version, deltas: sent.deltasFor(worker), slices: sent.sliced?.slicesFor(range), limitMs, suspectAfterMs },
     };
   }
 
-  receive({ worker, value: { stop } }: JobResult<ChunkValue>): Setback | undefined {
+  receive({ worker, range, value: { stop } }: JobResult<ChunkValue>): Setback | undefined {
     if (stop?.kind !== 'outdated') this.sent.noteAnswer(worker);
+    if (stop?.kind === 'suspect') return this.#setbackOfSuspect(stop.reads, range);
     const setback = stop && setbackOfStop(this.speculation, stop);
     // That worker is of no more use on this payload, whatever becomes of the setback.
     if (setback?.extent === 'round') this.speculation.knowledge.revision++;
@@ -196,14 +200,29 @@ class TransactionRound implements Round<ChunkValue> {
     return undefined;
   }
 
-  mayBeStale(): boolean {
-    return this.#committer.hasCommitted;
+  suspect(): boolean {
+    return (this.speculation.knowledge.maySpin = this.#committer.hasCommitted);
   }
 
   close(isComplete: boolean): void {
     if (isComplete) this.sent.sliced?.remember();
   }
+
+  #setbackOfSuspect(reads: Tape, range: Range): Setback {
+    const { speculation, terms } = this;
+    const changes = { words: new Float64Array(0), tags: new Uint8Array(0), texts: [] };
+    const conflict = this.#committer.validator.check({ reads, changes }, this.#committer.nodeAt);
+    speculation.knowledge.maySpin = !!conflict;
+    return conflict ? setbackOfConflict(speculation, conflict, terms.before + range.end) : ONLY_SLOW;
+  }
 }
+
+const ONLY_SLOW: Setback = {
+  cause: 'slow chunk',
+  extent: 'round',
+  learn: () => true,
+  explain: () => ({ code: 'workers-failed', message: 'A chunk did not end.' }),
+};
 
 const LOST_PLACE: Setback = {
   cause: 'place',

@@ -112,6 +112,8 @@ export interface TransactionInput {
   readonly slices?: readonly Slice[] | undefined;
   /** Given where the main thread runs iterations too. The chunk ends after this long, and its rest is not handed on. */
   readonly limitMs?: number | undefined;
+  /** Given once a chunk has been overdue. This one then stops after so long, and says what it has read. */
+  readonly suspectAfterMs?: number | undefined;
 }
 
 export interface PastOutcome {
@@ -228,6 +230,8 @@ export type Stop =
       readonly message?: string | undefined;
       readonly isResult?: boolean;
     }
+  /** It may be spinning on something stale among these. */
+  | { readonly kind: 'suspect'; readonly reads: Tape }
   /** The worker lacks a delta that is no longer kept. */
   | { readonly kind: 'outdated' }
   | { readonly kind: 'needs'; readonly needs: TrackingNeeds }

@@ -18,9 +18,13 @@ const range = (n) => Array.from({ length: n }, (_, i) => i);
 const show = (...values) => console.log(inspect(values, { depth: 9, maxArrayLength: null, breakLength: Infinity }));
 `;
 
+/** In place of `--force`: default settings, with the points at which work changes hands drawn from this seed. */
+export const HANDOVER = '--handover';
+
 export const SETTINGS = [
   ['--workers', '2', '--schedule', 'static'],
   ['--workers', '3', '--schedule', 'dynamic,size=3', '--backend', 'processes'],
+  ['--workers', '3', HANDOVER, '1'],
 ];
 
 export async function expectSamples(samples: Record<string, Sample>, flags: string[]) {
@@ -33,8 +37,10 @@ export async function expectSamples(samples: Record<string, Sample>, flags: stri
   });
   const [serialFolder, folder] = [folderWith({ 'main.mjs': program }), folderWith({ 'main.mjs': program })];
   const serial = await runNode(['main.mjs'], { cwd: serialFolder });
-  const run = ['run', '--force', '--quiet', '--no-compile', '--report', 'report.json', ...flags, 'main.mjs'];
-  const parallel = await runParfor(run, { cwd: folder, timeoutMs: 60_000 });
+  const seed = flags.includes(HANDOVER) ? flags.at(-1) : undefined;
+  const mode = seed === undefined ? ['--force', ...flags] : flags.slice(0, -2);
+  const run = ['run', '--quiet', '--no-compile', '--report', 'report.json', ...mode, 'main.mjs'];
+  const parallel = await runParfor(run, { cwd: folder, timeoutMs: 100_000, env: { PARFOR_HANDOVER: seed } });
   expect(serial).toMatchObject({ status: 0, stderr: '' });
   expect(parallel).toMatchObject({ status: 0, stderr: '' });
   const [wanted, got] = [serial, parallel].map(({ stdout }) => stdout.split('=== ').slice(1));
@@ -44,8 +50,12 @@ export async function expectSamples(samples: Record<string, Sample>, flags: stri
     const own = loops.filter(({ line }) => line >= first && line < end);
     const reasons = own.map(({ reason }) => `${reason?.code} ${reason?.variable}: ${reason?.message}`).join('\n');
     expect.soft(own.length, name).toBeGreaterThan(0);
+    expect.soft(reasons, name).not.toMatch(/internal-error/);
+    // Which iterations the workers get is then up to the seed.
+    if (seed !== undefined) continue;
     const isParallel = own.every((loop) => 2 * loop.workerIterations >= loop.iterations);
     if (expected === 'parallel') expect.soft(isParallel, `${name}\n${reasons}`).toBe(true);
     else if (expected !== 'same') expect.soft(reasons, name).toMatch(expected);
   }
+  if (seed !== undefined) expect(loops.filter((loop) => loop.workerIterations > 0).length).toBeGreaterThan(loops.length / 4);
 }

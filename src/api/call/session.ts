@@ -125,6 +125,7 @@ export class Session {
         return this.#begin(captured, round.mode);
       }
       case 'outdated':
+      case 'suspect':
       case 'overdue':
         this.#patienceMs *= 2;
         return captured.history.isEntangled ? undefined : this.#settle(round, batch);

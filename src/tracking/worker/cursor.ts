@@ -15,6 +15,7 @@ export class Cursor {
   at: number;
   hasEnded = false;
   random: RandomStream | undefined;
+  readonly #deadlineMs: number;
   #stride = 1;
   #untilClock = 1;
   #clockMs = 0;
@@ -24,8 +25,9 @@ export class Cursor {
     readonly transaction: Transaction,
     private readonly promises: PromiseWatch | undefined,
     private readonly seeding: { readonly seed: number; readonly offset: number } | undefined,
-    private readonly deadlineMs: number | undefined,
+    limitMs = Infinity,
   ) {
+    this.#deadlineMs = now() + limitMs;
     this.at = range.start - 1;
   }
 
@@ -40,11 +42,11 @@ export class Cursor {
   }
 
   #isLate(): boolean {
-    if (this.deadlineMs === undefined || --this.#untilClock > 0) return false;
+    if (this.#deadlineMs === Infinity || --this.#untilClock > 0) return false;
     const nowMs = now();
     this.#stride = nowMs - this.#clockMs < CLOCK_INTERVAL_MS ? Math.min(2 * this.#stride, LONGEST_STRIDE) : 1;
     this.#untilClock = this.#stride;
     this.#clockMs = nowMs;
-    return nowMs > this.deadlineMs;
+    return nowMs > this.#deadlineMs;
   }
 }

@@ -19,13 +19,11 @@ import type { GuardingReader } from './guarding-reader.js';
 import type { Heap } from './heap.js';
 import { addItems, addSlice, applyDelta, openHeap } from './open-heap.js';
 import { PromiseWatch } from './promises.js';
-import { Transaction } from './transaction.js';
+import { Transaction, type ChunkLimits } from './transaction.js';
 import { withTrial } from './trial.js';
 
 /** A library call's chunk brings items. */
 type Input = ChunkItems | TransactionInput;
-
-const now = performance.now.bind(performance);
 
 export function open(payload: Payload): Runner<Input> {
   return withTrial(payload, new TransactionRunner(payload));
@@ -69,7 +67,7 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
 
   async run(range: Range, brought: Input, context: ChunkContext): Promise<ChunkResult<ChunkValue>> {
     const input = 'version' in brought ? undefined : brought;
-    const { version = 0, deltas = [], slices = [], limitMs } = brought as Partial<TransactionInput>;
+    const { version = 0, deltas = [], slices = [], limitMs, suspectAfterMs } = brought as Partial<TransactionInput>;
     const stopped = (stop: Stop): ChunkResult<ChunkValue> => ({
       end: range.start,
       final: true,
@@ -81,7 +79,6 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
     if (this.#itemsRun !== undefined && this.#itemsRun !== input?.before)
       return stopped(refusal('depends on the state of a worker that was lost'));
 
-    const deadlineMs = limitMs === undefined ? undefined : now() + limitMs;
     for (const delta of deltas) {
       if (delta.version !== this.#version + 1) continue;
       // A heap that is left half way is of no version.
@@ -91,13 +88,15 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
     }
     if (this.#version !== version) return stopped({ kind: 'outdated' });
     for (const slice of slices) addSlice(this.#reader, slice);
-    let { end, value } = await this.#attempt(range, input, context, deadlineMs);
+    let { end, value } = await this.#attempt(range, input, context, { limitMs, suspectAfterMs });
     const { stop } = value;
     if (stop && !value.outcome) {
       // The iteration that stopped has left half its writes among those of the others, so those run again.
       const canRepeat = end > range.start && !this.#spoiled && !this.payload.keepsWrites && !context.cancelled();
       const again = canRepeat
-        ? await this.#attempt({ start: range.start, end }, input, context, deadlineMs && Infinity)
+        ? await this.#attempt({ start: range.start, end }, input, context, {
+            limitMs: limitMs === undefined ? undefined : Infinity,
+          })
         : undefined;
       if (!again?.value.outcome) return stopped(again?.value.stop ?? stop);
       value = again.end === end ? { ...again.value, stop } : again.value;
@@ -116,7 +115,7 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
     range: Range,
     input: ChunkItems | undefined,
     context: ChunkContext,
-    deadlineMs: number | undefined,
+    limits: ChunkLimits,
   ): Promise<ChunkEnd> {
     const { payload } = this;
     const { work } = payload;
@@ -131,11 +130,11 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
       this.#unguardedNames,
       context,
       this.#standIns,
-      deadlineMs !== undefined,
+      limits,
     );
     this.#builtIns.enter(heap.nodes[payload.snapshot.patches], () => cursor.random!.next());
     const promises = work.kind === 'call' ? undefined : new PromiseWatch(transaction, payload.awaits);
-    const cursor: Cursor = new Cursor(range, transaction, promises, payload.random, deadlineMs);
+    const cursor: Cursor = new Cursor(range, transaction, promises, payload.random, limits.limitMs);
     let value: ChunkValue = {};
     running.chunk = transaction;
     try {

@@ -8,7 +8,7 @@ import type { Effects, FileWrite } from '../effects/surroundings.js';
 import { stampOf } from '../file-stamps.js';
 import { Guard, privateNameOf, type Chunk, type Tracked } from '../guard.js';
 import { FILES, Log, NO_SITE } from '../messages.js';
-import type { TrackingNeeds, Outcome, Outlet, Payload, RefusalCode, Stop } from '../messages.js';
+import type { TrackingNeeds, Outcome, Outlet, Payload, RefusalCode, Stop, TransactionInput } from '../messages.js';
 import { Cell } from '../trackers/cell.js';
 import { writeKeyAccess } from '../trackers/keys.js';
 import type { Heap } from './heap.js';
@@ -23,6 +23,8 @@ const FULL_BYTES = 16_000_000;
 const LEARNING_MS = 50;
 
 const now = performance.now.bind(performance);
+
+export type ChunkLimits = Pick<TransactionInput, 'limitMs' | 'suspectAfterMs'>;
 
 export class Transaction implements Chunk, Effects {
   stop: Stop | undefined;
@@ -40,6 +42,7 @@ export class Transaction implements Chunk, Effects {
   readonly #fileStamps: Map<string, string> | undefined;
   readonly #escapes: Escapes | undefined;
   readonly #isInterleaved: boolean;
+  readonly #suspectAtMs: number;
   #text = '';
   #outlet: Outlet | undefined;
   #learnsUntilMs = Infinity;
@@ -50,9 +53,10 @@ export class Transaction implements Chunk, Effects {
     private readonly unguardedNames: ReadonlySet<string>,
     private readonly context: ChunkContext,
     readonly standIns: StandIns,
-    stampsFiles: boolean,
+    { limitMs, suspectAfterMs = Infinity }: ChunkLimits,
   ) {
-    this.#fileStamps = stampsFiles ? new Map() : undefined;
+    this.#fileStamps = limitMs === undefined ? undefined : new Map();
+    this.#suspectAtMs = now() + suspectAfterMs;
     const { tracking, work } = payload;
     this.keepsErrors = work.kind === 'call';
     this.#writer = new OutcomeWriter(heap, this.keepsErrors);
@@ -91,7 +95,9 @@ export class Transaction implements Chunk, Effects {
   }
 
   poll(): void {
-    if (this.stop || this.context.cancelled() || now() > this.#learnsUntilMs) this.leave();
+    const nowMs = now();
+    if (nowMs > this.#suspectAtMs) this.stop ??= { kind: 'suspect', reads: this.#accesses().reads.finish() };
+    if (this.stop || this.context.cancelled() || nowMs > this.#learnsUntilMs) this.leave();
   }
 
   touch(tracker: Tracked): void {
@@ -184,6 +190,22 @@ export class Transaction implements Chunk, Effects {
     this.#flushText();
     this.#writer.flushLast(() => this.#flushTrackers());
     this.log.word(Log.End);
+    const { reads, changes } = this.#accesses();
+    const outcome = this.#writer.finishWith(reads, changes);
+    this.throwIfStopped();
+    return { ...outcome, assigned: [...this.#assigned], fileStamps: this.#fileStamps };
+  }
+
+  rollBack(): void {
+    for (const cleanUp of this.#cleanUps) cleanUp();
+    this.#escapes?.end();
+    const undone = this.payload.keepsWrites ? [] : this.#touched;
+    for (const tracker of undone) if (!this.#isOfNewObject(tracker)) tracker.rollBack();
+    this.heap.regexps.rollBack();
+    this.#writer.unseal();
+  }
+
+  #accesses(): { reads: TapeWriter; changes: TapeWriter } {
     const [reads, changes] = [0, 1].map(() => new TapeWriter((value) => this.heap.find(value)!)) as [
       TapeWriter,
       TapeWriter,
@@ -199,18 +221,7 @@ export class Transaction implements Chunk, Effects {
         writeKeyAccess(tape, FILES, NO_SITE, place);
       }
     }
-    const outcome = this.#writer.finishWith(reads, changes);
-    this.throwIfStopped();
-    return { ...outcome, assigned: [...this.#assigned], fileStamps: this.#fileStamps };
-  }
-
-  rollBack(): void {
-    for (const cleanUp of this.#cleanUps) cleanUp();
-    this.#escapes?.end();
-    const undone = this.payload.keepsWrites ? [] : this.#touched;
-    for (const tracker of undone) if (!this.#isOfNewObject(tracker)) tracker.rollBack();
-    this.heap.regexps.rollBack();
-    this.#writer.unseal();
+    return { reads, changes };
   }
 
   #isOfNewObject(tracker: Tracked): boolean {
