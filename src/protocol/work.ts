@@ -31,6 +31,8 @@ export interface ChunkResult<Value = unknown> {
 /** A broadcast as one worker holds it. A worker runs one chunk at a time. */
 export interface Runner<Input = unknown, Value = unknown> {
   run(range: Range, input: Input, context: ChunkContext): ChunkResult<Value> | Promise<ChunkResult<Value>>;
+  /** Called before a chunk of another runner runs on this worker. */
+  suspend?(): void;
   close?(): void;
 }
 

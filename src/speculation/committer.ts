@@ -3,6 +3,7 @@ import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { applyLog, type LogTarget } from '../tracking/commit/apply.js';
 import { CannotReturn, OutcomeReader } from '../tracking/commit/outcome-reader.js';
 import { Validator, type Conflict } from '../tracking/commit/validator.js';
+import { hasRoom } from '../tracking/effects/room.js';
 import type { FileWrite } from '../tracking/effects/surroundings.js';
 import { NO_SITE, Outlet, type Outcome, type Stop } from '../tracking/messages.js';
 import type { Variable } from '../heap/variables.js';
@@ -56,6 +57,8 @@ export class Committer {
         site: NO_SITE,
         id,
       };
+    if (outcome.room && !hasRoom(outcome.room))
+      return { kind: 'refused', code: 'untracked-effect', what: 'writes files that may not fit', site: NO_SITE };
     const reader = new OutcomeReader(outcome.graph, nodeAt);
     try {
       reader.readAll();

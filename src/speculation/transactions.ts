@@ -159,7 +159,13 @@ class TransactionRound implements Round<ChunkValue> {
     // The first chunk has nothing before it that could make it stale.
     const suspectAfterMs = this.speculation.knowledge.maySpin && range.start > 0 ? LIMITS.suspectAfterMs : undefined;
     return {
-      input: { version: sent.version, deltas: sent.deltasFor(worker), slices: sent.sliced?.slicesFor(range), limitMs, suspectAfterMs },
+      input: {
+        version: sent.version,
+        deltas: sent.deltasFor(worker),
+        slices: sent.sliced?.slicesFor(range),
+        limitMs,
+        suspectAfterMs,
+      },
     };
   }
 

@@ -6,7 +6,9 @@ const TICK_MS = 20;
 const COARSE_TICK_MS = 2000;
 const UNSURE = 'unsure';
 
-const { now } = Date;
+// Programs replace `Date.now` in their tests.
+const { timeOrigin } = performance;
+const sinceStartMs = performance.now.bind(performance);
 
 export function stampOf(path: string): string {
   try {
@@ -14,7 +16,8 @@ export function stampOf(path: string): string {
     if (!stats) return 'absent';
     const { dev, ino, size, mtimeMs, ctimeMs } = stats;
     // A second write within one tick would leave the times as they are.
-    const isRecent = Math.abs(now() - ctimeMs) < (ctimeMs % 1000 === 0 ? COARSE_TICK_MS : TICK_MS);
+    const isRecent =
+      Math.abs(timeOrigin + sinceStartMs() - ctimeMs) < (ctimeMs % 1000 === 0 ? COARSE_TICK_MS : TICK_MS);
     return isRecent ? UNSURE : `${dev} ${ino} ${size} ${mtimeMs} ${ctimeMs}`;
   } catch (error) {
     return String((error as NodeJS.ErrnoException).code);

@@ -5,6 +5,7 @@ import type { Writes } from '../compiler/writes.js';
 import type { Kind, Graph, Part } from '../heap/graph.js';
 import type { Snapshot, SnapshotDelta } from '../heap/snapshot.js';
 import type { Tape } from '../heap/tape.js';
+import type { Room } from './effects/room.js';
 
 /** Objects are given by their nodes. */
 export type Work =
@@ -43,7 +44,8 @@ export type CounterRecord = Exclude<CounterValues, { table: unknown }> | { reado
 
 /** What the master's process looks like to a body. */
 export interface Ambient {
-  readonly env: Readonly<Record<string, string | undefined>>;
+  /** Only for code that names it. */
+  readonly env: Readonly<Record<string, string | undefined>> | undefined;
   readonly cwd: string;
   readonly argv: readonly string[];
   /** Only for code that uses dates. Workers are in the same zone if they show the sample alike. */
@@ -195,6 +197,8 @@ export interface Outcome {
   readonly reads: Tape;
   /** The places that it left different from the snapshot. */
   readonly changes: Tape;
+  /** What its writes to files need. */
+  readonly room?: Room | undefined;
   /** The variables that it assigned. */
   readonly assigned?: readonly number[];
   /** Where the main thread runs iterations too: the paths that it read, each with its `stampOf`. */

@@ -32,15 +32,20 @@ function captured(root: object, budget = UNLIMITED) {
 
 test('comparing finds a change exactly when there is one, and none after the next walk', () => {
   const values = fc.anything({ withMap: true, withSet: true, withBigInt: true, withSparseArray: true, withDate: true });
-  const property = fc.property(fc.dictionary(fc.string(), values, { noNullPrototype: true }), fc.string(), values, (root, key, value) => {
-    const { walk, differences } = captured(root);
-    expect(differences()).toEqual([]);
-    const isChange = !Object.hasOwn(root, key) || !Object.is(root[key], value);
-    Object.defineProperty(root, key, { value, writable: true, enumerable: true, configurable: true });
-    expect(differences().map(({ keys }) => keys)).toEqual(isChange ? [[key]] : []);
-    walk();
-    expect(differences()).toEqual([]);
-  });
+  const property = fc.property(
+    fc.dictionary(fc.string(), values, { noNullPrototype: true }),
+    fc.string(),
+    values,
+    (root, key, value) => {
+      const { walk, differences } = captured(root);
+      expect(differences()).toEqual([]);
+      const isChange = !Object.hasOwn(root, key) || !Object.is(root[key], value);
+      Object.defineProperty(root, key, { value, writable: true, enumerable: true, configurable: true });
+      expect(differences().map(({ keys }) => keys)).toEqual(isChange ? [[key]] : []);
+      walk();
+      expect(differences()).toEqual([]);
+    },
+  );
   fc.assert(property, { seed: 1, numRuns: 200 });
 });
 

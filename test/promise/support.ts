@@ -57,5 +57,6 @@ export async function expectSamples(samples: Record<string, Sample>, flags: stri
     if (expected === 'parallel') expect.soft(isParallel, `${name}\n${reasons}`).toBe(true);
     else if (expected !== 'same') expect.soft(reasons, name).toMatch(expected);
   }
-  if (seed !== undefined) expect(loops.filter((loop) => loop.workerIterations > 0).length).toBeGreaterThan(loops.length / 4);
+  if (seed !== undefined)
+    expect(loops.filter((loop) => loop.workerIterations > 0).length).toBeGreaterThan(loops.length / 4);
 }

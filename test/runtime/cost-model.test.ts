@@ -8,7 +8,18 @@ function modelAt(msPerIteration: number, iterations = 10) {
 }
 
 function round(times: Partial<RoundTimes>): RoundTimes {
-  return { fixedMs: 0, commitMs: 0, waitMs: 0, ownMs: 0, own: 0, committed: 0, workerMs: 0, heldBytes: 0, isFresh: false, ...times };
+  return {
+    fixedMs: 0,
+    commitMs: 0,
+    waitMs: 0,
+    ownMs: 0,
+    own: 0,
+    committed: 0,
+    workerMs: 0,
+    heldBytes: 0,
+    isFresh: false,
+    ...times,
+  };
 }
 
 test('only a loop that is long enough, on more than one thread, gets a round', () => {

@@ -20,6 +20,7 @@ import type { ChunkValue } from '../../tracking/messages.js';
 import { historyOf, type LoopHistory } from './history.js';
 import type { Iterations } from './iterations.js';
 import { KernelTurns } from './kernel-turns.js';
+import { withProgramStack } from './program-stack.js';
 import type { Quiet } from './quiet.js';
 import type { SeededEntry } from './seeding.js';
 import { ENDLESS, type LoopState } from './state.js';
@@ -77,7 +78,7 @@ export class DrivenEntry implements Workload<ChunkValue> {
         reply = step.kind === 'wait' ? step.job.nextSync(step.timeoutMs) : undefined;
       }
     } catch (error) {
-      if (error instanceof ProgramError) throw error.thrown;
+      if (error instanceof ProgramError) throw withProgramStack(error.thrown);
       // A cluster that cannot be joined is a mistake to put right, not a reason to run serially.
       const poolError = this.#placement.poolOf().error;
       if (poolError instanceof ParforError) fail(poolError.diagnostic);

@@ -1,5 +1,6 @@
 // One entry of a marked loop. Its serial form runs a window of iterations and pauses here. Until the loop has proved
 // long enough for the driver to be loaded, all that a pause does is to time the window.
+import { reasonOfReplaced, replacedCoreBuiltIn, withOriginalBuiltIns } from '../../heap/originals.js';
 import { tracer } from '../../report/index.js';
 import { settings } from '../../settings/index.js';
 import type { DrivenEntry } from './driven-entry.js';
@@ -76,6 +77,11 @@ export class Entry {
   }
 
   leave(): void {
+    if (this.#driven) withOriginalBuiltIns(() => this.#leave());
+    else this.#leave();
+  }
+
+  #leave(): void {
     const { state } = this;
     const { model, figures } = state;
     if (this.#holdsDepth) depth--;
@@ -107,12 +113,20 @@ export class Entry {
     // A loop of a few long iterations cannot spend one on being timed. One that was only guessed is seldom long.
     const mayBeLong = descriptor.mayBeLong && descriptor.clauses.auto !== 'guessed';
     const isUnmeasured = model.msPerIteration === undefined && mayBeLong;
-    if (!this.#driven && (isUnmeasured || model.isWorthAnalysing())) {
+    const isDriven = !!this.#driven || isUnmeasured || model.isWorthAnalysing();
+    if (isDriven && replacedCoreBuiltIn()) return withOriginalBuiltIns((replaced) => this.#giveUp(replaced!));
+    if (isDriven && !this.#driven) {
       const { DrivenEntry } = require('./driven-entry.js') as typeof import('./driven-entry.js');
       this.#driven = new DrivenEntry(this, iterations());
     }
     if (this.#driven) return this.#driven.nextWindow(this.#passed);
     return Math.min(ENDLESS - 1, model.window(previous, this.done));
+  }
+
+  #giveUp(replaced: string): number {
+    this.#driven?.stop();
+    this.state.fallBack(reasonOfReplaced(replaced));
+    return ENDLESS;
   }
 
   #noteWindow(count: number, atMs: number): void {

@@ -72,7 +72,10 @@ export class Validator {
     return this.#changed.size > 0;
   }
 
-  check({ reads, changes, fileStamps }: Pick<Outcome, 'reads' | 'changes' | 'fileStamps'>, nodeAt: NodeAt): Conflict | undefined {
+  check(
+    { reads, changes, fileStamps }: Pick<Outcome, 'reads' | 'changes' | 'fileStamps'>,
+    nodeAt: NodeAt,
+  ): Conflict | undefined {
     for (const [path, stamp] of fileStamps ?? []) {
       const access = { place: AccessKind.Key, id: FILES, site: NO_SITE, key: path, start: 0, end: 0 };
       if (hasChanged(path, stamp)) return { access, writeSite: NO_SITE };

@@ -1,6 +1,6 @@
 // Files are places like any other: a chunk reads them as they are, and its writes wait for its commit.
 import { constants } from 'node:fs';
-import { dirname, isAbsolute, normalize, sep } from 'node:path';
+import { basename, dirname, isAbsolute, normalize, sep } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import type { MasterCallName } from '../../protocol/master-call.js';
@@ -8,6 +8,7 @@ import { readWhole } from '../builtins/wrap.js';
 import { chunk } from '../guard.js';
 import { readDeeply } from './deep-read.js';
 import { callDisk, locate, placeOf, type Location } from './disk.js';
+import { roomFor } from './room.js';
 import type { FileWrite, Replacements, Surroundings } from './surroundings.js';
 
 const READS = ['access', 'exists', 'lstat', 'readFile', 'readdir', 'readlink', 'realpath', 'stat'] as const;
@@ -69,6 +70,7 @@ export function fileReplacements({ ambient, effects }: Surroundings): Replacemen
     } = typeof options === 'object' && options ? options : ({ encoding: options ?? 'utf8' } as Record<string, unknown>);
     if ((flag !== 'w' && flag !== 'a') || signal) refuse('writes a file with an option that parfor does not follow');
     if (stats && !stats.isFile()) refuse(`writes to ${written}, which is no ordinary file`);
+    if (process.platform === 'win32' && /[<>:"|?*\p{Cc}]/u.test(basename(real))) effects().leave();
     const isData = typeof data === 'string' || data instanceof Uint8Array;
     const hasFolder = folder !== undefined || newFolders.has(dirname(real));
     if (!isData || !hasFolder || newFolders.has(real) || /[\\/]$/.test(path) || !Buffer.isEncoding(String(encoding)))
@@ -82,12 +84,10 @@ export function fileReplacements({ ambient, effects }: Surroundings): Replacemen
       effects().leave();
     }
     const kept = typeof data === 'string' ? data : new Uint8Array(data);
-    effects().writeFile(stats ? places : [...places, placeOf(dirname(real))], {
-      call,
-      path: written,
-      data: kept,
-      options,
-    });
+    const bytes = Buffer.byteLength(kept, encoding as BufferEncoding);
+    const room = roomFor(stats ? real : (folder ?? newFolders.get(dirname(real))!), bytes, stats?.size ?? 0);
+    const changed = stats ? places : [...places, placeOf(dirname(real))];
+    effects().writeFile(changed, { call, path: written, data: kept, options }, room);
   };
 
   /** As Node's does, a recursive call returns the first folder that it makes. */
@@ -110,9 +110,14 @@ export function fileReplacements({ ambient, effects }: Surroundings): Replacemen
       missing.flatMap(({ places }) => places),
       missing.map(({ real }) => real),
     );
-    for (const { real } of missing) newFolders.add(real);
+    const existing = newFolders.get(at.real) ?? at.real;
+    for (const { real } of missing) newFolders.set(real, existing);
     const changed = [...missing, at].map(({ real }) => placeOf(real));
-    effects().writeFile(changed, { call: 'mkdirSync', path: written, data: undefined, options });
+    effects().writeFile(
+      changed,
+      { call: 'mkdirSync', path: written, data: undefined, options },
+      { ...roomFor(existing, 0, 0), files: missing.length },
+    );
     return isRecursive ? missing.slice(1).reduce((path) => dirname(path), written) : undefined;
   };
 

@@ -124,14 +124,7 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
     const heap = this.#heap;
     const ownNodes = heap.nodes.length;
     const items = input && addItems(heap, range, input, payload, this.#standIns);
-    const transaction = new Transaction(
-      heap,
-      payload,
-      this.#unguardedNames,
-      context,
-      this.#standIns,
-      limits,
-    );
+    const transaction = new Transaction(heap, payload, this.#unguardedNames, context, this.#standIns, limits);
     this.#builtIns.enter(heap.nodes[payload.snapshot.patches], () => cursor.random!.next());
     const promises = work.kind === 'call' ? undefined : new PromiseWatch(transaction, payload.awaits);
     const cursor: Cursor = new Cursor(range, transaction, promises, payload.random, limits.limitMs);

@@ -4,6 +4,7 @@ import type { ChunkContext } from '../../protocol/work.js';
 import { isObject } from '../../heap/graph.js';
 import { TapeWriter } from '../../heap/tape.js';
 import type { StandIns } from '../effects/stand-ins.js';
+import { addRoom, type Room } from '../effects/room.js';
 import type { Effects, FileWrite } from '../effects/surroundings.js';
 import { stampOf } from '../file-stamps.js';
 import { Guard, privateNameOf, type Chunk, type Tracked } from '../guard.js';
@@ -31,7 +32,7 @@ export class Transaction implements Chunk, Effects {
   needs: TrackingNeeds | undefined;
   readonly keepsErrors: boolean;
   readonly log: TapeWriter;
-  readonly newFolders = new Set<string>();
+  readonly newFolders = new Map<string, string>();
   readonly onMaster: OnMaster | undefined;
   readonly #writer: OutcomeWriter;
   readonly #touched: Tracked[] = [];
@@ -43,6 +44,7 @@ export class Transaction implements Chunk, Effects {
   readonly #escapes: Escapes | undefined;
   readonly #isInterleaved: boolean;
   readonly #suspectAtMs: number;
+  #room: Room | undefined;
   #text = '';
   #outlet: Outlet | undefined;
   #learnsUntilMs = Infinity;
@@ -175,7 +177,8 @@ export class Transaction implements Chunk, Effects {
     }
   }
 
-  writeFile(places: readonly string[], { call, path, data, options }: FileWrite): void {
+  writeFile(places: readonly string[], { call, path, data, options }: FileWrite, room: Room): void {
+    this.#room = addRoom(this.#room, room);
     // A write may yet fail, and must then find all that came before it done.
     if (!this.#isInterleaved && this.payload.work.kind !== 'call') this.need().interleave = true;
     if (this.#isInterleaved) this.#flush();
@@ -193,7 +196,7 @@ export class Transaction implements Chunk, Effects {
     const { reads, changes } = this.#accesses();
     const outcome = this.#writer.finishWith(reads, changes);
     this.throwIfStopped();
-    return { ...outcome, assigned: [...this.#assigned], fileStamps: this.#fileStamps };
+    return { ...outcome, assigned: [...this.#assigned], fileStamps: this.#fileStamps, room: this.#room };
   }
 
   rollBack(): void {

@@ -1,6 +1,7 @@
 // Picks the source for what a loop iterates.
 import { types } from 'node:util';
 import type { SiteDescriptor } from '../../../compiler/site.js';
+import { hasOriginalIterators } from '../../../heap/originals.js';
 import type { Yields } from '../../../tracking/messages.js';
 import { notIterable } from '../error-text.js';
 import { CollectionSource } from './collection.js';
@@ -35,7 +36,8 @@ export function sourceOf(iterable: unknown, making: Making | undefined, descript
   const name = descriptor.iterable!;
   const fn: unknown = (iterable as Iterable<unknown> | undefined)?.[Symbol.iterator];
   if (typeof fn !== 'function') throw notIterable(name, iterable);
-  if (fn === stringIterator && typeof iterable === 'string') return new ListSource([...iterable], 'values');
+  if (fn === stringIterator && typeof iterable === 'string' && hasOriginalIterators())
+    return new ListSource([...iterable], 'values');
   const known = builtInSource(fn, iterable, name) ?? (making && builtInSource(making.fn, making.receiver, name));
   if (known) return known;
   const iterator: Iterator<unknown> = fn.call(iterable);
@@ -48,7 +50,7 @@ export function sourceOf(iterable: unknown, making: Making | undefined, descript
 
 function builtInSource(maker: unknown, receiver: unknown, name: string): Source | undefined {
   const yields = MAKERS.get(maker);
-  if (!yields || types.isProxy(receiver)) return undefined;
+  if (!yields || types.isProxy(receiver) || !hasOriginalIterators()) return undefined;
   if (Array.isArray(receiver) || types.isTypedArray(receiver)) return new ListSource(receiver, yields);
   return receiver instanceof Map || receiver instanceof Set ? new CollectionSource(receiver, yields, name) : undefined;
 }
