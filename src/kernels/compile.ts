@@ -6,6 +6,7 @@ import type { Facts, Kernel, NativeKernel, PlacedArray, WasmKernel } from './ker
 import { layOut, type Layout } from './layout.js';
 import { WEB_ASSEMBLY, type Machine } from './machine.js';
 import { notesOn } from './notes.js';
+import { COPIES } from './passes/jam.js';
 import { tile, TILES } from './passes/tile.js';
 import { vectorise, type Vectorised } from './passes/vectorise.js';
 import { prepare } from './prepare.js';
@@ -17,6 +18,8 @@ import { loopsIn, storedIn } from './walk.js';
 const MAX_WASM_DATA_BYTES = 3.75 * 2 ** 30;
 /** Past this size, reading an array again for each marked iteration costs more than the cost model knows. */
 const CACHE_BYTES = 512 * 1024;
+/** So a tiled nest may then seem this many times as slow. The faster the arithmetic, the more memory holds it back. */
+const UNCACHED_ALLOWANCE = { wasm: 1.25, native: 1.6 };
 /** A tiled call of fewer iterations spends much of its time on copying panels. */
 const TILED_GRAIN = 32;
 
@@ -40,12 +43,13 @@ export function plan(program: Program, facts: Facts, machine: Machine = WEB_ASSE
   });
   const isTiled = nest !== code;
   const lanes = loopsIn(chosen.code.body).find(({ id }) => id === MARKED_LOOP)?.lanes;
+  const copies = chosen.unrolled.some(({ id }) => id === MARKED_LOOP) ? COPIES : 1;
   return {
     code: chosen.code,
     layout,
     arrays,
     workspaceBytes: layout.workspaceBytes,
-    grain: isTiled ? TILED_GRAIN : (lanes ?? 1),
+    grain: isTiled ? TILED_GRAIN : (lanes ?? copies),
     tile: isTiled ? TILES[machine.tier] : undefined,
     replay,
     estimate: chosen.estimate,
@@ -55,11 +59,11 @@ export function plan(program: Program, facts: Facts, machine: Machine = WEB_ASSE
 
 function arrange(code: Code, facts: Facts, machine: Machine): { nest: Code; chosen: Vectorised } {
   const iterations = Math.max(1, Math.min(TILES[machine.tier], facts.iterations.high));
-  const plain = vectorise(code, iterations, machine);
+  const plain = vectorise(code, facts, iterations, machine);
   const tiled = tile(code, machine);
   if (!tiled) return { nest: code, chosen: plain };
-  const chosen = vectorise(tiled, iterations, machine);
-  const allowance = layOut(code, facts, machine).dataBytes > CACHE_BYTES ? 1.25 : 0.9;
+  const chosen = vectorise(tiled, facts, iterations, machine);
+  const allowance = layOut(code, facts, machine).dataBytes > CACHE_BYTES ? UNCACHED_ALLOWANCE[machine.tier] : 0.9;
   const pays = chosen.estimate.compiled < allowance * plain.estimate.compiled;
   return pays ? { nest: tiled, chosen } : { nest: code, chosen: plain };
 }

@@ -20,7 +20,7 @@ test.each([
   ['a hole', 'delete a[70]', /a\[\] has a hole/],
   ['a string', "a[70] = '1'", /not all numbers/],
   ['an element with a getter', `Object.defineProperty(a, 70, ${counting})`, /does not index an array/],
-  ['a field with a getter', `Object.defineProperty(point, 'x', ${counting})`, /point\.x is missing, or has a getter/],
+  ['a field with a getter', `Object.defineProperty(point, 'x', ${counting})`, /seen carries over/],
   ['a proxy', 'point = new Proxy(point, { get: () => seen++ })', /not a field of an object/],
   ['an object with valueOf', 'scale = { valueOf: () => seen++ }', /`scale` is not a number/],
   ['a frozen target', 'out = Object.freeze([...out])', /out\[\] cannot be assigned/],

@@ -5,7 +5,7 @@ import type { Code } from '../program.js';
 import { exitsFrom, expressionsOf, partsOf } from '../walk.js';
 import type { Definitions } from './definitions.js';
 import { rangeOf } from './intervals.js';
-import { Lanes } from './lanes.js';
+import { Lanes, passWidthsOf } from './lanes.js';
 
 /** For a loop whose length depends on the data. */
 const GUESSED_TRIPS = 32;
@@ -15,6 +15,9 @@ const LOOP_COST = 2;
 const BRANCH_COST = 2;
 /** Writing a value to the log, and running its statement on the main thread. */
 const LOG_COST = 6;
+const FIRST_LEVEL_BYTES = 32 * 1024;
+/** A vector that comes from the next level, and goes back there. */
+const SECOND_LEVEL_COST = 3;
 
 /** The number of passes of a loop, if the ranges of its ends tell it. It reads code that is not yet represented. */
 export function tripsOf(loop: Loop, definitions: Definitions): number | undefined {
@@ -32,6 +35,8 @@ export class Costs {
     private readonly code: Code,
     /** By the loops' ids. */
     private readonly trips: ReadonlyMap<number, number | undefined>,
+    /** By the arrays' numbers. */
+    private readonly capacities: readonly number[],
     private readonly machine: Machine,
   ) {}
 
@@ -70,9 +75,15 @@ export class Costs {
     const trips = this.trips.get(loop.id) ?? GUESSED_TRIPS;
     const single = head + LOOP_COST + this.of(loop.body, pass);
     if (!loop.lanes) return trips * single;
-    const vector = head + LOOP_COST + this.of(loop.body, { lanes: new Lanes(loop), width: loop.lanes });
-    const left = this.trips.get(loop.id) === undefined ? loop.lanes / 2 : trips % loop.lanes;
-    return ((trips - left) / loop.lanes) * vector + left * single;
+    const lanes = new Lanes(loop);
+    const isKnown = this.trips.get(loop.id) !== undefined;
+    let [left, cost] = [trips, 0];
+    for (const width of passWidthsOf(loop, this.machine)) {
+      const rest = isKnown ? left % width : Math.min(left, width / 2);
+      cost += ((left - rest) / width) * (head + LOOP_COST + this.of(loop.body, { lanes, width }));
+      left = rest;
+    }
+    return cost + left * single;
   }
 
   private part(part: Expression, pass: Pass | undefined): number {
@@ -88,6 +99,15 @@ export class Costs {
     return (cost * pass.width) / (part.name.startsWith('i32') && part.type === 'i32' ? integers : doubles);
   }
 
+  /** Whether the lanes' own arrays are too large for the first-level cache. WebAssembly's loads are too narrow to tell. */
+  private overflowsCache({ lanes, width }: Pass): boolean {
+    const bytes = [...lanes.privateArrays].reduce(
+      (sum, array) => sum + this.capacities[array]! * ELEMENT_BYTES[this.code.arrays[array]!.element],
+      0,
+    );
+    return this.machine.tier === 'native' && bytes * width > FIRST_LEVEL_BYTES;
+  }
+
   private vectorsIn({ width }: Pass): number {
     return width / this.machine.doubles;
   }
@@ -95,7 +115,8 @@ export class Costs {
   private access(array: number, position: Expression, pass: Pass | undefined): number {
     if (!pass) return 1;
     const stride = pass.lanes.strideOf(position);
-    if (pass.lanes.privateArrays.has(array)) return stride === 0 ? this.vectorsIn(pass) : 4 * pass.width;
+    if (pass.lanes.privateArrays.has(array))
+      return stride === 0 ? this.vectorsIn(pass) * (this.overflowsCache(pass) ? SECOND_LEVEL_COST : 1) : 4 * pass.width;
     if (stride === 0) return 2;
     if (stride === 1) return this.vectorsIn(pass) * (ELEMENT_BYTES[this.code.arrays[array]!.element] === 8 ? 1 : 2 / 3);
     return pass.width * (stride === undefined ? 3 : 1.5);

@@ -2,10 +2,13 @@
 // A value's stride is 0 if all lanes agree, s if each lane has s more than the one before, and undefined otherwise.
 // Only the lanes that reach a statement count: a counter that all remaining lanes advance together has stride 0.
 import type { Constant, Expression, Loop, Operation, Statement } from '../ir.js';
+import type { Machine } from '../machine.js';
 import { allocatedIn, assignedIn, childrenOf, expressionsIn, readsIn, statementsIn } from '../walk.js';
 
 /** Strides stay far from where 32 bits wrap. */
 const MAX_STRIDE = 2 ** 26;
+/** A larger body is not written again for the passes of one vector that may be left over. */
+const MAX_REPEATED_STATEMENTS = 150;
 
 export class Lanes {
   /** The branches, blocks and loops that lanes may go through in different ways. */
@@ -100,4 +103,10 @@ export function isTrivial(body: readonly Statement[]): boolean {
   return (
     statements.length <= 6 && statements.every(({ kind }) => kind === 'assign') && expressionsIn(body).every(isHarmless)
   );
+}
+
+/** A vectorised loop runs passes of each of these widths in turn, and then single iterations. */
+export function passWidthsOf({ lanes, body }: Loop, { tier, doubles }: Machine): number[] {
+  const isRepeated = tier === 'native' && lanes! > doubles && statementsIn(body).length <= MAX_REPEATED_STATEMENTS;
+  return isRepeated ? [lanes!, doubles] : [lanes!];
 }

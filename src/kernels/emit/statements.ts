@@ -1,5 +1,5 @@
 // Writes represented code, one iteration at a time except in the loops that are chosen to be vectorised.
-import { Lanes } from '../analysis/lanes.js';
+import { Lanes, passWidthsOf } from '../analysis/lanes.js';
 import type { Loop, Operation, Statement } from '../ir.js';
 import { isCheck } from '../walk.js';
 import { vectorLoopText } from './vector-loop.js';
@@ -11,7 +11,7 @@ export function bodyText(out: Writer, vectorsFor: (lanes: Lanes, width: number) 
 
   const loopText = (loop: Loop): string => {
     const { test, body, step } = loop;
-    const passes = loop.lanes ? out.passWidthsOf(loop) : [];
+    const passes = loop.lanes ? passWidthsOf(loop, out.machine) : [];
     return [
       ...passes.map((width) => vectorLoopText(vectorsFor(new Lanes(loop), width), loop)),
       out.beforeLoop(loop),
@@ -28,7 +28,7 @@ export function bodyText(out: Writer, vectorsFor: (lanes: Lanes, width: number) 
         return `${assigned} ${out.check(out.get(local), out.scalar((statement.value as Operation).args[1]!))}`;
       }
       case 'store':
-        return out.store(statement.array, out.scalar(statement.position), out.scalar(statement.value));
+        return out.store(statement.array, out.position(statement.position), out.scalar(statement.value));
       case 'allocate':
         return out.allocate(statement, out.scalar(statement.length), 1);
       case 'log':

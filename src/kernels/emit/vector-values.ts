@@ -60,7 +60,7 @@ export abstract class VectorValues<Out extends Writer = Writer> {
 
   /** Whole vectors where the lanes' elements are neighbours, and lane by lane otherwise. */
   load({ array, args, type }: Load, mask: Mask): string[] {
-    const first = this.firstOfRun(array, args[0]!);
+    const first = this.firstOfRun(array, args[0]!, mask);
     if (first) return this.loadRun(array, first, type, mask !== undefined);
     return this.gather(array, this.positionsOf(array, args[0]!, mask), type);
   }
@@ -68,7 +68,7 @@ export abstract class VectorValues<Out extends Writer = Writer> {
   store({ array, position, value }: Store, mask: Mask): string {
     const { out } = this;
     const vectors = this.vectors(value);
-    const first = this.firstOfRun(array, position);
+    const first = this.firstOfRun(array, position, undefined);
     const whole = first && this.storeRun(array, first, vectors);
     if (whole && !mask) return whole;
     // Another thread may own the element of a lane that is masked out, so it cannot be written back as it was.
@@ -138,11 +138,13 @@ export abstract class VectorValues<Out extends Writer = Writer> {
   }
 
   /** The first lane's position, if the others follow it directly. */
-  private firstOfRun(array: number, position: Expression): string | undefined {
+  private firstOfRun(array: number, position: Expression, mask: Mask): string | undefined {
     const { out, lanes, width } = this;
     const stride = lanes.strideOf(position);
-    if (!lanes.privateArrays.has(array)) return stride === 1 ? out.scalar(position) : undefined;
-    return stride === 0 ? out.apply('i32.mul', out.scalar(position), out.int(width)) : undefined;
+    if (lanes.privateArrays.has(array))
+      return stride === 0 ? out.apply('i32.mul', out.position(position), out.int(width)) : undefined;
+    if (stride !== 1) return undefined;
+    return mask ? out.scalar(position) : out.position(position);
   }
 
   /** A lane that is masked out may hold anything, and gets position 0. */

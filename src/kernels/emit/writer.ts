@@ -2,6 +2,7 @@
 // tiers, and knows the text only through this and `VectorValues`.
 import type { Allocate, Constant, Element, Expression, Loop, Type } from '../ir.js';
 import type { Layout } from '../layout.js';
+import type { Machine } from '../machine.js';
 import type { Code } from '../program.js';
 
 /** Jumping to this label leaves the kernel's range to JavaScript. */
@@ -30,6 +31,7 @@ export abstract class Writer {
   constructor(
     readonly code: Code,
     readonly layout: Layout,
+    readonly machine: Machine,
   ) {}
 
   /** The local of a variable, or of one of the vectors that hold its lanes. */
@@ -62,11 +64,16 @@ export abstract class Writer {
   scalar(expression: Expression): string {
     if (expression.kind === 'constant') return this.constant(expression);
     if (expression.kind === 'read') return this.get(this.variable(expression.variable));
+    if (expression.kind === 'load') return this.load(expression.array, this.position(expression.args[0]!));
     const args = expression.args.map((arg) => this.scalar(arg));
-    if (expression.kind === 'load') return this.load(expression.array, args[0]!);
     if (expression.name === 'checked') return args[0]!;
     if (expression.name === 'input') return this.input((expression.args[0] as Constant).value);
     return this.apply(expression.name, ...args);
+  }
+
+  /** As `scalar`, for a position that is known to be within its array. */
+  position(expression: Expression): string {
+    return this.scalar(expression);
   }
 
   int(value: number): string {
@@ -117,7 +124,5 @@ export abstract class Writer {
   abstract loop(source: Loop, test: string, body: string): string;
   /** What goes before a loop that runs one iteration at a time. */
   abstract beforeLoop(loop: Loop): string;
-  /** A vectorised loop runs passes of each of these widths in turn, and then single iterations. */
-  abstract passWidthsOf(loop: Loop): number[];
   protected abstract clear(array: number, length: string, copies: number): string;
 }

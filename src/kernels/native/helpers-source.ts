@@ -1,7 +1,31 @@
-// The C of two small functions that are built into the threads' library.
+// The C of the small functions in the threads' library that have nothing to do with sharing out work.
 
 export const HELPERS_SOURCE = `
 #include <math.h>
+#include <time.h>
+
+static double now_ms(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1e3 + time.tv_nsec * 1e-6;
+}
+
+static void relax(void) {
+#if __x86_64__
+  __builtin_ia32_pause();
+#else
+  __asm__ volatile("yield");
+#endif
+}
+
+/* Writes a byte as it is. A new page that is read before it is written faults twice, and interrupts the other cores. */
+static void touch(char *byte) {
+#if __x86_64__
+  __asm__ volatile("orb $0, %0" : "+m"(*byte));
+#else
+  __atomic_fetch_or(byte, 0, __ATOMIC_RELAXED);
+#endif
+}
 
 /* Merges the bits of the complements of the negative numbers, with the lowest bit set, and those of the others. */
 void parfor_merge_bits(const int *numbers, int length, int *low_and_high) {

@@ -107,7 +107,7 @@ INLINE i32 any_lane(bools mask) {
 INLINE f64s min_each(f64s a, f64s b) { return (f64s)((bools)lesser(a, b) | (bools)lesser(b, a)); }
 INLINE f64s max_each(f64s a, f64s b) {
   f64s one = greater(a, b), other = greater(b, a);
-  return (f64s)(((bools)one & (bools)other) | (bools)(one != other));
+  return (f64s)((bools)one | (bools)other) - (f64s)((bools)one ^ (bools)other);
 }
 #if __x86_64__
 typedef f64 f64_pair __attribute__((vector_size(16)));
@@ -118,7 +118,7 @@ INLINE f64 min_of(f64 a, f64 b) {
 }
 INLINE f64 max_of(f64 a, f64 b) {
   f64_pair x = {a, a}, y = {b, b}, one = __builtin_ia32_maxpd(x, y), other = __builtin_ia32_maxpd(y, x);
-  return ((f64_pair)(((bool_pair)one & (bool_pair)other) | (bool_pair)(one != other)))[0];
+  return ((f64_pair)((bool_pair)one | (bool_pair)other) - (f64_pair)((bool_pair)one ^ (bool_pair)other))[0];
 }
 #else
 INLINE f64 min_of(f64 a, f64 b) { return min_each(splat_f64(a), splat_f64(b))[0]; }

@@ -13,8 +13,8 @@ export const THREADS_SOURCE = `
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 ${CALL}
+${HELPERS_SOURCE}
 typedef long long i64;
 typedef struct { double ${ARRAY_FIELDS.join()}; } Array;
 typedef struct { double ${JOB_FIELDS.join()}; Array arrays[]; } Job;
@@ -34,6 +34,7 @@ typedef struct { double ${JOB_FIELDS.join()}; Array arrays[]; } Job;
 #define CALL_LOG (1 << 25)
 #define KEPT_BYTES (8 << 20)
 #define STACK_BYTES (4 << 20)
+#define PAGE_BYTES 4096
 #define MAX_THREADS 1024
 
 typedef struct { char *bytes; size_t size; } Buffer;
@@ -61,20 +62,6 @@ static int jobs_started __attribute__((aligned(64))), chunks_finished __attribut
 static int wanted_end __attribute__((aligned(64)));
 #define PEEK(shared) __atomic_load_n(&(shared), __ATOMIC_RELAXED)
 #define POKE(shared, value) __atomic_store_n(&(shared), value, __ATOMIC_RELAXED)
-
-static double now_ms(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1e3 + time.tv_nsec * 1e-6;
-}
-
-static void relax(void) {
-#if __x86_64__
-  __builtin_ia32_pause();
-#else
-  __asm__ volatile("yield");
-#endif
-}
 
 /* The lock is held only for a moment, so sleeping for it would cost more than trying again. */
 static void acquire(void) {
@@ -135,7 +122,10 @@ static int save(Chunk *chunk) {
     Span span = span_of(array, chunk->start, chunk->end);
     if (span.from == span.to) continue;
     if (!reserve(&chunk->saved, used + span.to - span.from)) return 0;
-    memcpy(chunk->saved.bytes + used, POINTER(char *, array->address) + span.from, span.to - span.from);
+    char *bytes = POINTER(char *, array->address);
+    if (2 * (array->high - array->low + 1) >= MAX(array->stride, -array->stride))
+      for (i64 at = span.from; at < span.to; at += PAGE_BYTES) touch(bytes + at);
+    memcpy(chunk->saved.bytes + used, bytes + span.from, span.to - span.from);
     used += span.to - span.from;
   }
   return 1;
@@ -326,5 +316,4 @@ void parfor_take_log(double *log, int length) {
   memcpy(log, job_log.bytes, 8 * (size_t)length);
   trim(&job_log);
 }
-
-${HELPERS_SOURCE}`;
+`;

@@ -1,10 +1,9 @@
 // Writes statements and single values as C.
+import { LinearForms } from '../analysis/linear.js';
 import { filled, Writer } from '../emit/writer.js';
-import type { Constant, Element, Loop, Operation } from '../ir.js';
-import type { Layout } from '../layout.js';
-import { HOST, type Machine } from '../machine.js';
-import type { Code } from '../program.js';
-import { contains, statementsIn } from '../walk.js';
+import type { Constant, Element, Expression, Loop, Operation } from '../ir.js';
+import { HOST } from '../machine.js';
+import { contains } from '../walk.js';
 import { OPERATIONS } from './operations.js';
 
 export const C_TYPES: Record<Element, string> = {
@@ -19,20 +18,13 @@ export const C_TYPES: Record<Element, string> = {
   Float64Array: 'f64',
 };
 
-/** A larger body is not written again for the passes of one vector that may be left over. */
-const MAX_REPEATED_STATEMENTS = 150;
+/** A position is below 2^30, so without a constant of less than this it still fits 32 bits. */
+const MAX_OFFSET = 2 ** 30;
 
 export class CWriter extends Writer {
   /** The engine's functions that the text calls. The kernel is given their addresses in this order. */
   readonly mathFunctions: string[] = [];
-
-  constructor(
-    code: Code,
-    layout: Layout,
-    readonly machine: Machine,
-  ) {
-    super(code, layout);
-  }
+  private readonly forms = new LinearForms(this.code.body);
 
   /** All start as 0, since a blend reads the lanes that have no value yet. */
   get declarations(): string {
@@ -41,6 +33,14 @@ export class CWriter extends Writer {
       return `${type === 'bool' ? 'i32' : type} ${name} = 0;`;
     });
     return declarations.join(' ');
+  }
+
+  /** Its constant part is added in 64 bits, where the compiler may fold it into the instruction. */
+  override position(expression: Expression): string {
+    const form = this.forms.of(expression);
+    if (!form || Math.abs(form.offset) >= MAX_OFFSET) return this.scalar(expression);
+    const terms = form.terms.map(([variable, factor]) => `${this.variable(variable)} * ${this.int(factor)}`);
+    return `((i64)(${terms.join(' + ') || 0}) + ${this.int(form.offset)})`;
   }
 
   integerIn(text: string): number | undefined {
@@ -115,11 +115,6 @@ export class CWriter extends Writer {
 
   beforeLoop(): string {
     return '';
-  }
-
-  passWidthsOf({ lanes, body }: Loop): number[] {
-    const { doubles } = this.machine;
-    return lanes! > doubles && statementsIn(body).length <= MAX_REPEATED_STATEMENTS ? [lanes!, doubles] : [lanes!];
   }
 
   protected clear(array: number, length: string, copies: number): string {

@@ -4,10 +4,12 @@ import { Costs, tripsOf } from '../analysis/cost.js';
 import { Definitions } from '../analysis/definitions.js';
 import { obstacleOf } from '../analysis/obstacles.js';
 import { MARKED_LOOP, type Loop, type Operation, type Statement } from '../ir.js';
-import type { Estimate } from '../kernel.js';
+import type { Estimate, Facts } from '../kernel.js';
+import { layOut } from '../layout.js';
 import { widthsOf, type Machine } from '../machine.js';
 import type { Code } from '../program.js';
 import { loopsIn, statementsIn, withBodies } from '../walk.js';
+import { COPIES, jam } from './jam.js';
 import { represent } from './represent.js';
 
 /** The model is rough, so vectorising a loop must promise this much less time than what is inside it does. */
@@ -18,12 +20,14 @@ const MAX_SIZE = 2000;
 export interface Vectorised {
   readonly code: Code;
   readonly estimate: Estimate;
+  /** The loops that are unrolled, with the loops in them merged. */
+  readonly unrolled: readonly Loop[];
   /** By the loops' ids: why each one could not be vectorised, if so. */
   readonly obstacles: ReadonlyMap<number, string | undefined>;
 }
 
 /** The marked loop is taken to run `iterations` times in a call. */
-export function vectorise(specialised: Code, iterations: number, machine: Machine): Vectorised {
+export function vectorise(specialised: Code, facts: Facts, iterations: number, machine: Machine): Vectorised {
   const definitions = new Definitions(specialised.body);
   const loops = loopsIn(specialised.body);
   const widths = widthsOf(machine);
@@ -33,7 +37,7 @@ export function vectorise(specialised: Code, iterations: number, machine: Machin
   const obstacles = new Map([...obstaclesAt].map(([id, byWidth]) => [id, byWidth.at(-1)]));
   const trips = new Map(loops.map((loop) => [loop.id, tripsOf(loop, definitions)])).set(MARKED_LOOP, iterations);
   const code = represent(specialised);
-  const costs = new Costs(code, trips, machine);
+  const costs = new Costs(code, trips, layOut(specialised, facts, machine).capacities, machine);
 
   const best = (statement: Statement): Statement => {
     let chosen = withBodies(statement, (body) => body.map(best));
@@ -53,7 +57,14 @@ export function vectorise(specialised: Code, iterations: number, machine: Machin
     compiled: costs.of(body) / iterations,
     certain: ![...trips.values()].includes(undefined),
   };
-  return { code: { ...code, body }, estimate, obstacles };
+  // V8 keeps too few vectors in registers for the copies.
+  if (machine.tier === 'wasm') return { code: { ...code, body }, estimate, unrolled: [], obstacles };
+  const counted = new Set(loopsIn(body).flatMap((loop) => (loop.step && countsInIntegers(loop) ? [loop.id] : [])));
+  const independent = loops.filter(
+    (loop) => counted.has(loop.id) && !obstacleOf(loop, specialised, definitions, COPIES),
+  );
+  const jammed = jam({ ...code, body }, new Set(independent.map(({ id }) => id)), machine);
+  return { code: jammed.code, estimate, unrolled: jammed.loops, obstacles };
 }
 
 function countsInIntegers({ test, step }: Loop): boolean {

@@ -3,6 +3,7 @@
 import { bodyText } from '../emit/statements.js';
 import { BAILED } from '../kernel.js';
 import type { Layout } from '../layout.js';
+import { WEB_ASSEMBLY } from '../machine.js';
 import type { Code } from '../program.js';
 import { WasmVectors } from './vectors.js';
 import { LOG_USED, WasmWriter } from './writer.js';
@@ -21,7 +22,7 @@ const REMAINDER = `(func $remainder (param $a f64) (param $b f64) (result f64) (
     (else (call $host.remainder.2 (local.get $a) (local.get $b)))))`;
 
 export function moduleText(code: Code, layout: Layout): string {
-  const out = new WasmWriter(code, layout);
+  const out = new WasmWriter(code, layout, WEB_ASSEMBLY);
   const body = bodyText(out, (lanes, width) => new WasmVectors(out, lanes, width));
   const functions = `
     (func (export "run") (param $start i32) (param $end i32) (param $workspace i32) (result i32)

@@ -108,10 +108,6 @@ export class WasmWriter extends Writer {
     return doubles.map((value) => pinText('f64', this.scalar(value))).join(' ');
   }
 
-  passWidthsOf({ lanes }: Loop): number[] {
-    return [lanes!];
-  }
-
   /**
    * The offset and the address of a memory instruction, for the element `beyond` places after `position`. With `early`
    * the position may be a little below 0, as that of a lane that is masked out can be.
