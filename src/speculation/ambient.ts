@@ -12,6 +12,9 @@ interface Look {
   readonly facts: readonly unknown[];
 }
 
+/** Callbacks of `process.nextTick` wait until a loop first awaits more than a promise of its own making. */
+export const ticks = { mayBePending: false };
+
 const lastLooks = new WeakMap<Capture, Look>();
 
 /** It is asked for twice a round, and gives the same object for as long as nothing has changed. */
@@ -19,7 +22,13 @@ export function ambientOf(capture: Capture): Ambient {
   const last = lastLooks.get(capture);
   const readsEnv = capture.names.has('env') || capture.find(process.env) !== undefined;
   const usesDates = !!last?.ambient.timeZone || process.env.TZ !== undefined || mayUseDates(capture);
-  const facts = factsOfProcess(readsEnv).concat(usesDates, capture.globals.size, ...capture.globals.values());
+  const mayHaveTicks = ticks.mayBePending || capture.names.has('nextTick');
+  const facts = factsOfProcess(readsEnv).concat(
+    usesDates,
+    mayHaveTicks,
+    capture.globals.size,
+    ...capture.globals.values(),
+  );
   if (last?.facts.length === facts.length && facts.every((fact, at) => fact === last.facts[at])) return last.ambient;
   const ambient: Ambient = {
     env: readsEnv ? { ...process.env } : (undefined as never),
@@ -29,6 +38,7 @@ export function ambientOf(capture: Capture): Ambient {
     globalNames: Object.getOwnPropertyNames(globalThis),
     globals: new Map(capture.globals),
     stackTraceLimit: Error.stackTraceLimit,
+    ...{ mayHaveTicks },
     inspectDefaults: { ...inspect.defaultOptions },
     streams: hasReplacedWrite() ? undefined : { 1: factsOf(process.stdout), 2: factsOf(process.stderr) },
   };

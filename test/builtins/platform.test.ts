@@ -44,7 +44,7 @@ const OWN_OBJECTS: Record<string, Sample> = {
     ),
   ],
   streams: [
-    'same',
+    'parallel',
     each(`let n = 0;
       const numbers = new ReadableStream({ pull(controller) { if (n < 3) controller.enqueue(i + n++); else controller.close(); } });
       const text = numbers.pipeThrough(new TransformStream({ transform(x, controller) { controller.enqueue(x + ';'); } }));
@@ -123,6 +123,20 @@ const HAZARDS: Record<string, Sample> = {
       await Promise.all(calls);
       return order[0];`,
       `fs.writeFileSync('text', 'text');`,
+    ),
+  ],
+  'a tick that waits for the first file': [
+    'same',
+    each(
+      `await (i < 15 ? null : fs.promises.stat('.')); return state.ticked;`,
+      'const state = {}; await null; process.nextTick(() => (state.ticked = true));',
+    ),
+  ],
+  "the engine's error in a rejection handler": [
+    'same',
+    each(
+      `return await (async () => shapes[i % 2].area())().catch(({ message }) => message);`,
+      'const shapes = [{}, {}]; shapes[0].area = () => 1;',
     ),
   ],
   'a rejection that nothing handles': [

@@ -1,6 +1,7 @@
-// While workers run a loop that awaits, the master does not let other tasks run, as the serial loop would. So such
+// While workers run a loop that awaits, the main thread does not let other tasks run, as the serial loop would. So such
 // a loop goes parallel only just after iterations during which nothing else ran, and with nothing else pending.
 import { promiseHooks } from 'node:v8';
+import { ticks } from '../../speculation/ambient.js';
 
 /** The standard streams, and the ports of parfor's own threads. */
 const ALWAYS_THERE = /^(TTYWrap|PipeWrap|MessagePort)$/;
@@ -15,8 +16,11 @@ export class Quiet {
   #jobs: { own: number; other: number } | undefined;
 
   constructor() {
+    ticks.mayBePending = true;
+    process.nextTick(() => (ticks.mayBePending = false));
     this.stop = promiseHooks.createHook({
-      init: (promise) => void (this.#isOwnJob && this.#own.add(promise)),
+      // Outside a job it is a callback of Node's, as of a stream. One that works for other code shows as pending.
+      init: (promise) => void ((this.#isOwnJob || (!this.#isInJob && this.#jobs)) && this.#own.add(promise)),
       before: (promise) => {
         this.#isInJob = true;
         this.#isOwnJob = this.#own.has(promise);

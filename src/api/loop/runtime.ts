@@ -10,7 +10,9 @@ import type { Site } from './site.js';
 export function installRuntime(): void {
   const runtime = Object.assign(construction, {
     site: (descriptor: SiteDescriptor): Site =>
-      withOriginalBuiltIns(() => new (require('./site.js') as typeof import('./site.js')).Site(descriptor)),
+      withOriginalBuiltIns(
+        (replaced) => new (require('./site.js') as typeof import('./site.js')).Site(descriptor, replaced),
+      ),
     asserting,
     privates(Class: object, ofInstances: PrivateAccess[], ofClass: PrivateAccess[], parameters: number): void {
       classPrivates.set(Class, { ofInstances, ofClass, parameters });

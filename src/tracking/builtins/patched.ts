@@ -23,9 +23,6 @@ beforeWrapping(() => {
   unpatchedWatch = undefined;
 });
 
-// A worker loads this file while it waits for its first job.
-wrapBuiltIns('writers');
-
 function wrapOnce(holder: Holder, key: Key, effect: Effect): void {
   const path = memberPath(holder, key);
   if (wrappedForJobs.has(path)) return;
@@ -54,6 +51,7 @@ export class PatchedBuiltIns {
   /** Call before the job's heap is built, which may hold built-ins. */
   constructor(private readonly payload: Payload) {
     on.job?.remove();
+    wrapBuiltIns('writers');
     for (const holder of HOLDERS) {
       const expected = payload.snapshot.fingerprints[holder.path];
       if (expected !== undefined && isWrittenByNode(holder)) stopAtReplacedMembers(holder, expected);

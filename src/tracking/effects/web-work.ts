@@ -14,6 +14,8 @@ export const webWork = {
   isInside: false,
   /** Whether anything calls `endWebWork`. */
   isWatched: false,
+  /** Whether this chunk has called Node. */
+  isInUse: false,
   /** Goes up at the end of each iteration. */
   iteration: 0,
   /** The promises that this iteration has been given. */
@@ -43,6 +45,7 @@ function runAs<Result>(isInside: boolean, run: () => Result): Result {
 }
 
 export function callNode<Result>(call: () => Result): Result {
+  webWork.isInUse = true;
   const result = runAs(true, call);
   if (!webWork.isInside && webWork.isWatched && types.isPromise(result)) webWork.results.push(result);
   return result;

@@ -26,13 +26,17 @@ export class PromiseWatch {
   #ofNode: WeakMap<Promise<unknown>, boolean> | undefined;
   readonly #stopWatching: () => void;
   #chunk: unknown;
+  #wouldHaveRunTicks = false;
 
   constructor(
     private readonly transaction: Transaction,
     private readonly mayAwait: boolean,
+    ambient?: { readonly mayHaveTicks?: boolean },
   ) {
+    if (mayAwait && ambient?.mayHaveTicks) process.nextTick(() => (this.#wouldHaveRunTicks = true));
     catchRejections();
     webWork.isWatched = true;
+    webWork.isInUse = false;
     this.#stopWatching = promiseHooks.createHook({
       init: (promise, parent: unknown) => {
         if (webWork.isInside) (this.#ofNode ??= new WeakMap()).set(promise, false);
@@ -54,7 +58,7 @@ export class PromiseWatch {
 
   /** Whether anything may be left to run. */
   get hasWaiting(): boolean {
-    return this.#waiting.size > 0 || this.#ofNode !== undefined;
+    return this.#waiting.size > 0 || webWork.isInUse;
   }
 
   /** The promise of the chunk's end, for which the runner waits. */
@@ -64,6 +68,7 @@ export class PromiseWatch {
 
   /** Call at the end of each iteration. */
   check(): void {
+    if (this.#wouldHaveRunTicks) this.transaction.leave();
     if (!endWebWork(this.#hasSettled) || this.#waiting.size > 0)
       this.transaction.refuse('untracked-effect', LEFT_RUNNING);
   }
