@@ -1,6 +1,7 @@
 // The main thread's own writes are not tracked. They are found by comparing the live heap with the snapshot, and
 // then count like those of an earlier chunk.
 import { types } from 'node:util';
+import { COMPUTED_KEY } from '../compiler/instrument/names.js';
 import { isSameList, type Difference } from '../heap/compare.js';
 import { probeWeakCollections } from '../heap/complete.js';
 import { Kind } from '../heap/graph.js';
@@ -86,6 +87,9 @@ class OwnChanges {
       if (isProperty && capture.names.has(key) && !setup.guarded.has(key) && !setup.outputs.has(id))
         this.#needs.guard.push(key);
     }
+    const hasPropertyChange = hasEntries && keys.some((key) => hasProperty(node, key));
+    if (hasPropertyChange && capture.names.has(COMPUTED_KEY) && !setup.guarded.has(COMPUTED_KEY))
+      this.#needs.guard.push(COMPUTED_KEY);
     if (hasOtherKeys) this.#note(id, AccessKind.Keys);
     for (const key of keys) this.#note(id, AccessKind.Key, { key });
     const granule = kind === Kind.Buffer ? this.#granuleOf(id) : 1;

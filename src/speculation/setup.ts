@@ -1,5 +1,6 @@
 // How the workers track one snapshot: which nodes are watched, and which names and variables are guarded.
 import { isDeepStrictEqual } from 'node:util';
+import { COMPUTED_KEY } from '../compiler/instrument/names.js';
 import type { Capture } from '../heap/capture.js';
 import { Kind } from '../heap/graph.js';
 import { Variable } from '../heap/variables.js';
@@ -8,6 +9,9 @@ import { FILES, type Tracking } from '../tracking/messages.js';
 import type { Knowledge } from './knowledge.js';
 import type { OrderedUse } from './ordered-use.js';
 import { canBeWatched } from './watching.js';
+
+/** Their entries are read through methods, and so need no guards on computed keys. */
+const COLLECTIONS = new Set([Kind.Map, Kind.Set, Kind.WeakMap, Kind.WeakSet]);
 
 export interface SetupFacts {
   readonly capture: Capture;
@@ -55,6 +59,7 @@ export class Setup {
     const reads = (...kinds: Kind[]): boolean => this.watchesUnknown || kinds.some((kind) => this.readKinds.has(kind));
     if (reads(Kind.Array, Kind.Numbers)) guarded.add('length');
     if (reads(Kind.Map, Kind.Set)) guarded.add('size');
+    if (this.watchesUnknown || [...this.readKinds].some((kind) => !COLLECTIONS.has(kind))) guarded.add(COMPUTED_KEY);
     const interleaved = knowledge.interleaves || !use.isPlain;
     this.mode = { byBytes: knowledge.byBytes, interleaved, onlyStores: use.isPlain, escapedWrites };
   }

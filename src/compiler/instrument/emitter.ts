@@ -20,8 +20,6 @@ export interface Instrumentation {
   readonly unwatched: ReadonlySet<string>;
   /** A number by which a worker can name this place. */
   siteOf(node: Node): number;
-  /** Other code for some nodes. */
-  replace?(node: Node, emitter: Emitter): string | undefined;
 }
 
 export type Rule = (emitter: Emitter, node: Node) => string | undefined;

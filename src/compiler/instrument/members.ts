@@ -8,7 +8,7 @@ import { outerNameOf, type Unit } from '../unit.js';
 import { brandCheck, isNativePrivate } from './classes.js';
 import type { Emitter } from './emitter.js';
 import { emitHeldValue } from './held.js';
-import { HOOKS, isHooks, READ, WRITE } from './names.js';
+import { COMPUTED_KEY, HOOKS, isHooks, READ, WRITE } from './names.js';
 import { SLOPPY_THIS } from './sloppy.js';
 
 type Member = NodeOf<'MemberExpression'>;
@@ -28,7 +28,10 @@ export function emitMember(emitter: Emitter, member: Member, access: Access): st
   const name = memberName(member);
   const { reads: watchedNames } = emitter.options;
   const isUnwatched = emitter.options.unwatched.has(outerNameOf(emitter.unit, member.object) ?? '');
-  const guardsRead = !!access.reads && !isUnwatched && !!watchedNames && (name === undefined || watchedNames.has(name));
+  const isWatched = (key: string): boolean => !!access.reads && !isUnwatched && !!watchedNames?.has(key);
+  const guardsAnyKey = isWatched(name ?? COMPUTED_KEY);
+  // Where only collections are watched, a computed key can read nothing of theirs but the size.
+  const guardsRead = guardsAnyKey || (name === undefined && isWatched('size') && !isNumber(member.property));
   const isPrivate = member.property.type === 'PrivateIdentifier';
   const isPeeked = !!access.reads && (name === 'stack' || name === 'lastIndex');
   if (!guardsRead && !access.changes && !isPrivate && !isPeeked) {
@@ -52,7 +55,7 @@ export function emitMember(emitter: Emitter, member: Member, access: Access): st
           : `${method}Name(${owner},${emitter.propertyName(key)},${site})`;
       return `${owner}[${emitter.constantAt(member, symbol)}]?.${call}`;
     };
-    if (guardsRead) steps.push(tell(READ, 'read'));
+    if (guardsRead) steps.push((guardsAnyKey ? '' : `(typeof ${key}==="object"||${key}==="size")&&`) + tell(READ, 'read'));
     if (isPeeked) steps.push(`${HOOKS}.${name}Of(${owner},${site})`);
     if (isPrivate) steps.push(brandCheck(emitter, member, owner, key));
     const { assignment } = access;
@@ -67,6 +70,11 @@ export function emitMember(emitter: Emitter, member: Member, access: Access): st
       return `${target}${assignment.operator}(${value}=${emitHeldValue(emitter, assignment.value)},${guard},${value})`;
     });
   });
+}
+
+function isNumber(key: Node): boolean {
+  if (key.type === 'Literal') return typeof key.value === 'number';
+  return key.type === 'UpdateExpression' || (key.type === 'BinaryExpression' && key.operator !== '+');
 }
 
 function needsNoGuard(emitter: Emitter, member: Member, { reads, changes }: Access): boolean {

@@ -37,6 +37,10 @@ export class ArrayTracker extends ObjectTracker implements Restorable {
 
   override read(owner: object, key: unknown, site: number): void {
     if (typeof key === 'number' && this.#bytes[key]! > 0 && !this.#hasSetLength) return;
+    this.#readSlowly(owner, key, site);
+  }
+
+  #readSlowly(owner: object, key: unknown, site: number): void {
     if (key === 'length' && this.#lengthSite !== undefined) return;
     this.#settleLength();
     const index = indexOf(key);
@@ -62,6 +66,10 @@ export class ArrayTracker extends ObjectTracker implements Restorable {
   override write(owner: object, key: unknown, site: number): void {
     if (owner !== this.target) return;
     if (typeof key === 'number' && (this.#bytes[key]! & UNFLUSHED) !== 0 && !this.#hasSetLength) return;
+    this.#writeSlowly(owner, key, site);
+  }
+
+  #writeSlowly(owner: object, key: unknown, site: number): void {
     const index = indexOf(key);
     if (index >= 0) return this.#writeElements(index, index + 1, site);
     if (key !== 'length') return super.write(owner, key, site);

@@ -1,4 +1,5 @@
 // The trackers of a watched object, and of a watched Map or Set.
+import { COMPUTED_KEY } from '../../compiler/instrument/names.js';
 import { isObject } from '../../heap/graph.js';
 import type { TapeWriter } from '../../heap/tape.js';
 import { chunk, Guard, READ, type Guarded, type LogWriter, type PropertyName, type Tracked } from '../guard.js';
@@ -39,15 +40,11 @@ export class ObjectTracker extends Guard implements Tracked {
   #slowUses = 0;
 
   override readName(owner: object, name: PropertyName, site: number): void {
-    if (this.#noted[name.slot]! > Noted.Nothing) return;
-    this.read(owner, name.key, site);
-    this.#note(name, Noted.Reads);
+    if (!(this.#noted[name.slot]! > Noted.Nothing)) this.#readNewName(owner, name, site);
   }
 
   override writeName(owner: object, name: PropertyName, site: number): void {
-    if (owner !== this.target || this.#noted[name.slot] === Noted.Writes) return;
-    this.write(owner, name.key, site);
-    if (this.#lastWritten === name.key) this.#note(name, Noted.Writes);
+    if (owner === this.target && this.#noted[name.slot] !== Noted.Writes) this.#writeNewName(name, site);
   }
 
   override read(_owner: object, key: unknown, site: number): void {
@@ -144,6 +141,16 @@ export class ObjectTracker extends Guard implements Tracked {
     for (let slot = 1; slot < noted.length; slot++) if (noted[slot] === Noted.Writes) noted[slot] = Noted.Reads;
   }
 
+  #readNewName(owner: object, name: PropertyName, site: number): void {
+    this.read(owner, name.key, site);
+    this.#note(name, Noted.Reads);
+  }
+
+  #writeNewName(name: PropertyName, site: number): void {
+    this.write(this.target, name.key, site);
+    if (this.#lastWritten === name.key) this.#note(name, Noted.Writes);
+  }
+
   #note(name: PropertyName, noted: Noted): void {
     if (++this.#slowUses < USES_BEFORE_TABLE) return;
     name.slot ||= slotCount++;
@@ -202,6 +209,16 @@ export class CollectionTracker extends ObjectTracker {
   override read(owner: object, key: unknown, site: number): void {
     if (key === 'size') this.#keys().count(site);
     super.read(owner, key, site);
+  }
+
+  override write(owner: object, key: unknown, site: number): void {
+    if (owner === this.target) chunk().requireGuard(COMPUTED_KEY);
+    super.write(owner, key, site);
+  }
+
+  override remove(owner: object, key: unknown, site: number): void {
+    if (owner === this.target) chunk().requireGuard(COMPUTED_KEY);
+    super.remove(owner, key, site);
   }
 
   override readEntry(key: unknown): void {
