@@ -171,16 +171,17 @@ export function ownGuardOf(value: unknown): Guard | undefined {
   return guard !== undefined && guard.target === value ? guard : undefined;
 }
 
-/** A key that the code spells out. There is one for each key, so that a tracker can find it by a number. */
+/** A key that the code spells out. There is one for each key, so that a tracker can note it in a bit. */
 export interface PropertyName {
   readonly key: string | symbol;
-  slot: number;
+  /** Zero while it has none. */
+  bit: number;
 }
 
 const propertyNames = new Map<string | symbol, PropertyName>();
 
 export function propertyNameOf(key: string | symbol): PropertyName {
-  if (!propertyNames.has(key)) propertyNames.set(key, { key, slot: 0 });
+  if (!propertyNames.has(key)) propertyNames.set(key, { key, bit: 0 });
   return propertyNames.get(key)!;
 }
 

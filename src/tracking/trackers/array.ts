@@ -36,7 +36,7 @@ export class ArrayTracker extends ObjectTracker implements Restorable {
   }
 
   override read(owner: object, key: unknown, site: number): void {
-    if (typeof key === 'number' && this.#bytes[key]! > 0 && !this.#hasSetLength) return;
+    if (typeof key === 'number' && key < this.#bytes.length && this.#bytes[key]! > 0 && !this.#hasSetLength) return;
     this.#readSlowly(owner, key, site);
   }
 
@@ -65,7 +65,8 @@ export class ArrayTracker extends ObjectTracker implements Restorable {
 
   override write(owner: object, key: unknown, site: number): void {
     if (owner !== this.target) return;
-    if (typeof key === 'number' && (this.#bytes[key]! & UNFLUSHED) !== 0 && !this.#hasSetLength) return;
+    const mark = typeof key === 'number' && key < this.#bytes.length ? this.#bytes[key]! : 0;
+    if ((mark & UNFLUSHED) !== 0 && !this.#hasSetLength) return;
     this.#writeSlowly(owner, key, site);
   }
 

@@ -136,7 +136,7 @@ export class Marks {
   }
 }
 
-export function grown(old: Uint8Array, length: number): Uint8Array {
+function grown(old: Uint8Array, length: number): Uint8Array {
   const bytes = new Uint8Array(length);
   if (old.length > 0) set.call(bytes, old);
   return bytes;

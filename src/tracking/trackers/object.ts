@@ -6,24 +6,16 @@ import { chunk, Guard, READ, type Guarded, type LogWriter, type PropertyName, ty
 import { NO_SITE } from '../messages.js';
 import { PROPERTIES } from '../stores.js';
 import { Keys, type Store } from './keys.js';
-import { grown } from './marks.js';
 
 /** The language reads these by itself, where no guard sees it. */
 const IMPLICIT_KEYS = new Set(['__proto__', 'prototype', 'constructor', 'valueOf', 'toString', 'toJSON', 'then']);
 
-/** What a guard has nothing more to note about, for one name. */
-const enum Noted {
-  Nothing,
-  Reads,
-  Writes,
-}
-
 const NO_KEY = Symbol('no key');
-const NOTHING_NOTED: Uint8Array = new Uint8Array(1);
-/** An object that is used only a few times is not worth a table. */
-const USES_BEFORE_TABLE = 8;
-/** Names get their slots as they are used on watched objects, so the tables stay short. Slot 0 is never set. */
-let slotCount = 1;
+
+/** A small integer holds this many bits. They go to the names that a chunk keeps using, and are free again after it. */
+const MOST_BITS = 30;
+const USES_BEFORE_BIT = 4;
+const namesWithBits: PropertyName[] = [];
 
 const { getOwnPropertyDescriptor, getPrototypeOf } = Object;
 
@@ -35,16 +27,17 @@ export class ObjectTracker extends Guard implements Tracked {
   /** The last keys read and written, which a hot loop is likely to use again. */
   #lastRead: unknown = NO_KEY;
   #lastWritten: unknown = NO_KEY;
-  /** By the slots of names. Looking here is all that a guard does for an object in constant use, such as a parser. */
-  #noted = NOTHING_NOTED;
+  /** The bits of the names that need no more noting. For an object in constant use, a guard only looks at these. */
+  #readBits = 0;
+  #writtenBits = 0;
   #slowUses = 0;
 
   override readName(owner: object, name: PropertyName, site: number): void {
-    if (!(this.#noted[name.slot]! > Noted.Nothing)) this.#readNewName(owner, name, site);
+    if ((this.#readBits & name.bit) === 0) this.#readNewName(owner, name, site);
   }
 
   override writeName(owner: object, name: PropertyName, site: number): void {
-    if (owner === this.target && this.#noted[name.slot] !== Noted.Writes) this.#writeNewName(name, site);
+    if ((this.#writtenBits & name.bit) === 0 && owner === this.target) this.#writeNewName(name, site);
   }
 
   override read(_owner: object, key: unknown, site: number): void {
@@ -115,8 +108,9 @@ export class ObjectTracker extends Guard implements Tracked {
     this.#properties?.rollBack();
     this.#properties = undefined;
     this.#lastRead = NO_KEY;
-    this.#noted = NOTHING_NOTED;
-    this.#slowUses = 0;
+    this.#readBits = this.#slowUses = 0;
+    // Every tracker that the chunk has used is rolled back with this one.
+    while (namesWithBits.length > 0) namesWithBits.pop()!.bit = 0;
     this.#forgetWrites();
     this.isTouched = this.isDirty = false;
   }
@@ -137,25 +131,23 @@ export class ObjectTracker extends Guard implements Tracked {
 
   #forgetWrites(): void {
     this.#lastWritten = NO_KEY;
-    const noted = this.#noted;
-    for (let slot = 1; slot < noted.length; slot++) if (noted[slot] === Noted.Writes) noted[slot] = Noted.Reads;
+    this.#writtenBits = 0;
   }
 
   #readNewName(owner: object, name: PropertyName, site: number): void {
     this.read(owner, name.key, site);
-    this.#note(name, Noted.Reads);
+    this.#readBits |= this.#bitOf(name);
   }
 
   #writeNewName(name: PropertyName, site: number): void {
     this.write(this.target, name.key, site);
-    if (this.#lastWritten === name.key) this.#note(name, Noted.Writes);
+    if (this.#lastWritten === name.key) this.#writtenBits |= this.#bitOf(name);
   }
 
-  #note(name: PropertyName, noted: Noted): void {
-    if (++this.#slowUses < USES_BEFORE_TABLE) return;
-    name.slot ||= slotCount++;
-    if (name.slot >= this.#noted.length) this.#noted = grown(this.#noted, 2 * slotCount);
-    this.#noted[name.slot] = noted;
+  #bitOf(name: PropertyName): number {
+    if (name.bit === 0 && ++this.#slowUses > USES_BEFORE_BIT && namesWithBits.length < MOST_BITS)
+      name.bit = 1 << (namesWithBits.push(name) - 1);
+    return name.bit;
   }
 
   #keys(): Keys {
