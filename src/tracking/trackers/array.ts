@@ -10,7 +10,8 @@ import { ObjectTracker } from './object.js';
 /** Marks take a byte for each index, even in a sparse array. */
 const HIGHEST_INDEX = 2 ** 28;
 
-const { get, has } = Reflect;
+const { get, getPrototypeOf, has } = Reflect;
+const { slice } = Array.prototype;
 
 export class ArrayTracker extends ObjectTracker implements Restorable {
   declare readonly target: unknown[];
@@ -29,10 +30,7 @@ export class ArrayTracker extends ObjectTracker implements Restorable {
 
   savePage(start: number): void {
     const end = Math.min(start + PAGE_LENGTH, this.#originalLength);
-    if (start >= end) return;
-    const page: unknown[] = [];
-    for (let index = start; index < end; index++) page[index - start] = elementOf(this.target, index);
-    (this.#originalPages ??= new Map()).set(start, page);
+    if (start < end) (this.#originalPages ??= new Map()).set(start, copyOf(this.target, start, end));
   }
 
   override read(owner: object, key: unknown, site: number): void {
@@ -72,6 +70,8 @@ export class ArrayTracker extends ObjectTracker implements Restorable {
 
   #writeSlowly(owner: object, key: unknown, site: number): void {
     const index = indexOf(key);
+    const isUnderWay = this.isDirty && this.#hasWritten && !this.#hasSetLength && !this.#isOwned;
+    if (isUnderWay && index >= 0 && index < this.#bytes.length) return this.#marks.writeOne(index, site);
     if (index >= 0) return this.#writeElements(index, index + 1, site);
     if (key !== 'length') return super.write(owner, key, site);
     this.#prepareAll(site);
@@ -104,7 +104,8 @@ export class ArrayTracker extends ObjectTracker implements Restorable {
     const { tape } = log;
     const writeElements = (start: number, end: number): void => {
       for (const word of [Log.Elements, this.id, start, end - start]) tape.word(word);
-      for (let index = start; index < end; index++) tape.value(elementOf(this.target, index));
+      const elements = copyOf(this.target, start, end);
+      for (let at = 0; at < end - start; at++) tape.value(elementOf(elements, at));
     };
     this.#marks.flush(this.#isOwned ? () => {} : writeElements);
     if (!this.#isOwned) return;
@@ -122,8 +123,9 @@ export class ArrayTracker extends ObjectTracker implements Restorable {
     if (target.length !== this.#originalLength || (isPinned && this.#isOwned))
       writeKeyAccess(changes, id, site, 'length');
     this.#eachWritten((start, end) => {
+      const elements = copyOf(target, start, end);
       let same = start;
-      while (same < end && Object.is(elementOf(target, same), this.#originalAt(same))) same++;
+      while (same < end && Object.is(elementOf(elements, same - start), this.#originalAt(same))) same++;
       if (same < end || isPinned) writeRange(changes, id, site, isPinned ? start : same, end);
     });
   }
@@ -133,7 +135,12 @@ export class ArrayTracker extends ObjectTracker implements Restorable {
       this.#isOwned ||= this.#hasSetLength;
       this.#eachWritten((start, end) => {
         const last = Math.min(end, this.#originalLength);
-        for (let index = start; index < last; index++) putBack(this.target, index, this.#originalAt(index));
+        for (let index = start; index < last; ) {
+          const first = index - (index % PAGE_LENGTH);
+          const page = this.#originalPages!.get(first)!;
+          const pageEnd = Math.min(last, first + PAGE_LENGTH);
+          for (; index < pageEnd; index++) putBack(this.target, index, elementOf(page, index - first));
+        }
       });
       if (this.target.length !== this.#originalLength) this.target.length = this.#originalLength;
     }
@@ -147,7 +154,7 @@ export class ArrayTracker extends ObjectTracker implements Restorable {
   #originalAt(index: number): unknown {
     if (index >= this.#originalLength) return HOLE;
     const offset = index % PAGE_LENGTH;
-    return this.#originalPages!.get(index - offset)![offset];
+    return elementOf(this.#originalPages!.get(index - offset)!, offset);
   }
 
   #eachWritten(visit: (start: number, end: number) => void): void {
@@ -194,7 +201,7 @@ export class ArrayTracker extends ObjectTracker implements Restorable {
 
   #marksUpTo(end: number, site: number): Marks {
     if (end > HIGHEST_INDEX) this.refuse('uses a huge index of', site);
-    this.#marks.grow(end);
+    this.#marks.grow(Math.max(end, Math.min(this.target.length, HIGHEST_INDEX)));
     this.#bytes = this.#marks.bytes;
     return this.#marks;
   }
@@ -205,10 +212,17 @@ function indexOf(key: unknown): number {
   return (typeof key === 'string' || typeof key === 'bigint') && isIndex(String(key)) ? Number(key) : -1;
 }
 
-/** Code that indexed arrays of every kind would, once optimised, box the numbers in all of them. */
+/** Code that indexed arrays of every kind would, once optimised, box the numbers in all of them. So it gets copies. */
+function copyOf(array: readonly unknown[], start: number, end: number): unknown[] {
+  if (getPrototypeOf(array) === Array.prototype && array.constructor === Array) return slice.call(array, start, end);
+  const copy: unknown[] = [];
+  for (let index = start; index < end; index++) if (has(array, index)) copy[index - start] = get(array, index);
+  return copy;
+}
+
 function elementOf(array: readonly unknown[], index: number): unknown {
-  const value: unknown = get(array, index);
-  return value !== undefined || has(array, index) ? value : HOLE;
+  const value = array[index];
+  return value !== undefined || index in array ? value : HOLE;
 }
 
 /** Numbers have a store of their own, which mostly meets arrays of numbers and leaves them unboxed. */

@@ -96,12 +96,13 @@ export class BufferTracker extends Guard implements Tracked, Restorable {
   }
 
   writeGranules(start: number, end: number, site: number): void {
-    if (!this.#isDirty) {
-      this.#touch();
-      this.#isDirty = true;
-      chunk().markDirty(this);
-    }
+    if (!this.#isDirty) this.#markDirty();
     this.marks.write(start, end, site);
+  }
+
+  writeGranule(at: number, site: number): void {
+    if (!this.#isDirty) this.#markDirty();
+    this.marks.writeOne(at, site);
   }
 
   flush(log: LogWriter): void {
@@ -142,6 +143,12 @@ export class BufferTracker extends Guard implements Tracked, Restorable {
       return compare(subarray.call(now, start, end), subarray.call(before, start, end)) !== 0;
     for (let at = start; at < end; at++) if (now[at] !== before[at]) return true;
     return false;
+  }
+
+  #markDirty(): void {
+    this.#touch();
+    this.#isDirty = true;
+    chunk().markDirty(this);
   }
 
   #touch(): void {
@@ -234,6 +241,8 @@ export class ViewTracker extends Guard {
   }
 
   #writeSlowly(key: unknown, site: number, value: unknown): void {
+    if (typeof key === 'number' && typeof value === 'number' && this.marks[key] !== undefined)
+      return this.buffer.writeGranule(this.#first + key, site);
     // An object's `valueOf` runs before the store, and may read the element or throw.
     if (isObject(value)) this.#readSlowly(key, site);
     const index = typeof key === 'string' && isIndex(key) ? Number(key) : key;

@@ -11,7 +11,7 @@ const SITE_SHIFT = 3;
 const SITE_SLOTS = 32;
 
 /** Elements are saved for the rollback, and skipped when a chunk's marks are searched, a page at a time. */
-const PAGE_SHIFT = 6;
+const PAGE_SHIFT = 7;
 export const PAGE_LENGTH = 1 << PAGE_SHIFT;
 
 const enum Page {
@@ -75,6 +75,15 @@ export class Marks {
     this.writeSite = site;
     if (start < this.#unflushedLow) this.#unflushedLow = start;
     if (end > this.#unflushedHigh) this.#unflushedHigh = end;
+  }
+
+  /** As `write`, for the commonest case. */
+  writeOne(at: number, site: number): void {
+    if (this.#pages[at >>> PAGE_SHIFT] !== Page.Saved) this.save(at, at + 1);
+    this.bytes[at]! |= WRITTEN | UNFLUSHED;
+    this.writeSite = site;
+    if (at < this.#unflushedLow) this.#unflushedLow = at;
+    if (at >= this.#unflushedHigh) this.#unflushedHigh = at + 1;
   }
 
   flush(visit: (start: number, end: number) => void): void {
