@@ -8,6 +8,12 @@ export const READ: unique symbol = Symbol('parfor.read');
 export const WHOLE: unique symbol = Symbol('parfor.whole');
 export const MADE: unique symbol = Symbol('parfor.made');
 
+/**
+ * Every array with a guard has this property too. The engine can leave out a check for a name where it knows the
+ * array's kind, and before Node 24 it cannot do so for a symbol: `push` would take three times as long.
+ */
+export const GUARDED_ARRAY = '__parforGuarded';
+
 const { defineProperty } = Object;
 const { set: reflectSet } = Reflect;
 
@@ -148,6 +154,7 @@ class LearningGuard extends PrivateGuard {
 
 export function setGuard(target: object, guard: Guard, tracksReads: boolean): void {
   defineProperty(target, WRITE, { value: guard, writable: true });
+  if (Array.isArray(target)) defineProperty(target, GUARDED_ARRAY, { value: true });
   if (!tracksReads) return;
   defineProperty(target, READ, { value: guard, writable: true });
   if (!(WHOLE in target)) defineProperty(target, WHOLE, WHOLE_GETTER);
@@ -206,5 +213,5 @@ export function privateNameOf(key: unknown): string | undefined {
 }
 
 export function isOwnSymbol(key: unknown): boolean {
-  return key === WRITE || key === READ || key === WHOLE || key === MADE;
+  return key === WRITE || key === READ || key === WHOLE || key === MADE || key === GUARDED_ARRAY;
 }

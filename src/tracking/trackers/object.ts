@@ -173,7 +173,13 @@ export class ObjectTracker extends Guard implements Tracked {
         ? IMPLICIT_KEYS.has(name) && name in this.target
         : name.description?.startsWith('Symbol.');
     const wordsError = (name === 'message' || name === 'name') && this.target instanceof Error;
-    if (isImplicit || wordsError) this.refuse(`assigns ${String(name)} of`, site);
+    // A loop or a spread over an iterator reads these.
+    const { target } = this;
+    const isOfIterator =
+      name === 'done' || name === 'value'
+        ? 'done' in target && 'value' in target
+        : (name === 'next' || name === 'return') && typeof getOwnPropertyDescriptor(target, name)?.value === 'function';
+    if (isImplicit || wordsError || isOfIterator) this.refuse(`assigns ${String(name)} of`, site);
     chunk().requireGuard(name);
     if (!(name in this.target)) return Object.isExtensible(this.target);
     for (let holder: object = this.target; ; holder = getPrototypeOf(holder)) {
