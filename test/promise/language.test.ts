@@ -111,6 +111,17 @@ const SAMPLES: Record<string, Sample> = {
     for (let i = 0; i < 24; i++) { try { seen[i] += [spy, proxy][i % 2].size; } catch (error) { seen[i] += error.message; } }
     show(seen, traps);`,
   ],
+  'a computed key that reads a collection': [
+    'same',
+    `const sized = new Set(), marked = new Map(), seen = [], keys = ['size', 'no' + 'te'];
+    const add = (value) => sized.add(value), note = (map, key, value) => { map[key] = value; };
+    // @parallel
+    for (let i = 0; i < 24; i++) { seen[i] = sized[keys[0]]; add(i); }
+    const notes = [];
+    // @parallel
+    for (let i = 0; i < 24; i++) { notes[i] = marked[keys[1]]; note(marked, keys[1], i); }
+    show(seen, notes);`,
+  ],
   'a variable that holds the elements of a literal': [
     'parallel',
     `const rows = range(24).map(() => ({ n: 0 }));
