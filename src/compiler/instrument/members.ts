@@ -55,7 +55,8 @@ export function emitMember(emitter: Emitter, member: Member, access: Access): st
           : `${method}Name(${owner},${emitter.propertyName(key)},${site})`;
       return `${owner}[${emitter.constantAt(member, symbol)}]?.${call}`;
     };
-    if (guardsRead) steps.push((guardsAnyKey ? '' : `(typeof ${key}==="object"||${key}==="size")&&`) + tell(READ, 'read'));
+    if (guardsRead)
+      steps.push((guardsAnyKey ? '' : `(typeof ${key}==="object"||${key}==="size")&&`) + tell(READ, 'read'));
     if (isPeeked) steps.push(`${HOOKS}.${name}Of(${owner},${site})`);
     if (isPrivate) steps.push(brandCheck(emitter, member, owner, key));
     const { assignment } = access;

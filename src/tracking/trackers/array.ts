@@ -135,7 +135,7 @@ export class ArrayTracker extends ObjectTracker implements Restorable {
       this.#isOwned ||= this.#hasSetLength;
       this.#eachWritten((start, end) => {
         const last = Math.min(end, this.#originalLength);
-        for (let index = start; index < last; ) {
+        for (let index = start; index < last;) {
           const first = index - (index % PAGE_LENGTH);
           const page = this.#originalPages!.get(first)!;
           const pageEnd = Math.min(last, first + PAGE_LENGTH);

@@ -5,12 +5,14 @@ import type { Hooks } from '../../compiler/instrument/names.js';
 import { isTemplateStrings } from '../../heap/elements.js';
 import { isObject } from '../../heap/graph.js';
 import { VIEW_CLASSES } from '../../protocol/views.js';
-import { noteConstruction, programErrors } from '../builtins/constructors.js';
+import { isEngineError, noteCaught, noteConstruction } from '../builtins/constructors.js';
 import { guardOf, readWhole } from '../builtins/wrap.js';
 import { ownGuardOf, privateKeyOf, propertyNameOf, running } from '../guard.js';
 import type { Transaction } from './transaction.js';
 
 const { getPrototypeOf } = Object;
+export { isEngineError };
+
 const now = performance.now.bind(performance);
 /** How often code that spends fuel looks up, and the most fuel that it gets between two looks. */
 const POLL_MS = 2;
@@ -26,15 +28,6 @@ let heapSeenAtMs = 0;
 
 function transaction(): Transaction {
   return running.chunk as Transaction;
-}
-
-/** Its message quotes code, or its cause is a limit, and both differ on a worker. */
-export function isEngineError(error: unknown): boolean {
-  if (!types.isNativeError(error) || programErrors.has(error) || ownGuardOf(error)) return false;
-  const { code, message } = error as NodeJS.ErrnoException;
-  if (code === 'ERR_INVALID_URL') return false;
-  if (code === 'ERR_ASSERTION') return /falsy value|== true$/.test(message);
-  return error instanceof TypeError || error instanceof ReferenceError || error instanceof RangeError;
 }
 
 /** By a class and by its prototype. */
@@ -87,11 +80,7 @@ export const hooks: Hooks = {
   refuse: (what, site) => transaction().refuse('unsupported-loop', what, site),
   caught(error) {
     transaction().throwIfStopped();
-    if (isEngineError(error))
-      transaction().refuse(
-        'unsupported-loop',
-        `catches the engine's ${(error as Error).name}, which only the program's own thread can word exactly`,
-      );
+    noteCaught(error);
   },
   stackOf(owner, site) {
     if (owner instanceof Error && !ownGuardOf(owner))
