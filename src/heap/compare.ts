@@ -52,6 +52,14 @@ export class Comparer {
     this.#tape = capture.tape.contents;
   }
 
+  /** The differences of these nodes, for those that have any. */
+  differencesOf(ids: readonly number[], isWanted: (id: number) => boolean): Difference[] {
+    const differences: Difference[] = [];
+    for (const id of ids) if (isWanted(id) && !this.isSame(id)) differences.push(this.#differenceOf(id));
+    this.capture.layouts.clear();
+    return differences;
+  }
+
   /** Call when a record has been written. */
   noteWritten(id: number): void {
     const { kinds, nodes, tape } = this.capture;
@@ -59,8 +67,27 @@ export class Comparer {
     if (tape.hasOutgrown(this.#tape)) this.#tape = tape.contents;
   }
 
+  /** It notes layouts, which must be cleared before the program runs. */
   isSame(id: number): boolean {
-    return this.hasSameShell(id) && this.#hasSameContents(id) && this.#hasSameProperties(id);
+    const { kinds, nodes, offsets, shapeOffsets, shapes, layouts } = this.capture;
+    const kind = kinds[id]!;
+    const node = nodes[id] as Record<string, unknown>;
+    const mayHaveLayout = kind <= Kind.Numbers || kind === Kind.View;
+    const layout = mayHaveLayout ? layouts.layoutOf(node) : undefined;
+    const shapeAt = shapeOffsets[id]!;
+    if (layout) {
+      const { keys } = layout;
+      if (layout.shape !== this.#tape.words[shapeAt] || !this.#holds(offsets[id]!, layout.prototype)) return false;
+      for (let at = 0; at < keys.length; at++) if (!this.#holds(shapeAt + 1 + at, node[keys[at]!])) return false;
+      return kind === Kind.Object || this.#hasSameContents(id);
+    }
+    if (!this.hasSameShell(id)) return false;
+    const likeness = this.#compareProperties(id);
+    if (likeness !== 'other keys' && mayHaveLayout && !this.capture.standsForPlain(node)) {
+      const shape = this.#tape.words[shapeAt]!;
+      layouts.add(node, shape, shapes.list[shape]!);
+    }
+    return likeness === 'same' && this.#hasSameContents(id);
   }
 
   /** Whether a worker's copy could be made the same by changing its contents and its properties' values. */
@@ -69,6 +96,8 @@ export class Comparer {
     const kind = capture.kinds[id]!;
     const node = capture.nodes[id] as object;
     const offset = capture.offsets[id]!;
+    const layout = kind <= Kind.Numbers ? capture.layouts.layoutOf(node) : undefined;
+    if (layout) return this.#holds(offset, layout.prototype) && !this.#shapeOf(id).lock;
     if (kind < Kind.Symbol) {
       const isSamePrototype = this.#holds(offset, getPrototypeOf(node)) || capture.standsForPlain(node);
       if (!isSamePrototype || lockOf(node) !== this.#shapeOf(id).lock) return false;
@@ -94,8 +123,7 @@ export class Comparer {
     }
   }
 
-  /** For a node that is not the same. */
-  differenceOf(id: number): Difference {
+  #differenceOf(id: number): Difference {
     const { kinds, nodes, offsets, valueless } = this.capture;
     const [kind, node] = [kinds[id]!, nodes[id] as object];
     const isStructural = !this.hasSameShell(id) || valueless.has(id);
@@ -112,7 +140,7 @@ export class Comparer {
       forEachEntry(node, kind, (value, key) => now.set(key, value));
       addKeys(difference, before, now);
     }
-    if (!this.#hasSameProperties(id)) this.#addProperties(difference);
+    if (!this.#addValues(difference) && this.#compareProperties(id) !== 'same') this.#addProperties(difference);
     return difference;
   }
 
@@ -175,28 +203,28 @@ export class Comparer {
   readonly #isOtherNumber = (value: unknown, index: number): boolean =>
     typeof value !== 'number' || !is(value, this.#tape.words[this.#at + index]);
 
-  #hasSameProperties(id: number): boolean {
+  #compareProperties(id: number): 'same' | 'other values' | 'other keys' {
     const { capture } = this;
     const owner = capture.nodes[id] as object;
     let at = capture.shapeOffsets[id]!;
-    if (at === NO_SHAPE || (capture.kinds[id] === Kind.Function && owner instanceof Closure)) return true;
+    if (at === NO_SHAPE || (capture.kinds[id] === Kind.Function && owner instanceof Closure)) return 'same';
     const shape = this.#tape.words[at++]!;
     const identities = capture.shapes.identities[shape]!;
     const { attributes, lock } = capture.shapes.list[shape]!;
     const keys = capture.keysOf(owner, capture.kinds[id]!);
     const fields = capture.privateFieldsOf(owner);
-    if (keys.length + fields.length !== identities.length) return false;
+    if (keys.length + fields.length !== identities.length) return 'other keys';
     const isOfModule = lock !== undefined && isNamespace(owner);
+    let isSame = true;
     for (let index = 0; index < keys.length; index++) {
-      if (keys[index] !== identities[index]) return false;
       const descriptor = descriptorOf(owner, keys[index]!, isOfModule);
-      if (attributesOf(descriptor) !== attributes[index]) return false;
+      if (keys[index] !== identities[index] || attributesOf(descriptor) !== attributes[index]) return 'other keys';
       const isAccessor = (attributes[index]! & ACCESSOR) !== 0;
-      if (!this.#holds(at++, isAccessor ? descriptor.get : descriptor.value)) return false;
-      if (isAccessor && !this.#holds(at++, descriptor.set)) return false;
+      if (!this.#holds(at++, isAccessor ? descriptor.get : descriptor.value)) isSame = false;
+      if (isAccessor && !this.#holds(at++, descriptor.set)) isSame = false;
     }
-    for (const [, value] of fields) if (!this.#holds(at++, value)) return false;
-    return true;
+    for (const [, value] of fields) if (!this.#holds(at++, value)) isSame = false;
+    return isSame ? 'same' : 'other values';
   }
 
   #addElements(difference: Difference, array: readonly unknown[], recordedLength: number): void {
@@ -214,6 +242,16 @@ export class Comparer {
     if (array.length === recordedLength) return;
     add(common, Math.max(array.length, recordedLength));
     keys.push('length');
+  }
+
+  /** The usual case: the keys are as they were. Returns false where that cannot be seen at a glance. */
+  #addValues({ id, keys }: Difference): boolean {
+    const { kinds, nodes, shapeOffsets, layouts } = this.capture;
+    const node = nodes[id] as Record<string, unknown>;
+    const layout = kinds[id]! <= Kind.Numbers ? layouts.layoutOf(node) : undefined;
+    if (!layout || layout.shape !== this.#tape.words[shapeOffsets[id]!]) return false;
+    layout.keys.forEach((key, at) => this.#holds(shapeOffsets[id]! + 1 + at, node[key]) || keys.push(key));
+    return true;
   }
 
   #addProperties(difference: Difference): void {

@@ -4,6 +4,7 @@ import { types } from 'node:util';
 import { hasSpecialElements } from './elements.js';
 import { ACCESSOR, Kind, LARGE_BUFFER_BYTES, ORDINARY, viewFacts, type Graph, type ShapeKey } from './graph.js';
 import { hostPathOf } from './hosts.js';
+import { Layouts, type Layout } from './layouts.js';
 import { attributesOf, descriptorOf, isNamespace, propertyKeysOf, unboxed, type OwnKey } from './properties.js';
 import { Shapes } from './shapes.js';
 import { HOLE, TapeWriter } from './tape.js';
@@ -38,6 +39,7 @@ export abstract class GraphWriter {
   readonly offsets: number[] = [];
   readonly shapeOffsets: number[] = [];
   readonly shapes = new Shapes();
+  readonly layouts = new Layouts();
   /** The small buffers, end to end, with room for more. */
   protected smallBuffers = new Uint8Array(0);
   protected smallBytes = 0;
@@ -72,6 +74,7 @@ export abstract class GraphWriter {
   /** Writes the records of the nodes found so far, and of all that they lead to. */
   drain(): void {
     while (this.#written < this.nodes.length) this.write(this.firstId + this.#written++);
+    this.layouts.clear();
   }
 
   get size(): number {
@@ -120,6 +123,35 @@ export abstract class GraphWriter {
     if (types.isProxy(value)) return this.refuse(value, 'a Proxy');
     const special = this.writeSpecial(value);
     if (special !== undefined) return special;
+    const layout = this.layouts.layoutOf(value);
+    if (layout) return this.#writeByLayout(value, layout);
+    const kind = this.#writeData(value);
+    const hasLayout = kind <= Kind.Numbers || kind === Kind.View;
+    const shape = tape.contents.words[this.shapeOffsets[this.current - this.firstId]!]!;
+    if (hasLayout && this.shapes.list[shape]!.keys.length <= MOST_FIELDS)
+      this.layouts.add(value, shape, this.shapes.list[shape]!);
+    return kind;
+  }
+
+  #writeByLayout(value: object, { prototype, shape, keys, isIndexed }: Layout): Kind {
+    const { tape } = this;
+    // The layout does not show what a view's buffer is like.
+    const refusal = isIndexed && !Array.isArray(value) ? whyUncopyable(value) : undefined;
+    if (refusal) return this.refuse(value, refusal);
+    tape.value(prototype, PROTOTYPE_EDGE);
+    const kind = isIndexed ? this.#writeIndexed(value) : Kind.Object;
+    this.shapeOffsets[this.current - this.firstId] = tape.length;
+    tape.word(shape);
+    for (let at = 0; at < keys.length; at++) tape.value((value as Record<string, unknown>)[keys[at]!], keys[at]);
+    return kind;
+  }
+
+  #writeIndexed(value: object): Kind {
+    return Array.isArray(value) ? this.#writeElements(value) : this.#writeView(value as ArrayBufferView);
+  }
+
+  #writeData(value: object): Kind {
+    const { tape } = this;
     const prototype = getPrototypeOf(value);
     const isPlain =
       !Array.isArray(value) &&
@@ -130,9 +162,9 @@ export abstract class GraphWriter {
     if (refusal) return this.refuse(value, refusal);
 
     tape.value(prototype, PROTOTYPE_EDGE);
-    if (Array.isArray(value)) return this.#writeArray(value);
-    if (ArrayBuffer.isView(value)) return this.#writeView(value);
-    const kind = isPlain ? Kind.Object : this.#writeSlots(value);
+    let kind = Kind.Object;
+    if (Array.isArray(value) || ArrayBuffer.isView(value)) kind = this.#writeIndexed(value);
+    else if (!isPlain) kind = this.#writeSlots(value);
     this.writeProperties(value, propertyKeysOf(value, kind));
     return kind;
   }
@@ -152,7 +184,7 @@ export abstract class GraphWriter {
     return refusal;
   }
 
-  #writeArray(array: readonly unknown[]): Kind {
+  #writeElements(array: readonly unknown[]): Kind {
     const { tape } = this;
     const { length } = array;
     // A loop that indexed arrays of all kinds would, once optimised, box the numbers in the program's own.
@@ -160,7 +192,6 @@ export abstract class GraphWriter {
     tape.word(length);
     if (isNumbers) tape.words(array as number[]);
     else for (let index = 0; index < length; index++) tape.value(index in array ? array[index] : HOLE, index);
-    this.writeProperties(array, propertyKeysOf(array, Kind.Array));
     return isNumbers ? Kind.Numbers : Kind.Array;
   }
 
@@ -170,7 +201,6 @@ export abstract class GraphWriter {
     this.tape.value(buffer, -1);
     this.tape.word(byteOffset);
     this.tape.word(byteLength / elementBytes);
-    this.writeProperties(view, propertyKeysOf(view, Kind.View));
     return Kind.View;
   }
 

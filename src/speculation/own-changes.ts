@@ -30,10 +30,8 @@ export function addOwnChanges(speculation: Speculation, validator: Validator): I
   if (!speculation.hasSameBuiltIns) return untracked('a built-in');
   if (!speculation.hasSameAmbient) return untracked("the process's settings");
   const changes = new OwnChanges(speculation, validator);
-  for (const id of capture.reached) {
-    if (capture.privateIds.has(id) || capture.unread.has(id) || capture.comparer.isSame(id)) continue;
-    changes.add(capture.comparer.differenceOf(id));
-  }
+  const mayBeRead = (id: number): boolean => !capture.privateIds.has(id) && !capture.unread.has(id);
+  for (const difference of capture.comparer.differencesOf(capture.reached, mayBeRead)) changes.add(difference);
   for (const difference of weakDifferences(speculation)) changes.add(difference);
   if (changes.invalidation) return changes.invalidation;
   return speculation.hasSameOrdering ? undefined : untracked('what the ordered statements use');

@@ -25,8 +25,7 @@ function captured(root: object, budget = UNLIMITED) {
   };
   walk();
   capture.finish(copy);
-  const differences = () =>
-    capture.reached.filter((id) => !capture.comparer.isSame(id)).map((id) => capture.comparer.differenceOf(id));
+  const differences = () => capture.comparer.differencesOf(capture.reached, () => true);
   return { capture, walk, differences };
 }
 
@@ -63,6 +62,28 @@ test('a difference names the elements, bytes and entries that changed', () => {
     { isStructural: true },
     { ranges: [9000, 9001] },
   ]);
+});
+
+test('an object that looks like its neighbours to the engine still shows each kind of change', () => {
+  const changes: ((target: object) => unknown)[] = [
+    (target) => Reflect.set(target, 7, 'index'),
+    (target) => Reflect.set(target, Symbol('key'), 1),
+    (target) => Object.defineProperty(target, 0, { value: 1, enumerable: false, writable: false }),
+    (target) => Object.defineProperty(target, 'x', { get: () => expect.unreachable() }),
+    (target) => Object.setPrototypeOf(target, null),
+    (target) => Object.preventExtensions(target),
+  ];
+  for (const make of [() => ({ x: 1, y: 2 }), () => [1, 2]]) {
+    for (const change of changes) {
+      const list = Array.from({ length: 5 }, make as () => object);
+      const { capture, differences } = captured(list);
+      change(list[3]!);
+      expect(
+        differences().map(({ id }) => capture.nodes[id] === list[3]),
+        String(change),
+      ).toEqual([true]);
+    }
+  }
 });
 
 test('a delta carries only what has changed, and lets go of what nothing leads to', () => {
