@@ -21,6 +21,7 @@ const now = performance.now.bind(performance);
 export function withTrial<Input>(payload: Payload, runner: Runner<Input, ChunkValue>): Runner<Input, unknown> {
   if (!('trialMs' in payload)) return runner;
   return {
+    suspend: () => runner.suspend?.(),
     close: () => runner.close?.(),
     async run(range, input, context) {
       const untilMs = now() + (payload as TrialPayload).trialMs;
