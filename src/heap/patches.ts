@@ -38,8 +38,27 @@ function patchedMembers(): Member[] {
   return members.filter((member) => !isOfStacks(member));
 }
 
+/** The engine's methods that code names. They are objects too, and may be given properties. */
+function mentionedMethods(isMentioned: (key: string) => boolean): object[] {
+  const methods: object[] = [];
+  for (const holder of HOLDERS) {
+    for (const key of isWrittenByNode(holder) ? [] : holder.keys) {
+      if (typeof key !== 'string' || key === 'prototype' || key === 'constructor' || !isMentioned(key)) continue;
+      const value: unknown = holder.properties[key]!.value;
+      if (typeof value === 'function' && !Object.hasOwn(value, 'prototype') && hostPathOf(value)) methods.push(value);
+    }
+  }
+  return methods;
+}
+
 export function findPatches(isMentioned: (key: string) => boolean): BuiltInPatch[] {
-  return patchedMembers().map(({ holder: { object }, key }) => {
+  const places = patchedMembers().map(({ holder, key }): [object, Key] => [holder.object, key]);
+  for (const method of mentionedMethods(isMentioned)) {
+    const keys = ownKeys(method);
+    if (keys.length === 2 && keys[0] === 'length' && keys[1] === 'name') continue;
+    for (const key of new Set([...keys, 'length', 'name'])) places.push([method, key]);
+  }
+  return places.map(([object, key]) => {
     const property = getOwnPropertyDescriptor(object, key);
     const copy: object = Object.create(null);
     if (!property) return [object, key, copy];
@@ -204,6 +223,7 @@ export class BuiltInWatch {
       if (!this.#unreached.has(group)) this.#unreached.set(group, []);
       this.#unreached.get(group)!.push(new ObjectState(object));
     }
+    for (const method of mentionedMethods((key) => capture.names.has(key))) this.#watched.push(new ObjectState(method));
     this.#reach('syntax');
     this.#followCapture();
   }

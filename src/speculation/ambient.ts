@@ -31,7 +31,7 @@ export function ambientOf(capture: Capture): Ambient {
   );
   if (last?.facts.length === facts.length && facts.every((fact, at) => fact === last.facts[at])) return last.ambient;
   const ambient: Ambient = {
-    env: readsEnv ? { ...process.env } : (undefined as never),
+    env: readsEnv ? { ...process.env } : undefined,
     cwd: process.cwd(),
     argv: [...process.argv],
     timeZone: usesDates ? { name: process.env.TZ ?? timeZoneName(), sample: timeZoneSample() } : undefined,

@@ -1,7 +1,7 @@
 // The form of the table of effects, and the wrappers that tell guards what a built-in function is about to do.
 import { compileFunction } from 'node:vm';
 import { wrappers } from '../../heap/wrappers.js';
-import { READ, running, WRITE, type Guard, type Guarded } from '../guard.js';
+import { GUARDED_ARRAY, READ, running, WRITE, type Guard, type Guarded } from '../guard.js';
 import { NO_SITE } from '../messages.js';
 
 // A built-in takes any values, and a check reads them as the built-in would.
@@ -80,10 +80,12 @@ export function wrapAll(list: readonly (readonly [original: BuiltIn, effect: Eff
     if ('wrap' in effect) return 'undefined';
     constants += `const original${at}=list[${at}][0],check${at}=list[${at}][1].check;`;
     const parameters = Array.from({ length }, (_, index) => `p${index}`);
-    const body = `${CHECK_CODE[effect.when](`check${at}`)}return original${at}.apply(this,arguments)`;
+    const check = CHECK_CODE[effect.when](`check${at}`);
+    const isOfArray = effect.when !== 'always' && Reflect.get(Array.prototype, name) === list[at]![0];
+    const body = `${isOfArray ? `if(this.${GUARDED_ARRAY}||!isArray(this)){${check}}` : check}return original${at}.apply(this,arguments)`;
     return `{${JSON.stringify(name)}(${parameters}){${body}}}[${JSON.stringify(name)}]`;
   });
-  const code = `"use strict";const READ=read,WRITE=write;${constants}return[${methods.join(',\n')}]`;
+  const code = `"use strict";const READ=read,WRITE=write,{isArray}=Array;${constants}return[${methods.join(',\n')}]`;
   const compiled: BuiltIn[] = compileFunction(code, ['list', 'read', 'write'])(list, READ, WRITE);
   return list.map(([original, effect], at) => {
     const wrapper = 'wrap' in effect ? lookingLike(original, effect.wrap(original)) : compiled[at]!;
