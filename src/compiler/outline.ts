@@ -8,6 +8,7 @@ import { THIS_HANDLE, withoutEdits } from './site.js';
 import { ancestorsOf, contains, findNode, isFunction, isLoop, parseTree, thisOwnerOf, walk } from './syntax.js';
 import type { FunctionNode, Node, NodeOf, Tree } from './syntax.js';
 import { parseUnit, summarise, unitAt, withoutName, type Summary } from './unit.js';
+import { writesOf, type WriteSummary } from './writes.js';
 
 export interface Outline {
   readonly isModule: boolean;
@@ -22,6 +23,7 @@ export interface Outline {
 export interface FunctionOutline {
   readonly end: number;
   readonly summary: Summary;
+  readonly writes: WriteSummary;
   readonly isStrict: boolean;
   /** It is declared under a name that is later assigned, so in its own code that name may mean another function. */
   readonly isRenamed: boolean;
@@ -71,7 +73,7 @@ export function outlineOf(source: string): Outline | undefined {
 }
 
 /** The engine does not say which kind a script is. It counts as a module only if it can be nothing else. */
-function parseScript(source: string): Tree {
+export function parseScript(source: string): Tree {
   const isImportOrExport = ({ type }: Node): boolean => /^(Import|Export)/.test(type);
   if (/^\s*(import\s*[\w{*'"]|export[\s{*])|\bexport\s*\{[^{}]*\};?\s*(\/\/.*\s*)?$/m.test(source)) {
     try {
@@ -168,6 +170,7 @@ class Outliner {
     return {
       end: node.end,
       summary,
+      writes: writesOf(unit),
       isStrict: own.isStrict,
       isRenamed,
       inertArguments: isFunction(node) && canStopAtStart(node) ? node.params.length : -1,

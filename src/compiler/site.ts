@@ -8,9 +8,41 @@ export interface Clauses {
   readonly workers?: number;
   /** Variables, access paths and `package:name`. */
   readonly private?: readonly string[];
+  /** Variables and `package:name`. */
+  readonly perWorker?: readonly string[];
   readonly unchecked?: boolean;
   /** `--auto` marked the loop, from its text or from an earlier run's profile. Nothing is said if it stays serial. */
   readonly auto?: 'guessed' | 'hot';
+}
+
+export function splitItems(items: readonly string[]): { names: string[]; packages: string[] } {
+  const prefix = 'package:';
+  return {
+    names: items.filter((item) => !item.startsWith(prefix)),
+    packages: items.filter((item) => item.startsWith(prefix)).map((item) => item.slice(prefix.length)),
+  };
+}
+
+/** The part of a file that each worker runs for `perWorker`. */
+export interface SetUp {
+  readonly isModule: boolean;
+  /** The body of an async function that returns the `made` and the `shared` variables; missing if there is nothing to run. */
+  readonly code: string | undefined;
+  /** The variables that the clause names. */
+  readonly made: readonly string[];
+  /** Those that the code declares for their sake, and that the rest of the program uses too. */
+  readonly shared: readonly string[];
+  /** What the file imports from the named packages. */
+  readonly imports: readonly PackageImport[];
+  /** Why it cannot be run. It completes "The set-up …". */
+  readonly problem: string | undefined;
+}
+
+/** Without a `name`, it is the whole namespace. */
+export interface PackageImport {
+  readonly local: string;
+  readonly specifier: string;
+  readonly name?: string;
 }
 
 /** A variable that a marked loop uses and that outlives an iteration. */
@@ -42,6 +74,8 @@ export interface SiteDescriptor {
   /** False where the text shows that no iteration can take long. */
   readonly mayBeLong: boolean;
   readonly variables: readonly SiteVariable[];
+  /** `tapped` are the texts of the calls whose values the site is shown. */
+  readonly perWorker?: { readonly setUp: SetUp; readonly tapped: readonly string[] } | undefined;
   /** The text after `of`. */
   readonly iterable?: string;
   /** Why this loop can never run in parallel. */

@@ -1,21 +1,24 @@
 // Walks what some code can reach on the main thread: its variables, their objects, and the functions among those.
 // A method that no captured code names is left behind; a worker that meets its stand-in asks for it.
 import { types } from 'node:util';
+import { withPlainJson } from '../cache/plain-json.js';
 import type { Unit } from '../compiler/unit.js';
 import { Kind, type ShapeKey } from './graph.js';
-import { hostPathOf, isNative, isOfAnotherContext, noteLoadedModules, sourceOf } from './hosts.js';
+import { hostPathOf, isNative, noteLoadedModules, sourceOf } from './hosts.js';
 import { boundPartsOf } from './inspector.js';
-import { isModule, isRequire, MODULE_KEYS, MODULE_PROTOTYPE, modulesOf, restOfModule } from './modules.js';
+import { isModule, isRequire, MODULE_KEYS, MODULE_PROTOTYPE, modulesOf } from './modules.js';
 import { Origins, VALUE_EDGE, VariableEdge } from './origins.js';
+import type { PerWorker } from './per-worker.js';
+import { OverBudget, whyNotCopied } from './not-copied.js';
 import { classOf, hasClashingPrivates, readPrivateFields } from './private-fields.js';
 import { propertyKeysOf, type OwnKey } from './properties.js';
 import { recipeOf } from './recipes.js';
-import { LEFT_BEHIND, WAY_IN } from './snapshot.js';
-import { Closure, strictnessOf, mayMeanAnother, unitOf } from './units.js';
+import { LEFT_BEHIND, OF_EACH_WORKER, type Recipe } from './snapshot.js';
+import { Closure, strictnessOf, unitOf } from './units.js';
 import { ABSENT, orUnreadable, UNREADABLE, Variable, type Variables } from './variables.js';
-import { waysIn } from './wrappers.js';
 import { GraphWriter, PROTOTYPE_EDGE } from './writer.js';
 
+export { OverBudget };
 export { exportsOf } from './modules.js';
 
 export interface CaptureOptions {
@@ -25,6 +28,7 @@ export interface CaptureOptions {
   readonly private: readonly string[];
   /** Other code for workers to run as this function. */
   unitInPlaceOf?(fn: object): Unit | undefined;
+  readonly perWorker?: PerWorker | undefined;
   /** Its nodes are on the workers already. */
   readonly earlier?: Capture | undefined;
   readonly budget: { readonly ms: number; readonly bytes: number; readonly functions?: number | undefined };
@@ -36,7 +40,6 @@ export interface CapturedFunction {
   readonly variables: ReadonlyMap<string, Variable>;
 }
 
-export class OverBudget extends Error {}
 
 /** Among the methods, these stand for the names of functions that are held under none. */
 export const UNDER_SYMBOL = '<symbol>';
@@ -164,15 +167,15 @@ export class Capture extends GraphWriter {
     this.visits.push(this.walk);
     this.reached.push(id);
     const { functions = Infinity } = this.budget;
-    if (this.functions.length > functions) throw new OverBudget(`has more than ${functions} functions`);
+    if (this.functions.length > functions) throw new OverBudget(`has more than ${functions} functions`, this.nodes);
     if (id % 256 === 255) this.checkBudget();
   }
 
   checkBudget(): void {
     const { ms, bytes } = this.budget;
     if (this.size + this.nodes.length * BYTES_PER_NODE > bytes)
-      throw new OverBudget(`takes more than ${Math.round(bytes / 1e6)} MB`);
-    if (performance.now() > this.deadline) throw new OverBudget(`takes more than ${(ms / 1000).toFixed(1)} s to copy`);
+      throw new OverBudget(`takes more than ${Math.round(bytes / 1e6)} MB`, this.nodes);
+    if (performance.now() > this.deadline) throw new OverBudget(`takes more than ${(ms / 1000).toFixed(1)} s to copy`, this.nodes);
   }
 
   protected refuse(value: unknown, what: string): Kind {
@@ -214,6 +217,8 @@ export class Capture extends GraphWriter {
   }
 
   protected writeSpecial(value: object): Kind | undefined {
+    const recipe = this.options.perWorker?.recipeOf(value);
+    if (recipe) return this.#writeOwnOfWorker(recipe);
     if (typeof value === 'function') return this.#writeFunction(value);
     const prototype = Object.getPrototypeOf(value);
     if (prototype === Variable.prototype) return this.#writeVariable(value as Variable);
@@ -230,6 +235,13 @@ export class Capture extends GraphWriter {
     const owner = Object.hasOwn(value, 'constructor') ? classOf(value) : undefined;
     if (owner && !owner.unit.uses.refusal) return this.#writeClassPrototype(value, owner.Class);
     return prototype === Object.prototype ? undefined : this.#writeConstructed(value, hostPathOf(prototype));
+  }
+
+  #writeOwnOfWorker(recipe: Recipe): Kind {
+    this.#waitingIds.delete(this.current);
+    this.tape.value(OF_EACH_WORKER);
+    this.tape.value(withPlainJson(() => JSON.stringify(recipe)));
+    return Kind.Opaque;
   }
 
   #writeVariable(variable: Variable): Kind {
@@ -257,19 +269,13 @@ export class Capture extends GraphWriter {
   }
 
   #writeFunction(fn: object): Kind {
-    if (waysIn.has(fn)) return this.refuse(fn, WAY_IN);
-    if (fn === restOfModule) return this.refuse(fn, "the module loader's own state");
     if (this.#waitingIds.has(this.current)) return this.refuse(fn, LEFT_BEHIND);
     if (isRequire(fn)) return this.#writeRequire(fn);
-    if (isOfAnotherContext(fn)) return this.refuse(fn, 'a function from another context');
+    const whyNot = whyNotCopied(fn, this.variables, this.options.perWorker);
+    if (whyNot) return this.refuse(fn, whyNot);
     const unit = unitOf(fn);
-    if (unit?.uses.refusal) return this.refuse(fn, `a function that ${unit.uses.refusal}`);
-    if (unit?.isClass && !ownsPrototype(fn))
-      return this.refuse(fn, 'a class whose prototype names another constructor');
     if (unit) {
       const scope = this.variables.scopeOf(fn);
-      if (unit.uses.variables.size > 0 && scope.isOfNode) return this.refuse(fn, 'a function that is part of Node');
-      if (mayMeanAnother(fn, unit, scope)) return this.refuse(fn, 'a function whose own name may mean another');
       const strict = this.#isMethodOfClass(fn) || strictnessOf(fn, scope);
       return this.#writeClosure(new Closure(this.options.unitInPlaceOf?.(fn) ?? unit, scope, strict), fn);
     }
@@ -327,12 +333,6 @@ export class Capture extends GraphWriter {
     this.tape.value(bySpecifier, VALUE_EDGE);
     return Kind.Require;
   }
-}
-
-/** A worker's copy of a class comes with its prototype, which therefore must travel as that class's. */
-function ownsPrototype(Class: object): boolean {
-  const { prototype } = Class as { prototype: object };
-  return hostPathOf(prototype) === undefined && classOf(prototype)?.Class === Class;
 }
 
 const CONSTANT_GLOBAL = /^(undefined|NaN|Infinity)$/;

@@ -17,6 +17,7 @@ export type Lists = Pick<Snapshot, 'patches' | 'weakEntries'>;
 
 /** Finds all that the roots lead to. Returns the nodes of the lists that the snapshot needs beside them. */
 export function completeCapture(capture: Capture, known?: KnownPatches): Lists {
+  if (capture.options.perWorker) capture.root(capture.options.perWorker.shared, 'perWorker');
   capture.drain();
   let patches: number;
   let namesBefore: number;

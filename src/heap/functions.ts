@@ -30,10 +30,12 @@ export class FunctionWriter {
   ) {}
 
   /** Those of the functions from this node on, with the codes that no earlier one has. */
-  functionsFrom(firstId: number): Pick<Snapshot, 'functions' | 'codes'> {
+  functionsFrom(firstId: number): Pick<Snapshot, 'functions' | 'codes' | 'perWorker'> {
     const known = this.codes.length;
     const functions = this.capture.functions.filter(({ id }) => id >= firstId).map((each) => this.#recordOf(each));
-    return { functions, codes: this.codes.slice(known).map(({ code }) => code.request) };
+    const { perWorker } = this.capture.options;
+    const plan = perWorker && { perWorker: perWorker.planFor(this.capture.find(perWorker.shared)!) };
+    return { functions, codes: this.codes.slice(known).map(({ code }) => code.request), ...plan };
   }
 
   /** Of all the variables. */
@@ -49,6 +51,11 @@ export class FunctionWriter {
       cells.push({ id, name: variable.name, state: stateOf(variable), frozen });
     }
     return cells;
+  }
+
+  #tappedIn(id: number): Set<string> | undefined {
+    const { options, functions } = this.capture;
+    return options.perWorker && new Set(id === functions[0]!.id ? options.perWorker.clause.tapped : []);
   }
 
   #isCell(variable: Variable): boolean {
@@ -69,7 +76,7 @@ export class FunctionWriter {
     if (!variants.has(variant)) {
       variants.set(variant, codes.length);
       const guarding = { cells, ownClasses, unwatched, reads: options.reads, flushesOnce: options.flushesOnce };
-      codes.push({ closure, code: codeOf(closure, names, guarding, codes.length) });
+      codes.push({ closure, code: codeOf(closure, names, { ...guarding, tapped: this.#tappedIn(id) }, codes.length) });
     }
     const holders = [...(capture.holders.get(id) ?? [])].filter((holder) => capture.nodes[holder] !== undefined);
     return {

@@ -153,20 +153,26 @@ function stepInto(fn: object, count: number, expression: string): { value: unkno
   return found;
 }
 
-const scriptUrls = new Map<string, string>();
+const urlsById = new Map<string, string>();
 
 /** The path or URL of a script. The first question takes tens of milliseconds. */
 export function urlOfScript(id: string): string | undefined {
-  if (!scriptUrls.has(id)) {
-    if (!session) connect();
-    scriptUrls.set(id, '');
-    // The debugger lists every script as it is enabled.
-    session!.on('Debugger.scriptParsed', ({ params }) => scriptUrls.set(params.scriptId, params.url));
-    post('Debugger.enable');
-    post('Debugger.disable');
-    session!.removeAllListeners('Debugger.scriptParsed');
+  if (!urlsById.has(id)) {
+    urlsById.set(id, '');
+    scriptUrls();
   }
-  return scriptUrls.get(id) || undefined;
+  return urlsById.get(id) || undefined;
+}
+
+/** Of all the scripts that have been compiled, in that order. */
+export function scriptUrls(): string[] {
+  if (!session) connect();
+  // The debugger lists every script as it is enabled.
+  session!.on('Debugger.scriptParsed', ({ params }) => urlsById.set(params.scriptId, params.url));
+  post('Debugger.enable');
+  post('Debugger.disable');
+  session!.removeAllListeners('Debugger.scriptParsed');
+  return [...urlsById].sort(([a], [b]) => Number(a) - Number(b)).map(([, url]) => url);
 }
 
 export function scriptIdOf(fn: object): string | undefined {

@@ -10,7 +10,7 @@ const CHARACTERS_WITHOUT_THREAD = 24_000;
 /** Of a package's files that no capture has asked for, this much is parsed ahead: about half a second. */
 const CHARACTERS_AHEAD = 600_000;
 /** Parsing takes about a hundred times the text's memory. */
-const LONGEST_SCRIPT = 4_000_000;
+export const LONGEST_SCRIPT = 4_000_000;
 /** The main thread cannot see the other one die while it runs a loop. */
 const GIVE_UP_MS = 60_000;
 

@@ -5,7 +5,7 @@ import { HANDLE_PREFIX } from '../compiler/site.js';
 import { compiledFiles, packageIn } from './compiled.js';
 import { scriptIdOf, urlOfScript } from './inspector.js';
 import { intrinsic } from './intrinsics.js';
-import { outlineFor } from './outlines.js';
+import { LONGEST_SCRIPT, outlineFor } from './outlines.js';
 import { editedTextOf } from './wrappers.js';
 
 export class Script {
@@ -48,6 +48,10 @@ export class Script {
     const isLikely = (): boolean =>
       /\bprimordials\b|\binternalBinding\(|require\('internal\//.test(this.source ?? 'primordials');
     return (this.#isOfNode ??= isLikely() && /^node:(?!events$|internal\/(validators|util)$)/.test(this.file ?? ''));
+  }
+
+  get isTooLongToParse(): boolean {
+    return (this.source?.length ?? 0) > LONGEST_SCRIPT;
   }
 
   /** Whether its top level has run once, and no more. */

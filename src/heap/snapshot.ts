@@ -1,4 +1,5 @@
 // What a worker is sent of the program's state.
+import type { SetUp } from '../compiler/site.js';
 import type { Graph, GraphDelta } from './graph.js';
 
 export interface FunctionRecord {
@@ -35,7 +36,27 @@ export interface Snapshot {
   readonly fingerprints: Readonly<Record<string, string>>;
   /** The nodes of which each worker changes its own copy. */
   readonly privateIds: Uint32Array;
+  readonly perWorker?: PerWorkerPlan | undefined;
 }
+
+/** What a worker loads and runs before it reads a snapshot that was taken under `perWorker`. */
+export interface PerWorkerPlan {
+  /** As the user wrote it. */
+  readonly clause: string;
+  /** The packages' files that the main thread has loaded, in that order. */
+  readonly modules: readonly { readonly file: string; readonly isCommonJs: boolean }[];
+  /** The last is that of the loop's own file. */
+  readonly setUps: readonly (SetUp & { readonly file: string })[];
+  /** The node of a list of that one's shared variables, as the main thread has them. */
+  readonly shared: number;
+  readonly tapped: readonly string[];
+  readonly argv: readonly string[];
+}
+
+/** How a worker finds its own value: by a path from a file's exports, from a variable that it made, or from an import. */
+export type Recipe = ({ readonly file: string } | { readonly made: string } | { readonly imported: string }) & {
+  readonly path: readonly string[];
+};
 
 /** Brings a worker's heap up to date. Its functions and cells are new ones, and use the snapshot's codes. */
 export interface SnapshotDelta extends Omit<Snapshot, 'graph' | 'codes' | 'fingerprints'> {
@@ -44,6 +65,8 @@ export interface SnapshotDelta extends Omit<Snapshot, 'graph' | 'codes' | 'finge
 
 /** What a method that no captured code names is said to be. */
 export const LEFT_BEHIND = 'a method that was left behind';
+/** Such a node's record goes on with its `Recipe`, as JSON. */
+export const OF_EACH_WORKER = 'a value that each worker has of its own';
 export const WAY_IN = 'a library call or a declared task';
 
 /** The file that a snapshot's code is said to be in. */

@@ -5,6 +5,7 @@ import type { Strictness } from '../compiler/instrument/index.js';
 import type { FunctionOutline } from '../compiler/outline.js';
 import { unitTextOf } from '../compiler/load/private-fields.js';
 import { parseUnit, unitFrom, withoutName, type Unit, type Uses } from '../compiler/unit.js';
+import { rememberWrites } from '../compiler/writes.js';
 import { isNative } from './hosts.js';
 import { definitionOf } from './scripts.js';
 import { orUnreadable, UNREADABLE, type Scope } from './variables.js';
@@ -47,6 +48,7 @@ export function unitOf(fn: object): Unit | undefined {
   if (!unitsByOutline.has(outline)) {
     const source = unitTextOf(editedTextOf(fn));
     unitsByOutline.set(outline, unitFrom(outline.isRenamed ? withoutName(source) : source, outline.summary));
+    rememberWrites(unitsByOutline.get(outline)!, outline.writes);
   }
   return unitsByOutline.get(outline);
 }

@@ -64,8 +64,6 @@ export class Variable {
 export interface Scope {
   variable(name: string): Variable;
   readonly facts: (Pick<FileFacts, 'strict'> & Partial<FileFacts>) | undefined;
-  /** Node's own code leads to the whole of its insides, and ends in native functions. */
-  readonly isOfNode?: boolean;
 }
 
 const UNKNOWN_VARIABLE: Access = { isAmbiguous: true, mayOpen: false, open: () => undefined };
@@ -149,9 +147,6 @@ export class Variables {
         get file() {
           return scriptOf(fn).file ?? '';
         },
-      },
-      get isOfNode() {
-        return scriptOf(fn).isOfNode;
       },
     };
   }

@@ -23,6 +23,7 @@ export function setbackOfStop(speculation: Speculation, stop: Exclude<Stop, { ki
       return { cause: 'exit', extent: 'exit', explain: () => ({ code: 'unsupported-loop', message }) };
     }
     case 'refused':
+      if (stop.code === 'per-worker-failed') throw new Refusal(explainStop(speculation, stop));
       return {
         cause: `${stop.code} ${stop.site} ${speculation.capture.origins.groups[stop.id ?? -1]}`,
         extent: stop.spoilsHeap ? 'round' : 'iteration',

@@ -54,7 +54,7 @@ export class Speculation {
     readonly knowledge: Knowledge,
     public terms: SnapshotTerms,
   ) {
-    const options = { methods: knowledge.methods, private: terms.private, budget: this.#budget };
+    const options = { methods: knowledge.methods, private: terms.private, perWorker: terms.perWorker, budget: this.#budget };
     const unitInPlaceOf = (fn: object): Unit | undefined => this.plan?.unitInPlaceOf(fn);
     this.capture = new ResidentCapture(subject.variables, { ...options, unitInPlaceOf });
     this.#buffers = new BufferCopies(this.capture, terms.sharesMemory);
@@ -174,6 +174,8 @@ export class Speculation {
     const { code } = subject;
     const closure = 'body' in code ? plan!.closure(code.scope, code.strict) : undefined;
     if (closure?.uses.refusal) refuse('unsupported-loop', `The body ${closure.uses.refusal}.`);
+    const problem = this.terms.perWorker?.refresh('fn' in code ? code.fn : undefined);
+    if (problem) refuse('per-worker-failed', problem);
     capture.startWalk(this.#budget, closure && !this.terms.onlyRoot ? containersOf(closure) : new Set());
     withinBudget(() => {
       const body = capture.root(closure ?? (code as { fn: object }).fn, 'the callback');

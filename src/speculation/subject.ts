@@ -3,6 +3,7 @@ import { spareBytes } from '../backends/capacity.js';
 import type { Body } from '../compiler/body.js';
 import type { Strictness } from '../compiler/instrument/index.js';
 import { OverBudget, type Capture, type CaptureOptions } from '../heap/capture.js';
+import type { PerWorker } from '../heap/per-worker.js';
 import type { Scope, Variables } from '../heap/variables.js';
 import { refuse } from '../runtime/refusal.js';
 import type { Payload, Work } from '../tracking/messages.js';
@@ -22,6 +23,8 @@ export interface Subject {
 export interface SnapshotTerms {
   readonly origin: Origin;
   readonly private: readonly string[];
+  /** The same object for every round of a loop or a call. */
+  readonly perWorker?: PerWorker | undefined;
   readonly unchecked: boolean;
   readonly awaits: boolean;
   readonly sharesMemory: boolean;
@@ -42,6 +45,6 @@ export function withinBudget<Result>(capture: () => Result): Result {
     return capture();
   } catch (error) {
     if (!(error instanceof OverBudget)) throw error;
-    return refuse('snapshot-too-large', `What the code can reach ${error.message}.`);
+    return refuse('snapshot-too-large', `What the code can reach ${error.message}.${error.advice}`);
   }
 }

@@ -1,4 +1,5 @@
 // The rounds of one marked loop or library call. Each chunk is a transaction on a snapshot that the workers keep.
+import type { KnownItem } from '../heap/digest.js';
 import { CodeNotReady, isCodeReady, withoutWaiting } from '../heap/outlines.js';
 import { Outdated } from '../heap/resident.js';
 import type { Tape } from '../heap/tape.js';
@@ -43,6 +44,8 @@ export interface TransactionTerms extends Omit<SnapshotTerms, 'sharesMemory' | '
 class Sent {
   readonly broadcast: Broadcast;
   version = 0;
+  /** Under `perWorker`: the payload's first iteration, which the main thread runs and each worker repeats. */
+  knownItem: KnownItem | undefined;
   #deltas: Delta[] = [];
   /** The version that each worker is known to have. */
   readonly #versions = new Map<number, number>();
@@ -83,7 +86,7 @@ export class Transactions {
 
   constructor(readonly knowledge: Knowledge) {}
 
-  /** `batchOf` may be called twice. Undefined if its batch is empty, or its code is still being analysed. Throws a Refusal. */
+  /** `batchOf` may be called twice. Undefined if its batch is empty, its code is still being analysed, or the main thread must run the first iteration. Throws a Refusal. */
   round(
     batchOf: (variables: Variables) => Batch,
     request: RoundRequest,
@@ -102,7 +105,9 @@ export class Transactions {
       if (batch.count === 0) return undefined;
       const bringUpToDate = (): boolean => this.#bringUpToDate(batch, terms, pool);
       const isFresh = request.mayWait ? bringUpToDate() : withoutWaiting(bringUpToDate);
-      return new TransactionRound(batch, this.#speculation!, this.#sent!, terms, isFresh);
+      const wasRecording = terms.perWorker?.stopRecording() ?? false;
+      if (isFresh && terms.perWorker) return void (this.#sent!.knownItem = terms.perWorker.startRecording());
+      return new TransactionRound(batch, this.#speculation!, this.#sent!, terms, isFresh || wasRecording);
     } catch (error) {
       const wasUpdating = this.#speculation !== undefined;
       this.release();
@@ -165,6 +170,7 @@ class TransactionRound implements Round<ChunkValue> {
         slices: sent.sliced?.slicesFor(range),
         limitMs,
         suspectAfterMs,
+        knownItem: sent.knownItem,
       },
     };
   }

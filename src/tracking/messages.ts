@@ -2,6 +2,7 @@
 import type { CounterValues } from '../compiler/header.js';
 import type { ArrayMethod } from '../compiler/site.js';
 import type { Writes } from '../compiler/writes.js';
+import type { KnownItem } from '../heap/digest.js';
 import type { Kind, Graph, Part } from '../heap/graph.js';
 import type { Snapshot, SnapshotDelta } from '../heap/snapshot.js';
 import type { Tape } from '../heap/tape.js';
@@ -116,6 +117,7 @@ export interface TransactionInput {
   readonly limitMs?: number | undefined;
   /** Given once a chunk has been overdue. This one then stops after so long, and says what it has read. */
   readonly suspectAfterMs?: number | undefined;
+  readonly knownItem?: KnownItem | undefined;
 }
 
 export interface PastOutcome {
@@ -223,6 +225,7 @@ export type RefusalCode =
   | 'unsupported-loop'
   | 'ordered-flows-back'
   | 'changed-counter'
+  | 'per-worker-failed'
   | 'carried-dependence';
 
 /** Why the iteration after a chunk's last could not run on a worker. */

@@ -1,6 +1,7 @@
 // An entry that is long enough to think about, as the driver's workload. The driver's steps are carried out here,
 // but for running iterations, for which the serial loop is resumed.
 import { fail, ParforError, type Code, type Diagnostic } from '../../diagnostics/index.js';
+import type { PerWorker } from '../../heap/per-worker.js';
 import { reasonOf } from '../../runtime/fallback.js';
 import { poolFor, type Pool } from '../../runtime/pool/index.js';
 import { refuse } from '../../runtime/refusal.js';
@@ -145,11 +146,12 @@ export class DrivenEntry implements Workload<ChunkValue> {
       {
         origin: { file, line },
         private: clauses.private ?? [],
+        perWorker: clauses.perWorker && (state.perWorker ??= newPerWorker(state)),
         unchecked: !!clauses.unchecked,
         awaits,
         random: seeded && { seed: seeded.seed, offset: done },
         before: done,
-        slices: this.#placement.isCluster,
+        slices: this.#placement.isCluster && !clauses.perWorker,
         obstacle: () => (this.#isQuiet ? undefined : this.#restlessness()),
       },
     );
@@ -166,6 +168,11 @@ export class DrivenEntry implements Workload<ChunkValue> {
     const message = `The body awaits, and ${pending ? `a ${pending} is pending` : 'other code runs'} meanwhile.`;
     return { cause: 'restless', extent: 'round', explain: () => ({ code: 'other-work-pending', message }) };
   }
+}
+
+function newPerWorker(state: LoopState): PerWorker {
+  const { perWorkerOfLoop } = require('../../speculation/per-worker.js') as typeof import('../../speculation/per-worker.js');
+  return perWorkerOfLoop(state.descriptor, () => state.readers);
 }
 
 function placementOf({ descriptor: { clauses } }: LoopState): Placement {

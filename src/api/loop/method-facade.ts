@@ -37,13 +37,14 @@ export function facadeFor(state: LoopState, method: ArrayMethod, receiver: unkno
 
 function run(state: LoopState, method: ArrayMethod, builtIn: Method, receiver: object, values: unknown[]): unknown {
   const at = method === 'from' ? 1 : 0;
-  const callback = values[at] as Method;
+  const given = values[at] as Method;
+  const callback = state.descriptor.perWorker ? recording(state, given) : given;
   const list = (method === 'from' ? values[0] : receiver) as ArrayLike<unknown>;
   const thisValue = method === 'reduce' ? undefined : values[at + 1];
   const length = method === 'from' ? undefined : list.length;
   const call: MethodCall = {
     method,
-    callback,
+    callback: given,
     list,
     receiver,
     thisValue,
@@ -84,4 +85,12 @@ function run(state: LoopState, method: ArrayMethod, builtIn: Method, receiver: o
   } finally {
     entry.leave();
   }
+}
+
+function recording(state: LoopState, callback: Method): Method {
+  return function (...values) {
+    const result = callback.apply(this, values);
+    state.perWorker?.recorder?.noteResult(result);
+    return result;
+  };
 }

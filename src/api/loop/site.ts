@@ -51,6 +51,17 @@ export class Site extends LoopState {
     return new IteratedEntry(this, source);
   }
 
+  /** Under `perWorker`: how to read the variables of its set-up. */
+  seeing(readers: LoopState['readers']): this {
+    this.readers = readers;
+    return this;
+  }
+
+  tap<Value>(text: string, value: Value): Value {
+    this.perWorker?.recorder?.note(text, value);
+    return value;
+  }
+
   keysOf(object: unknown): KeyList {
     return new KeyList(object);
   }

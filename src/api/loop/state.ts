@@ -1,6 +1,7 @@
 // What is known of one marked loop, over all its entries.
 import type { SiteDescriptor } from '../../compiler/site.js';
 import { displayPath, EXIT_STRICT, fail, warn, type Code, type Diagnostic } from '../../diagnostics/index.js';
+import type { PerWorker } from '../../heap/per-worker.js';
 import { settings } from '../../settings/index.js';
 import { tracer } from '../../report/index.js';
 import { addLoopRecord, type LoopRecord } from '../../report/report.js';
@@ -32,6 +33,9 @@ export class LoopState {
   readonly name: string;
   /** Entries before this one run serially. */
   serialUntil = 0;
+  /** Made for the first round of a loop that has the clause. */
+  perWorker: PerWorker | undefined;
+  readers: Readonly<Record<string, () => unknown>> = {};
   #fallbacks = 0;
 
   constructor(readonly descriptor: SiteDescriptor) {

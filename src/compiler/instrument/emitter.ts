@@ -18,6 +18,8 @@ export interface Instrumentation {
   readonly ownClasses: ReadonlySet<string>;
   /** The outer variables that hold typed arrays which nothing watches. */
   readonly unwatched: ReadonlySet<string>;
+  /** Given under `perWorker`: the texts of the calls whose values are compared with the main thread's. */
+  readonly tapped?: ReadonlySet<string> | undefined;
   /** A number by which a worker can name this place. */
   siteOf(node: Node): number;
 }

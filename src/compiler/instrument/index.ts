@@ -4,6 +4,7 @@ import type { Node } from '../syntax.js';
 import type { Unit } from '../unit.js';
 import { declarationOfPrivates, newInstanceCheck } from './classes.js';
 import { Emitter, type Instrumentation, type Strictness } from './emitter.js';
+import { withHandOver } from './hand-over.js';
 import { HOOKS, READ, WRITE } from './names.js';
 import { applyRules, declaredNameOf } from './rules.js';
 
@@ -15,7 +16,7 @@ export type { Emitter, Instrumentation, Strictness };
  */
 export function instrument(unit: Unit, variables: readonly string[], options: Instrumentation): string {
   const names = variables.map(declaredNameOf);
-  const emitter = new Emitter(unit, options, applyRules, [...names, READ, WRITE]);
+  const emitter = new Emitter(unit, options, options.tapped ? withHandOver(applyRules, options.tapped) : applyRules, [...names, READ, WRITE]);
   const value = emitUnit(emitter);
   const keys = [...emitter.privateNames].map(
     (name) => `const ${emitter.privateKey(name)}=${HOOKS}.privateKey(${JSON.stringify(`#${name}`)});`,

@@ -1,9 +1,9 @@
-// The clauses after a marker: `schedule(tss) private(cache, package:terser) workers(2) unchecked`.
+// The clauses after a marker: `schedule(tss) private(cache, package:terser) perWorker(md) workers(2) unchecked`.
 import { closest, distance } from 'fastest-levenshtein';
 import { parseSchedule } from '../../settings/schedule.js';
 import type { Clauses } from '../site.js';
 
-const NAMES = ['schedule', 'workers', 'private', 'unchecked'];
+const NAMES = ['schedule', 'workers', 'private', 'perWorker', 'unchecked'];
 const CLAUSE = /^([^\s(),]+)\s*(?:\(([^()]*)\))?[\s,]*/;
 const PRIVATE_ITEM = /^(package:(@[\w.-]+\/)?[\w.-]+|[\p{ID_Start}_$][\p{ID_Continue}$]*(\.#?[\p{ID_Continue}$]+)*)$/u;
 
@@ -13,8 +13,8 @@ export function parseClauses(text: string): Clauses {
   for (let rest = text.trim(); rest !== '';) {
     const [whole, written = '', inside] = CLAUSE.exec(rest) ?? [];
     if (!whole) throw new Error(`Cannot read a clause at ${JSON.stringify(rest)}: check its brackets.`);
-    const name = written.toLowerCase();
-    if (name in clauses && name !== 'private') throw new Error(`The clause ${name} is given twice.`);
+    const name = NAMES.find((each) => each.toLowerCase() === written.toLowerCase()) ?? written.toLowerCase();
+    if (name in clauses && name !== 'private' && name !== 'perWorker') throw new Error(`The clause ${name} is given twice.`);
     clauses = { ...clauses, ...parseClause(name, inside?.trim(), clauses) };
     rest = rest.slice(whole.length);
   }
@@ -41,7 +41,15 @@ function parseClause(name: string, inside: string | undefined, earlier: Clauses)
     return { workers: Number(inside) };
   }
   const items = inside.split(',').map((item) => item.trim());
+  if (name === 'perWorker') return { perWorker: [...(earlier.perWorker ?? []), ...checkPerWorkerItems(items)] };
   const bad = items.find((item) => !PRIVATE_ITEM.test(item));
   if (bad !== undefined) throw new Error(`private(…) takes variables and package:name, not ${JSON.stringify(bad)}.`);
   return { private: [...(earlier.private ?? []), ...items] };
+}
+
+/** Throws an Error whose message says what is wrong. */
+export function checkPerWorkerItems(items: readonly string[]): readonly string[] {
+  const bad = items.find((item) => !PRIVATE_ITEM.test(item) || (!item.startsWith('package:') && item.includes('.')));
+  if (bad !== undefined) throw new Error(`perWorker takes variables and package:name, not ${JSON.stringify(bad)}.`);
+  return items;
 }

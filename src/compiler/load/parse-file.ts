@@ -37,6 +37,8 @@ function parseAroundMarks(module: ModuleToRewrite): ParsedFile | undefined {
     hidden = hidden.filter((span) => !isInLoop(span));
     parsed = parseWithout(module, hidden);
   }
+  // Its set-up is cut out of the tree.
+  if (parsed.marked.some(({ clauses }) => clauses.perWorker)) return undefined;
   noteHiddenUses(parsed, module.code, hidden);
   return parsed;
 }

@@ -19,8 +19,9 @@ export interface LoopContext extends FileContext {
 
 export function writeSerialLoop(context: LoopContext, marked: Marked, index: number): void {
   const { tree, edits } = context;
-  const site = `(__pf_site${index}??=__parfor.site(__pf_describe${index}()))`;
+  let site = `(__pf_site${index}??=__parfor.site(__pf_describe${index}()))`;
   const { descriptor, access } = describeSite(context, marked);
+  if (descriptor.perWorker) site = perWorkerCode().writePerWorker(context, marked, descriptor.perWorker, site, `__pf_site${index}`);
   const describe = `function __pf_describe${index}(){return${literal(descriptor)}}`;
   edits.insert(tree.text.length, `\n;var __pf_site${index};${describe}`);
 
@@ -63,6 +64,10 @@ function lastOptionalLink({ callee }: NodeOf<'CallExpression'>): Node | undefine
   return undefined;
 }
 
+function perWorkerCode(): typeof import('./per-worker.js') {
+  return require('./per-worker.js');
+}
+
 export function describeSite(
   context: FileContext & { file: string },
   marked: Marked,
@@ -70,7 +75,7 @@ export function describeSite(
   const { tree, scopes, file } = context;
   const around = [...ancestorsOf(tree, marked.statement)];
   const scope = around.map((node) => scopes.scopeOpenedBy(node)).find(Boolean);
-  const common = { file, line: marked.line, clauses: marked.clauses, strict: scope?.isStrict ?? false };
+  const common = { file, line: marked.line, clauses: marked.clauses, perWorker: marked.clauses.perWorker && perWorkerCode().describePerWorker(context, marked), strict: scope?.isStrict ?? false };
   const matchRefusal = readsEarlierMatch(tree) ? LAST_MATCH_REFUSAL : undefined;
   if ('call' in marked) {
     const source = textOf(tree, (marked.call.callee as NodeOf<'MemberExpression'>).object);

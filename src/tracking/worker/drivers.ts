@@ -7,6 +7,7 @@ import { NO_SITE, type CounterRecord, type ItemsRecord, type Work } from '../mes
 import { entriesOf } from '../stores.js';
 import type { Cursor } from './cursor.js';
 import { isEngineError } from './hooks.js';
+import { underPerWorker } from './snapshot-reader.js';
 
 type Body = (this: unknown, ...values: unknown[]) => unknown;
 type WorkOf<Kind extends Work['kind']> = Extract<Work, { kind: Kind }>;
@@ -89,6 +90,7 @@ export function driveMethod({ body, method, values, offset }: WorkOf<'method'>, 
     if (method !== 'reduce')
       result = method === 'from' ? callback.call(receiver, item, index) : callback.call(receiver, item, index, list);
     if (method === 'reduce' || method === 'forEach') continue;
+    underPerWorker.runner?.recorder?.noteResult(result);
     if (method === 'filter') result = !!result;
     // The master uses a result only after the chunk's writes, so nothing about it may be left to do then.
     else if (elementType !== undefined && typeof result !== elementType) transaction.leave();

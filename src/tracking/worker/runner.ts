@@ -25,8 +25,11 @@ import { withTrial } from './trial.js';
 /** A library call's chunk brings items. */
 type Input = ChunkItems | TransactionInput;
 
-export function open(payload: Payload): Runner<Input> {
-  return withTrial(payload, new TransactionRunner(payload));
+export async function open(payload: Payload): Promise<Runner<Input, unknown>> {
+  const openRunner = (): TransactionRunner => new TransactionRunner(payload);
+  if (!payload.snapshot.perWorker) return withTrial(payload, openRunner());
+  const { openPerWorker } = require('./per-worker.js') as typeof import('./per-worker.js');
+  return withTrial(payload, (await openPerWorker(payload, openRunner)) as Runner<Input, ChunkValue>);
 }
 
 interface ChunkEnd {

@@ -3,10 +3,11 @@ import { compileFunction } from 'node:vm';
 import { rememberByText } from '../../cache/by-text.js';
 import { FACTORY_PARAMETERS } from '../../compiler/instrument/names.js';
 import { instrumentAll } from '../../heap/code.js';
+import type { Recorder } from '../../heap/digest.js';
 import { Kind } from '../../heap/graph.js';
 import { hostAt, isGuardedPath } from '../../heap/hosts.js';
 import { readWhole } from '../builtins/wrap.js';
-import { WORKER_FILE, type FunctionRecord, type Snapshot } from '../../heap/snapshot.js';
+import { OF_EACH_WORKER, WORKER_FILE, type FunctionRecord, type Recipe, type Snapshot } from '../../heap/snapshot.js';
 import type { StandIns } from '../effects/stand-ins.js';
 import { chunk, MADE, READ, WHOLE, WRITE } from '../guard.js';
 import { entriesOf } from '../stores.js';
@@ -23,6 +24,9 @@ const factoryOf = rememberByText(64_000_000, (code): Factory => {
   const compiled = compileFunction(code, FACTORY_PARAMETERS, { filename: WORKER_FILE });
   return compiled(WRITE, READ, WHOLE, MADE, hooks);
 });
+
+/** The last runner under `perWorker` to have been opened or given a chunk. */
+export const underPerWorker: { runner?: { valueFor(recipe: Recipe): unknown; readonly recorder: Recorder | undefined } } = {};
 
 const { setPrototypeOf, getPrototypeOf } = Object;
 
@@ -94,8 +98,12 @@ export class SnapshotReader extends GuardingReader {
         return this.#cells.get(id) ?? tape.value();
       case Kind.Earlier:
         return this.heap.nodes[tape.word()];
-      default:
-        return opaque(tape.value() as string, tape.value() as string, id + this.shift);
+      default: {
+        const [what, detail] = [tape.value() as string, tape.value() as string];
+        if (what !== OF_EACH_WORKER) return opaque(what, detail, id + this.shift);
+        const own = underPerWorker.runner!.valueFor(JSON.parse(detail) as Recipe);
+        return own ?? opaque("something that the worker's own package lacks", 'function', id + this.shift);
+      }
     }
   }
 

@@ -34,6 +34,8 @@ export class Transaction implements Chunk, Effects {
   readonly log: TapeWriter;
   readonly newFolders = new Map<string, string>();
   readonly onMaster: OnMaster | undefined;
+  /** They may still write, or stop the chunk. */
+  readonly beforeFinishing: (() => void)[] = [];
   readonly #writer: OutcomeWriter;
   readonly #touched: Tracked[] = [];
   readonly #dirty: Tracked[] = [];
@@ -189,6 +191,7 @@ export class Transaction implements Chunk, Effects {
   }
 
   finish(): Outcome {
+    for (const step of this.beforeFinishing) step();
     this.#escapes?.end();
     this.#flushText();
     this.#writer.flushLast(() => this.#flushTrackers());
