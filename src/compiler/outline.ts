@@ -75,7 +75,8 @@ export function outlineOf(source: string): Outline | undefined {
 /** The engine does not say which kind a script is. It counts as a module only if it can be nothing else. */
 export function parseScript(source: string): Tree {
   const isImportOrExport = ({ type }: Node): boolean => /^(Import|Export)/.test(type);
-  if (/^\s*(import\s*[\w{*'"]|export[\s{*])|\bexport\s*\{[^{}]*\};?\s*(\/\/.*\s*)?$/m.test(source)) {
+  // Any other module fails early as a script, but a bundle has its exports at the end.
+  if (/(^|[;}\n])export ?\{/.test(source)) {
     try {
       const tree = parseTree(source, 'module');
       if (tree.program.body.some(isImportOrExport)) return tree;
@@ -173,7 +174,7 @@ class Outliner {
       writes: writesOf(unit),
       isStrict: own.isStrict,
       isRenamed,
-      inertArguments: isFunction(node) && canStopAtStart(node) ? node.params.length : -1,
+      inertArguments: isFunction(node) && canStopAtStart(node, text) ? node.params.length : -1,
       hasThisHandle: typeof handle === 'object' && contains(owner, blockOf(handle.scope)),
       bindings: variables.map((variable) => (typeof variable === 'number' ? variable : this.#bindingIdOf(variable))),
       shadowed: names.filter((name) => declaresInOwnCode(own, name)),
@@ -275,9 +276,9 @@ function declaresInOwnCode(scope: Scope, name: string): boolean {
 }
 
 /** The debugger stops before every statement but a class's declaration. */
-function canStopAtStart(fn: FunctionNode): boolean {
+function canStopAtStart(fn: FunctionNode, text: string): boolean {
   const isClass = ({ type }: Node): boolean => type === 'ClassDeclaration';
-  return !fn.generator && fn.params.every(isInert) && !findNode(fn, isClass, true);
+  return !fn.generator && fn.params.every(isInert) && !(text.includes('class') && findNode(fn, isClass, true));
 }
 
 /** Whether binding an empty array to the parameter runs none of the program's code. */

@@ -30,11 +30,15 @@ function parseAroundMarks(module: ModuleToRewrite): ParsedFile | undefined {
   const marks = placesOfMarks(module);
   const spans = marks && hideableSpans(module.code);
   if (!spans) return undefined;
-  let hidden = outermost(spans.filter((span) => !marks.some((mark) => overlap(mark, span))));
+  const bodies = outermost(spans.filter((span) => !marks.some((mark) => overlap(mark, span))));
+  let hidden = bodies.map((body) => declarationAround(module.code, body) ?? insideOf(body));
   let parsed = parseWithout(module, hidden);
-  const isInLoop = (span: Span): boolean => parsed.marked.some(({ statement }) => overlap(statement, span));
-  if (hidden.some(isInLoop)) {
-    hidden = hidden.filter((span) => !isInLoop(span));
+  const statements = parsed.marked.map(({ statement }) => statement);
+  const words = new Set(statements.flatMap(({ start, end }) => module.code.slice(start, end).split(/[^\w$]+/)));
+  const isInLoop = (span: Span): boolean => statements.some((statement) => overlap(statement, span));
+  const isNamed = ({ declares }: Hidden): boolean => declares !== undefined && words.has(declares);
+  if (hidden.some((span) => isInLoop(span) || isNamed(span))) {
+    hidden = hidden.map((span, at) => (isNamed(span) ? insideOf(bodies[at]!) : span)).filter((span) => !isInLoop(span));
     parsed = parseWithout(module, hidden);
   }
   // Its set-up is cut out of the tree.
@@ -43,12 +47,28 @@ function parseAroundMarks(module: ModuleToRewrite): ParsedFile | undefined {
   return parsed;
 }
 
+interface Hidden extends Span {
+  /** The function whose whole declaration it is. */
+  readonly declares?: string;
+}
+
+function insideOf({ start, end }: Span): Hidden {
+  return { start: start + 1, end: end - 1 };
+}
+
+/** Matched backwards from a body: a declaration that follows the end of another statement. */
+const DECLARATION = /(?<=[;}]\s*\n[ \t]*(function ([\w$]+) ?\([\w$, ]*\) ?))\{/y;
+
+function declarationAround(code: string, body: Span): Hidden | undefined {
+  DECLARATION.lastIndex = body.start;
+  const [, head, declares] = DECLARATION.exec(code) ?? [];
+  return head === undefined ? undefined : { start: body.start - head.length, end: body.end, declares: declares! };
+}
+
 function parseWithout(module: ModuleToRewrite, hidden: readonly Span[]): ParsedFile {
   const { code } = module;
-  const parts = hidden.map(
-    ({ start, end }, at) => code.slice(at > 0 ? hidden[at - 1]!.end - 1 : 0, start + 1) + ' '.repeat(end - start - 2),
-  );
-  const tree = parseTree(parts.join('') + code.slice((hidden.at(-1)?.end ?? 1) - 1), module.format);
+  const parts = hidden.map(({ start, end }, at) => code.slice(hidden[at - 1]?.end ?? 0, start) + ' '.repeat(end - start));
+  const tree = parseTree(parts.join('') + code.slice(hidden.at(-1)?.end ?? 0), module.format);
   return { tree, scopes: analyseScopes(tree), marked: findMarked(tree, module), isWhole: hidden.length === 0 };
 }
 
@@ -93,7 +113,7 @@ function noteHiddenUses({ scopes, marked }: ParsedFile, code: string, hidden: re
     const block = blockOf(variable.scope);
     if (!texts.has(block)) {
       const inside = hidden.filter((span) => contains(block, span));
-      texts.set(block, inside.map(({ start, end }) => code.slice(start, end)).join(''));
+      texts.set(block, inside.map(({ start, end }) => code.slice(start, end)).join(' '));
     }
     const text = texts.get(block)!;
     const name = `(?<![\\w$])${variable.name.replaceAll('$', '\\$')}(?![\\w$])`;
