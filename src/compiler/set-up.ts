@@ -49,7 +49,8 @@ class Slicer {
     }
     const { names, packages } = splitItems(items);
     const missing = names.find((name) => !this.#visible.has(name));
-    if (missing !== undefined) throw new NotInScope(`perWorker names ${missing}, and no such variable is in scope here.`);
+    if (missing !== undefined)
+      throw new NotInScope(`perWorker names ${missing}, and no such variable is in scope here.`);
     this.#packages = packages;
     this.#named = names.map((name) => this.#visible.get(name)!);
   }
@@ -156,8 +157,11 @@ class Slicer {
     const root = this.scopes.variableAt(rootOf(callee));
     const isNamed = this.#named.includes(variable);
     if (root === variable) return isNamed || !specifierOf(variable) || CONFIGURING_NAME.test(calledName(callee));
-    const isGiven = call.arguments.some((part) => !/Call/.test(part.type) && this.scopes.variableAt(rootOf(part)) === variable);
-    if (textOf(this.tree, callee) === 'Object.assign') return this.scopes.variableAt(rootOf(call.arguments[0] ?? call)) === variable;
+    const isGiven = call.arguments.some(
+      (part) => !/Call/.test(part.type) && this.scopes.variableAt(rootOf(part)) === variable,
+    );
+    if (textOf(this.tree, callee) === 'Object.assign')
+      return this.scopes.variableAt(rootOf(call.arguments[0] ?? call)) === variable;
     if (isGiven && isNamed && root && !isBuiltin(specifierOf(root) ?? '')) return true;
     // `plugins.forEach((plugin) => md.use(plugin))`, or a call of a function that only sets things up.
     const declared = callee.type === 'Identifier' ? (root?.defs[0]?.node as Node | undefined) : undefined;
@@ -177,7 +181,8 @@ class Slicer {
       use.from.variableScope !== variable.scope.variableScope;
     const uses = variable.references;
     const outside = uses.filter((use) => !parts.some((part) => contains(part, identifierOf(use))));
-    const isAssignedLater = outside.some((use) => use.isWrite()) || uses.some((use) => use.isWrite() && isInFunction(use));
+    const isAssignedLater =
+      outside.some((use) => use.isWrite()) || uses.some((use) => use.isWrite() && isInFunction(use));
     if (outside.length === 0 || this.#named.includes(variable)) return false;
     if (isAssignedLater) this.#problem ??= `needs ${variable.name}, which the program assigns as it runs`;
     return !specifierOf(variable) && this.#visible.get(variable.name) === variable;
@@ -218,7 +223,8 @@ class Slicer {
 }
 
 function isDefinition(node: Node): boolean {
-  if (node.type === 'VariableDeclarator') return !!node.init && (isFunction(node.init) || node.init.type === 'ClassExpression');
+  if (node.type === 'VariableDeclarator')
+    return !!node.init && (isFunction(node.init) || node.init.type === 'ClassExpression');
   return node.type === 'FunctionDeclaration' || node.type === 'ClassDeclaration';
 }
 
@@ -242,7 +248,8 @@ export function specifierOf(variable: Variable): string | undefined {
   let value: Node | null | undefined = declaration.init;
   for (;;) {
     const first: Node | undefined = value?.type === 'CallExpression' ? value.arguments[0] : undefined;
-    const callee: string = value?.type === 'CallExpression' && value.callee.type === 'Identifier' ? value.callee.name : '';
+    const callee: string =
+      value?.type === 'CallExpression' && value.callee.type === 'Identifier' ? value.callee.name : '';
     const source = value?.type === 'ImportExpression' ? value.source : callee === 'require' && first;
     if (source) return source.type === 'Literal' ? String(source.value) : undefined;
     // Compilers wrap `require` in helpers such as `__toESM`.

@@ -40,7 +40,6 @@ export interface CapturedFunction {
   readonly variables: ReadonlyMap<string, Variable>;
 }
 
-
 /** Among the methods, these stand for the names of functions that are held under none. */
 export const UNDER_SYMBOL = '<symbol>';
 export const AS_ELEMENT = '<element>';
@@ -175,7 +174,11 @@ export class Capture extends GraphWriter {
     const { ms, bytes } = this.budget;
     if (this.size + this.nodes.length * BYTES_PER_NODE > bytes)
       throw new OverBudget(`takes more than ${Math.round(bytes / 1e6)} MB`, this.nodes);
-    if (performance.now() > this.deadline) throw new OverBudget(`takes more than ${(ms / 1000).toFixed(1)} s to copy`, this.nodes);
+    if (performance.now() > this.deadline)
+      throw new OverBudget(
+        `takes longer to copy than the ${Math.round(ms)} ms that the loop's length allows`,
+        this.nodes,
+      );
   }
 
   protected refuse(value: unknown, what: string): Kind {
@@ -234,7 +237,8 @@ export class Capture extends GraphWriter {
     if (prototype === null && types.isModuleNamespaceObject(value)) this.variables.namespaces.add(value);
     const owner = Object.hasOwn(value, 'constructor') ? classOf(value) : undefined;
     if (owner && !owner.unit.uses.refusal) return this.#writeClassPrototype(value, owner.Class);
-    return prototype === Object.prototype ? undefined : this.#writeConstructed(value, hostPathOf(prototype));
+    const isPlain = prototype === Object.prototype || prototype === Array.prototype;
+    return isPlain ? undefined : this.#writeConstructed(value, hostPathOf(prototype));
   }
 
   #writeOwnOfWorker(recipe: Recipe): Kind {

@@ -110,7 +110,8 @@ export class PerWorker {
     const modules = [...loaded.keys()]
       .filter((each) => this.#packageAt(each) !== undefined && !each.endsWith('.json'))
       .map((each) => ({ file: each, isCommonJs: isCommonJs(each) }));
-    for (const each of modules) if (each.isCommonJs) this.#indexModule(each.file, () => require.cache[each.file]!.exports);
+    for (const each of modules)
+      if (each.isCommonJs) this.#indexModule(each.file, () => require.cache[each.file]!.exports);
     const imports = setUp.imports.filter(({ local }) => {
       const value = read(local);
       const isOfCommonJs = this.#recipes.has(value as object) || modules.every((each) => each.isCommonJs);
@@ -126,7 +127,8 @@ export class PerWorker {
   #setUpOfOther(file: string, code: string | undefined): PerWorkerPlan['setUps'] {
     const source = code ?? orUnreadable(() => readFileSync(file, 'utf8'));
     const names = [...this.#packages.keys()];
-    const isImported = (name: string): boolean => [`'${name}`, `"${name}`].some((text) => (source as string).includes(text));
+    const isImported = (name: string): boolean =>
+      [`'${name}`, `"${name}`].some((text) => (source as string).includes(text));
     if (typeof source !== 'string' || !names.some(isImported) || file.startsWith(OWN_FOLDER)) return [];
     const { setUpOfSource } = require('../compiler/set-up.js') as typeof import('../compiler/set-up.js');
     const items = names.map((name) => `package:${name}`);
@@ -147,7 +149,8 @@ export class PerWorker {
       const isDeep = depth > (typeof value === 'function' ? DEEPEST_FUNCTION : DEEPEST_OBJECT);
       if (!isObject(value) || isDeep || this.#recipes.has(value) || hostPathOf(value) !== undefined) continue;
       this.#recipes.set(value, found);
-      if (depth === DEEPEST_FUNCTION || types.isProxy(value) || Array.isArray(value) || ArrayBuffer.isView(value)) continue;
+      if (depth === DEEPEST_FUNCTION || types.isProxy(value) || Array.isArray(value) || ArrayBuffer.isView(value))
+        continue;
       for (const key of Object.getOwnPropertyNames(value)) {
         const member = orUnreadable(() => memberOf(value, key));
         if (isObject(member)) queue.push([member, { ...found, path: [...found.path, key] }]);

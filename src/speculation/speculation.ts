@@ -54,7 +54,12 @@ export class Speculation {
     readonly knowledge: Knowledge,
     public terms: SnapshotTerms,
   ) {
-    const options = { methods: knowledge.methods, private: terms.private, perWorker: terms.perWorker, budget: this.#budget };
+    const options = {
+      methods: knowledge.methods,
+      private: terms.private,
+      perWorker: terms.perWorker,
+      budget: this.#budget,
+    };
     const unitInPlaceOf = (fn: object): Unit | undefined => this.plan?.unitInPlaceOf(fn);
     this.capture = new ResidentCapture(subject.variables, { ...options, unitInPlaceOf });
     this.#buffers = new BufferCopies(this.capture, terms.sharesMemory);

@@ -13,8 +13,12 @@ md.enable('table');
 
 const folder = process.argv[2];
 const names = readdirSync(folder);
-const outputs = await map(names, (name) => {
-  const { data, content } = matter(readFileSync(join(folder, name), 'utf8'));
-  return `<title>${data.title}</title>\n${md.render(content)}`;
-}, { perWorker: ['md', 'package:gray-matter'] });
+const outputs = await map(
+  names,
+  (name) => {
+    const { data, content } = matter(readFileSync(join(folder, name), 'utf8'));
+    return `<title>${data.title}</title>\n${md.render(content)}`;
+  },
+  { perWorker: ['md', 'package:gray-matter'] },
+);
 process.stdout.write(outputs.join('\n'));

@@ -8,8 +8,12 @@ const compilerOptions = { target: ts.ScriptTarget.ES2017, module: ts.ModuleKind.
 
 const folder = process.argv[2];
 const names = readdirSync(folder);
-const outputs = await map(names, (name) => {
-  const source = readFileSync(join(folder, name), 'utf8');
-  return ts.transpileModule(source, { compilerOptions, fileName: name }).outputText;
-}, { perWorker: ['package:typescript'] });
+const outputs = await map(
+  names,
+  (name) => {
+    const source = readFileSync(join(folder, name), 'utf8');
+    return ts.transpileModule(source, { compilerOptions, fileName: name }).outputText;
+  },
+  { perWorker: ['package:typescript'] },
+);
 process.stdout.write(outputs.join('\n'));

@@ -171,7 +171,8 @@ export class DrivenEntry implements Workload<ChunkValue> {
 }
 
 function newPerWorker(state: LoopState): PerWorker {
-  const { perWorkerOfLoop } = require('../../speculation/per-worker.js') as typeof import('../../speculation/per-worker.js');
+  const { perWorkerOfLoop } =
+    require('../../speculation/per-worker.js') as typeof import('../../speculation/per-worker.js');
   return perWorkerOfLoop(state.descriptor, () => state.readers);
 }
 

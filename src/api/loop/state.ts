@@ -53,7 +53,9 @@ export class LoopState {
     this.figures.reason ??= diagnostic;
     this.serialUntil = this.entries + 8 ** this.#fallbacks++;
     if (this.descriptor.clauses.auto) return;
-    if (settings().strict && code !== 'not-worth-it') fail(placed, EXIT_STRICT);
+    // Unless the run is forced, a capture's budget is a matter of speed.
+    const isForSpeed = code === 'not-worth-it' || (code === 'snapshot-too-large' && !settings().force);
+    if (settings().strict && !isForSpeed) fail(placed, EXIT_STRICT);
     warn(placed, 'ran serially');
   }
 }

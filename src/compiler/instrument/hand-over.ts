@@ -24,7 +24,8 @@ export function withHandOver(rule: Rule, tapped: ReadonlySet<string>): Rule {
       return isCall(parent) && mayBeForeign(emitter, parent) ? `...${AT}.hand([${code()}])` : code();
     }
     const isBracketed =
-      node.type === 'AwaitExpression' || (isCall(node) && mayBeForeign(emitter, node) && parent.type !== 'AwaitExpression');
+      node.type === 'AwaitExpression' ||
+      (isCall(node) && mayBeForeign(emitter, node) && parent.type !== 'AwaitExpression');
     const text = tapped.size > 0 && /^(Call|Await)/.test(node.type) ? textOf(emitter.unit.tree, node) : '';
     const hook = hookFor(emitter, node, parent);
     if (!isBracketed && !hook && !tapped.has(text)) return rule(emitter, node);
@@ -43,7 +44,8 @@ function isCall(node: Node): node is Call {
 function isInChain({ unit }: Emitter, node: Node, parent: Node): boolean {
   for (let [link, outer] = [node, parent]; ; [link, outer] = [outer, unit.tree.parentOf(outer)!]) {
     if (outer.type === 'ChainExpression') return true;
-    const continues = outer.type === 'MemberExpression' ? outer.object === link : isCall(outer) && outer.callee === link;
+    const continues =
+      outer.type === 'MemberExpression' ? outer.object === link : isCall(outer) && outer.callee === link;
     if (!continues) return false;
   }
 }

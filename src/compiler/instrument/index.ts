@@ -16,7 +16,11 @@ export type { Emitter, Instrumentation, Strictness };
  */
 export function instrument(unit: Unit, variables: readonly string[], options: Instrumentation): string {
   const names = variables.map(declaredNameOf);
-  const emitter = new Emitter(unit, options, options.tapped ? withHandOver(applyRules, options.tapped) : applyRules, [...names, READ, WRITE]);
+  const emitter = new Emitter(unit, options, options.tapped ? withHandOver(applyRules, options.tapped) : applyRules, [
+    ...names,
+    READ,
+    WRITE,
+  ]);
   const value = emitUnit(emitter);
   const keys = [...emitter.privateNames].map(
     (name) => `const ${emitter.privateKey(name)}=${HOOKS}.privateKey(${JSON.stringify(`#${name}`)});`,

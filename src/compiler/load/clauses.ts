@@ -14,7 +14,8 @@ export function parseClauses(text: string): Clauses {
     const [whole, written = '', inside] = CLAUSE.exec(rest) ?? [];
     if (!whole) throw new Error(`Cannot read a clause at ${JSON.stringify(rest)}: check its brackets.`);
     const name = NAMES.find((each) => each.toLowerCase() === written.toLowerCase()) ?? written.toLowerCase();
-    if (name in clauses && name !== 'private' && name !== 'perWorker') throw new Error(`The clause ${name} is given twice.`);
+    if (name in clauses && name !== 'private' && name !== 'perWorker')
+      throw new Error(`The clause ${name} is given twice.`);
     clauses = { ...clauses, ...parseClause(name, inside?.trim(), clauses) };
     rest = rest.slice(whole.length);
   }

@@ -67,7 +67,9 @@ function declarationAround(code: string, body: Span): Hidden | undefined {
 
 function parseWithout(module: ModuleToRewrite, hidden: readonly Span[]): ParsedFile {
   const { code } = module;
-  const parts = hidden.map(({ start, end }, at) => code.slice(hidden[at - 1]?.end ?? 0, start) + ' '.repeat(end - start));
+  const parts = hidden.map(
+    ({ start, end }, at) => code.slice(hidden[at - 1]?.end ?? 0, start) + ' '.repeat(end - start),
+  );
   const tree = parseTree(parts.join('') + code.slice(hidden.at(-1)?.end ?? 0), module.format);
   return { tree, scopes: analyseScopes(tree), marked: findMarked(tree, module), isWhole: hidden.length === 0 };
 }

@@ -55,9 +55,11 @@ function tapsIn({ tree, scopes }: Context, marked: Marked): Node[] {
       const call = node.type === 'AwaitExpression' ? node.argument : node;
       if (call.type !== 'CallExpression' || parent?.type === 'AwaitExpression') return true;
       const variable = scopes.variableAt(rootOf(call));
-      const isUnfit = parent?.type === 'NewExpression' || parent?.type === 'ExpressionStatement' || endsFunction(tree, node);
+      const isUnfit =
+        parent?.type === 'NewExpression' || parent?.type === 'ExpressionStatement' || endsFunction(tree, node);
       const text = textOf(tree, node);
-      if (variable && !isBuiltin(specifierOf(variable) ?? '')) found.set(text, found.has(text) || isUnfit ? undefined : node);
+      if (variable && !isBuiltin(specifierOf(variable) ?? ''))
+        found.set(text, found.has(text) || isUnfit ? undefined : node);
       return true;
     });
   }

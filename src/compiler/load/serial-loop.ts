@@ -21,7 +21,8 @@ export function writeSerialLoop(context: LoopContext, marked: Marked, index: num
   const { tree, edits } = context;
   let site = `(__pf_site${index}??=__parfor.site(__pf_describe${index}()))`;
   const { descriptor, access } = describeSite(context, marked);
-  if (descriptor.perWorker) site = perWorkerCode().writePerWorker(context, marked, descriptor.perWorker, site, `__pf_site${index}`);
+  if (descriptor.perWorker)
+    site = perWorkerCode().writePerWorker(context, marked, descriptor.perWorker, site, `__pf_site${index}`);
   const describe = `function __pf_describe${index}(){return${literal(descriptor)}}`;
   edits.insert(tree.text.length, `\n;var __pf_site${index};${describe}`);
 
@@ -75,7 +76,13 @@ export function describeSite(
   const { tree, scopes, file } = context;
   const around = [...ancestorsOf(tree, marked.statement)];
   const scope = around.map((node) => scopes.scopeOpenedBy(node)).find(Boolean);
-  const common = { file, line: marked.line, clauses: marked.clauses, perWorker: marked.clauses.perWorker && perWorkerCode().describePerWorker(context, marked), strict: scope?.isStrict ?? false };
+  const common = {
+    file,
+    line: marked.line,
+    clauses: marked.clauses,
+    perWorker: marked.clauses.perWorker && perWorkerCode().describePerWorker(context, marked),
+    strict: scope?.isStrict ?? false,
+  };
   const matchRefusal = readsEarlierMatch(tree) ? LAST_MATCH_REFUSAL : undefined;
   if ('call' in marked) {
     const source = textOf(tree, (marked.call.callee as NodeOf<'MemberExpression'>).object);

@@ -9,12 +9,15 @@ export const loops = {
   'bad-clause': {
     blame: 'mistake',
     meaning: 'A clause after `@parallel`, or in `--loop`, is misspelt or has a bad value.',
-    advice: 'The clauses are `schedule(S)`, `workers(N)`, `private(a, package:name)`, `perWorker(a, package:name)` and `unchecked`.',
+    advice:
+      'The clauses are `schedule(S)`, `workers(N)`, `private(a, package:name)`, `perWorker(a, package:name)` and `unchecked`.',
   },
   'per-worker-failed': {
     blame: 'mistake',
-    meaning: 'Under `perWorker`, a worker could not make its own copy, or got another result with it than the main thread.',
-    advice: "Configure the package or the variable in statements of their own, before the loop; or leave it out of the clause.",
+    meaning:
+      'Under `perWorker`, a worker could not make its own copy, or got another result with it than the main thread.',
+    advice:
+      'Configure the package or the variable in statements of their own, before the loop; or leave it out of the clause.',
   },
   'no-such-loop': {
     blame: 'mistake',

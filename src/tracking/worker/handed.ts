@@ -50,7 +50,10 @@ class SavedProperties implements Saved {
 
   get hasChanged(): boolean {
     const [before, now] = [[...this.properties], [...propertiesOf(this.guard.target)]];
-    return before.length !== now.length || now.some(([key, value], at) => key !== before[at]![0] || !is(value, before[at]![1]));
+    return (
+      before.length !== now.length ||
+      now.some(([key, value], at) => key !== before[at]![0] || !is(value, before[at]![1]))
+    );
   }
 
   settle(): void {
@@ -175,7 +178,9 @@ export class Handed {
       if (saved && isTracker(saved.guard)) (watched ??= []).push(saved);
       if (ArrayBuffer.isView(object)) continue;
       if (Array.isArray(object) && !guard) for (let at = 0; at < object.length; at++) add(object[at]);
-      else for (const value of (saved instanceof SavedProperties ? saved.properties : propertiesOf(object)).values()) add(value);
+      else
+        for (const value of (saved instanceof SavedProperties ? saved.properties : propertiesOf(object)).values())
+          add(value);
       const entries = entriesOf(object);
       for (const key of entries?.keys(object) ?? []) [key, entries!.get(object, key)].forEach(add);
     }
@@ -214,7 +219,8 @@ export function inheritsForeignCode(value: unknown): boolean {
   if (first === null) return false;
   if (!foreignPrototypes.has(first)) {
     let prototype: object | null = first;
-    while (prototype && hostPathOf(prototype) === undefined && ownGuardOf(prototype)) prototype = getPrototypeOf(prototype);
+    while (prototype && hostPathOf(prototype) === undefined && ownGuardOf(prototype))
+      prototype = getPrototypeOf(prototype);
     foreignPrototypes.set(first, !!prototype && hostPathOf(prototype) === undefined);
   }
   return foreignPrototypes.get(first)!;

@@ -35,7 +35,8 @@ export class OwnPackages {
       const imported = own.imports.length > 0 ? await run(own, importingCode(own)) : {};
       for (const { file, isCommonJs } of plan.modules) {
         if (isCommonJs) createRequire(file)(file);
-        else if (!namespaces.has(file)) namespaces.set(file, await run(own, `return import(${JSON.stringify(pathToFileURL(file).href)})`));
+        else if (!namespaces.has(file))
+          namespaces.set(file, await run(own, `return import(${JSON.stringify(pathToFileURL(file).href)})`));
       }
       for (const setUp of plan.setUps) await this.#setUp(setUp, setUp === own);
       this.#values = { ...imported, ...this.#values };
@@ -57,8 +58,12 @@ export class OwnPackages {
     if (code === undefined) return;
     const key = `${file}\n${code}`;
     if (!setUps.has(key)) {
-      const digestsOf = (values: Values): Map<string, string> => new Map(shared.map((name) => [name, digestOf(values[name])]));
-      setUps.set(key, run(setUp, code).then((values) => ({ values, digests: digestsOf(values) })));
+      const digestsOf = (values: Values): Map<string, string> =>
+        new Map(shared.map((name) => [name, digestOf(values[name])]));
+      setUps.set(
+        key,
+        run(setUp, code).then((values) => ({ values, digests: digestsOf(values) })),
+      );
     }
     const { values, digests } = await setUps.get(key)!;
     if (isOwnFile) this.#values = values;

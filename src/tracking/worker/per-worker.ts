@@ -125,7 +125,8 @@ class PerWorkerRunner implements ChunkRunner {
     this.recorder = undefined;
     if (value.stop?.kind === 'needs' || value.stop?.kind === 'outdated') return value.stop;
     saveCompileCache();
-    const isChanged = (path: string): boolean => (statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? Infinity) >= sinceMs;
+    const isChanged = (path: string): boolean =>
+      (statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? Infinity) >= sinceMs;
     const hadSameFiles = ![...(value.outcome?.fileStamps?.keys() ?? [])].some(isChanged);
     const different = hadSameFiles ? firstDifference(recorder.digests, digests) : undefined;
     if (different === undefined) return void checkedPlans.add(this.#key);

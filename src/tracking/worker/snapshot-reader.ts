@@ -26,7 +26,9 @@ const factoryOf = rememberByText(64_000_000, (code): Factory => {
 });
 
 /** The last runner under `perWorker` to have been opened or given a chunk. */
-export const underPerWorker: { runner?: { valueFor(recipe: Recipe): unknown; readonly recorder: Recorder | undefined } } = {};
+export const underPerWorker: {
+  runner?: { valueFor(recipe: Recipe): unknown; readonly recorder: Recorder | undefined };
+} = {};
 
 const { setPrototypeOf, getPrototypeOf } = Object;
 
