@@ -169,7 +169,7 @@ test.each([
   ['out[i] = [i]; total += i > 0 ? out[i - 1][0] : 0;', '', /reads an array/],
   ['bodies[i].at = bodies[(i + 1) % n].at.times(2);', '', /may share elements/],
   ['const row = new Array(3); row[0] = i; out[i] = row;', '', /left the loop/],
-  ['out[i] = grid[i].map(() => 1);', 'delete grid[4][2]', /on an array with holes/],
+  ['out[i] = grid[i].map(() => 1);', 'delete grid[4][2]', /has a hole/],
   ['out[i] = grid[i].map((x) => x);', 'grid[4].map = () => 0', /not the built-in one/],
   ['out[i] = grid[i].slice();', 'grid[4].constructor = { [Symbol.species]: Vec }', /not the built-in one/],
   ['zeros[i] = xs[i - 1] ?? 0;', 'xs[-1] = 5', /negative names/],

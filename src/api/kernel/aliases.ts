@@ -30,9 +30,9 @@ export function requireSeparate(signature: Signature, survey: Survey): void {
   ];
   const assignsVariable = [...written].some((place) => survey.found[place]!.path.step === 'variable');
   for (const place of assignsVariable ? touched : []) {
-    const { shape, owners } = survey.found[place]!;
+    const { shape } = survey.found[place]!;
     // An exported variable may be assigned under any name.
-    if (shape.kind !== 'function' && types.isModuleNamespaceObject(owners?.[0]))
+    if (shape.kind !== 'function' && types.isModuleNamespaceObject(survey.holdersOf(place)[0]))
       decline(`${nameOf(place)} may be a variable that the loop assigns`);
   }
   for (const key of new Set([...written].map((place) => keyOf(place, survey)))) {
@@ -58,13 +58,11 @@ function conflictAmong(
   const claims = new Map<unknown, Claim[]>();
   // What nothing writes needs no claims, so the places that are written come first.
   for (const place of [...rivals].sort((a, b) => Number(written.has(b)) - Number(written.has(a)))) {
-    const { path, owners } = survey.found[place]!;
+    const { path, inheritedFrom = [] } = survey.found[place]!;
     const whole = { place, written: written.has(place), from: 0, to: 1 };
     const holders = survey.holdersOf(place);
     // Assigning an inherited field gives the object its own.
-    const claimed = holders.flatMap((holder, at) =>
-      path.step === 'field' && owners![at] !== holder && !whole.written ? [holder, owners![at]] : [holder],
-    );
+    const claimed = whole.written || inheritedFrom.length === 0 ? holders : [...holders, ...inheritedFrom];
     for (const holder of claimed) {
       const isView = path.step === 'items' && ArrayBuffer.isView(holder);
       const earlier = claims.get(isView ? holder.buffer : holder);
@@ -90,19 +88,22 @@ function requireUnwatched(
   const listSinks = sinks.filter(({ use }) => use === 'grown' || use === 'elements');
   for (const { use, place } of listSinks) {
     const { name } = places[place]!;
-    const lists = new Set(survey.found[place]!.values as unknown[][]);
+    const own = survey.found[place]!.values as unknown[][];
+    const lists = new Set(own);
     const parentOf = (items: number): number => (places[items]!.path as { parent: number }).parent;
     const isMarked = (items: number): boolean =>
       arrays.some((array) => array.from === 'marks' && array.place === items);
     const watchers = [
       ...touched
-        .filter((items) => keyOf(items, survey) === '' && !(parentOf(items) === place && isMarked(items)))
+        .filter((items) => keyOf(items, survey) === '' && !(survey.itemsOf(place) === items && isMarked(items)))
         .map(parentOf),
       ...(use === 'grown' ? measured : []),
     ];
-    const isAmong = (other: number): boolean =>
-      survey.found[other]!.values.some((list) => lists.has(list as unknown[]));
-    if (watchers.some(isAmong)) decline(`${name} is read while it is written`);
+    const isAmong = (other: number): boolean => {
+      const { values } = survey.found[other]!;
+      return own.length === 1 ? values.includes(own[0]) : values.some((list) => lists.has(list as unknown[]));
+    };
+    if ([...new Set(watchers)].some(isAmong)) decline(`${name} is read while it is written`);
     if (listSinks.some((other) => other.place !== place && isAmong(other.place)))
       decline(`${name} is written under two names`);
     for (const list of lists)
@@ -115,7 +116,7 @@ function requireUnwatched(
 function isWritable(place: number, survey: Survey, mayBeAdded: boolean): boolean {
   const { path, binding, isWritable: isOwn, isAssignable } = survey.found[place]!;
   if (path.step === 'items')
-    return survey.holdersOf(place).every((list) => ArrayBuffer.isView(list) || Object.isExtensible(list));
+    return survey.found[path.parent]!.samples!.every((list) => ArrayBuffer.isView(list) || Object.isExtensible(list));
   if (path.step === 'field') return (mayBeAdded ? isAssignable : isOwn)!;
   return binding?.set !== undefined;
 }

@@ -3,7 +3,7 @@ import { decline } from '../../kernels/declined.js';
 import type { Constant, Expression } from '../../kernels/ir.js';
 import type { Numbers } from '../../kernels/run/memory.js';
 import type { DataArray, Signature } from '../../kernels/signature.js';
-import type { Survey } from './survey.js';
+import type { Found, Survey } from './survey.js';
 
 export interface Column {
   readonly length: number;
@@ -16,15 +16,32 @@ export interface Column {
 
 type List = unknown[] | Numbers | string;
 
-/** Copies the elements of a plain array from `low` up to `high`, whose first is at `start` in the flat array. */
-interface Copier {
+/** Copies the elements of a list from `low` up to `high`, whose first is at `start` in the flat array. */
+interface Copier<Kind = never> {
   readonly name: string;
   /** False if one is not of its kind. */
-  read(list: unknown[], target: Numbers, start: number, low: number, high: number): boolean;
-  write(list: unknown[], source: Numbers, start: number, low: number, high: number): void;
+  read(list: Kind, target: Numbers, start: number, low: number, high: number): boolean | void;
+  write(list: Kind, source: Numbers, start: number, low: number, high: number): void;
 }
 
-const NUMBERS: Copier = {
+const { includes } = Array.prototype;
+
+const TYPED: Copier<Numbers> = {
+  name: 'numbers',
+  read: (list, target, start, low, high) =>
+    target.set(high - low === list.length ? list : list.subarray(low, high), start + low),
+  write: (list, source, start, low, high) => list.set(source.subarray(start + low, start + high), low),
+};
+
+const CODE_UNITS: Copier<string> = {
+  name: 'characters',
+  read(text, target, start, low, high) {
+    for (let at = low; at < high; at++) target[start + at] = text.charCodeAt(at);
+  },
+  write() {},
+};
+
+const NUMBERS: Copier<unknown[]> = {
   name: 'numbers',
   read(list, target, start, low, high) {
     for (let at = low; at < high; at++) {
@@ -39,7 +56,7 @@ const NUMBERS: Copier = {
   },
 };
 
-const BOOLEANS: Copier = {
+const BOOLEANS: Copier<unknown[]> = {
   name: 'booleans',
   read(list, target, start, low, high) {
     for (let at = low; at < high; at++) {
@@ -70,13 +87,20 @@ export function columnsOf(
 
 function columnOf({ from, place }: DataArray, name: string, survey: Survey): Column {
   const { path, shape, values } = survey.found[place]!;
-  if (from === 'starts') return listColumn([Int32Array.from(startsOf(values as unknown[][]))], name, NUMBERS);
+  if (from === 'starts') return listColumn([startsOf(values as unknown[][])], name, TYPED);
   const copier = shape.kind === 'boolean' ? BOOLEANS : NUMBERS;
-  if (path.step === 'items') return listColumn(survey.holdersOf(place) as List[], name, copier);
-  const assign = survey.assignerOf(place);
+  if (path.step === 'items') {
+    const lists = survey.holdersOf(place) as List[];
+    if (!Array.isArray(lists[0])) return listColumn(lists, name, typeof lists[0] === 'string' ? CODE_UNITS : TYPED);
+    // The built-in methods skip holes, even where a callback never looks at its item.
+    const skipsHoles = ({ path: other }: Found): boolean =>
+      other.step === 'method' && other.parent !== undefined && survey.itemsOf(other.parent) === place;
+    return listColumn(lists, name, copier, survey.found.some(skipsHoles));
+  }
   return {
     ...listColumn([values as unknown[]], name, copier),
     copyOut(source, start, end) {
+      const assign = survey.assignerOf(place);
       for (let at = start; at < end; at++) assign(at, copier === BOOLEANS ? source[at] !== 0 : source[at]);
     },
   };
@@ -108,48 +132,41 @@ function rowLength(expression: Expression, inputs: readonly number[]): number {
   return Number.isInteger(length) && length > 0 ? length : 0;
 }
 
-function startsOf(lists: readonly ArrayLike<unknown>[]): number[] {
-  const starts = [0];
-  for (const { length } of lists) starts.push(starts.at(-1)! + length);
-  return starts;
+function startsOf(lists: readonly ArrayLike<unknown>[]): Int32Array<ArrayBuffer> {
+  const starts = new Int32Array(lists.length + 1);
+  let total = 0;
+  for (let at = 0; at < lists.length; at++) starts[at + 1] = total += lists[at]!.length;
+  return total < 2 ** 31 ? starts : decline('its data is too large for 32-bit positions');
 }
 
-function listColumn(lists: readonly List[], name: string, copier: Copier): Column {
+/** With `isDense`, a hole declines even outside the part that is copied. */
+function listColumn(lists: readonly List[], name: string, copier: Copier, isDense = false): Column {
   const starts = startsOf(lists);
-  /** Visits each list's part of the span: the list, where it starts, and the part's ends within it. */
-  const each = (
-    from: number,
-    to: number,
-    visit: (list: List, start: number, low: number, high: number) => void,
-  ): void => {
+  const length = starts[lists.length]!;
+  const refuse = (): never => decline(`${name} has a hole, or is not all ${copier.name}`);
+  let isChecked = !isDense;
+  const copy = (flat: Numbers, from: number, to: number, copyPart: Copier['read' | 'write']): void => {
     for (let at = lastAtOrBefore(starts, from); at < lists.length && starts[at]! < to; at++) {
       const start = starts[at]!;
       const [low, high] = [Math.max(from - start, 0), Math.min(to, starts[at + 1]!) - start];
-      if (low < high) visit(lists[at]!, start, low, high);
+      if (low < high && copyPart(lists[at] as never, flat, start, low | 0, high | 0) === false) refuse();
     }
   };
   return {
-    length: starts.at(-1)!,
+    length,
     lists,
     copyIn(target, from, to) {
-      each(from, to, (list, start, low, high) => {
-        if (typeof list === 'string') for (let at = low; at < high; at++) target[start + at] = list.charCodeAt(at);
-        else if (!Array.isArray(list))
-          target.set(high - low === list.length ? list : list.subarray(low, high), start + low);
-        else if (!copier.read(list, target, start, low, high))
-          decline(`${name} has a hole, or is not all ${copier.name}`);
-      });
+      copy(target, from, to, copier.read);
+      if (isChecked) return;
+      for (let at = 0; at < lists.length; at++)
+        if ((starts[at]! < from || starts[at + 1]! > to) && includes.call(lists[at], undefined)) refuse();
+      isChecked = true;
     },
-    copyOut(source, from, to) {
-      each(from, to, (list, start, low, high) => {
-        if (Array.isArray(list)) copier.write(list, source, start, low, high);
-        else (list as Numbers).set(source.subarray(start + low, start + high), low);
-      });
-    },
+    copyOut: (source, from, to) => copy(source, from, to, copier.write),
   };
 }
 
-function lastAtOrBefore(sorted: readonly number[], value: number): number {
+function lastAtOrBefore(sorted: Int32Array, value: number): number {
   let [low, high] = [0, sorted.length - 1];
   while (low < high) {
     const middle = Math.ceil((low + high) / 2);

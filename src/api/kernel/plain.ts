@@ -1,9 +1,7 @@
 // Tells, without running any of the program's code, whether a value behaves as a kernel assumes.
 import { types } from 'node:util';
-import { runInThisContext } from 'node:vm';
 import { HOST_MATH, INLINE_MATH, NEAR_EDGE, NUMBER_TESTS, OTHER_MATH, scaledHypot } from '../../kernels/builtins.js';
 import { ELEMENT_BYTES, type Element } from '../../kernels/ir.js';
-import { withFlags } from '../../kernels/run/engine.js';
 
 const TYPED_ARRAY = Object.getPrototypeOf(Int8Array.prototype) as object;
 const tagOf = Object.getOwnPropertyDescriptor(TYPED_ARRAY, Symbol.toStringTag)!.get!;
@@ -11,15 +9,8 @@ const MATH = new Set([...INLINE_MATH, ...HOST_MATH, ...OTHER_MATH]);
 const LIST_METHODS = [Symbol.iterator, 'push', 'fill'];
 
 const NEAR_EDGE_NAMES = Array.from({ length: NEAR_EDGE }, (_, at) => `${-1 - at}`);
-const { includes } = Array.prototype;
 
 let isHypotScaled: boolean | undefined;
-
-/** Asking V8 costs as much as looking at this many elements. */
-const FEW_ELEMENTS = 2000;
-
-type DictionaryTest = (lists: readonly unknown[][]) => Iterator<never, boolean>;
-let dictionaryTest: DictionaryTest | null | undefined;
 
 export function isObject(value: unknown): value is object {
   return ((typeof value === 'object' && value !== null) || typeof value === 'function') && !types.isProxy(value);
@@ -71,7 +62,7 @@ function agreesWithScaledHypot(hypot: typeof Math.hypot): boolean {
 
 /**
  * Whether a method of these lists, or of new ones of their kind, is the language's own. It must make arrays of the same
- * kind, and find no holes to skip.
+ * kind.
  */
 export function hasBuiltInMethod(kind: Element | 'plain' | 'string', lists: readonly object[], name: string): boolean {
   if (kind === 'string') return isNative(propertyOf(String.prototype, name)?.value, name);
@@ -80,13 +71,11 @@ export function hasBuiltInMethod(kind: Element | 'plain' | 'string', lists: read
   const makesOwnKind =
     propertyOf(Class.prototype, 'constructor')?.value === Class && isNative(species, 'get [Symbol.species]');
   if (!makesOwnKind || !isNative(propertyOf(Class.prototype, name)?.value, name)) return false;
-  const mayHaveHoles = kind !== 'plain' || name === 'push' || name === 'fill';
   return lists.every(
     (list) =>
       Object.getPrototypeOf(list) === Class.prototype &&
       !Object.hasOwn(list, name) &&
-      !Object.hasOwn(list, 'constructor') &&
-      (mayHaveHoles || !includes.call(list, undefined)),
+      !Object.hasOwn(list, 'constructor'),
   );
 }
 
@@ -136,34 +125,4 @@ export function areBuiltInsUntouched(): boolean {
     !hasHooks &&
     methods.every(([home, key, name]) => isNative(propertyOf(home, key)?.value, name))
   );
-}
-
-/** Whether no element of these plain arrays has a getter or is read-only by itself. */
-export function haveOrdinaryElements(lists: readonly unknown[][]): boolean {
-  const elements = lists.reduce((sum, list) => sum + list.length, 0);
-  if (elements > FEW_ELEMENTS && (dictionaryTest ??= newDictionaryTest())) return !dictionaryTest(lists).next().value;
-  return lists.every((list) => {
-    const isFrozen = Object.isFrozen(list);
-    for (let at = 0; at < list.length; at++) {
-      const found = Object.getOwnPropertyDescriptor(list, at);
-      if (found && !(found.writable || (isFrozen && 'value' in found))) return false;
-    }
-    return true;
-  });
-}
-
-/**
- * V8 keeps such elements in a dictionary, and can say so at once, where looking at each takes longer than most loops.
- * It never discards a generator's code, which it could not parse again without the flag.
- */
-function newDictionaryTest(): DictionaryTest | null {
-  const text = '(function* (lists) { for (const list of lists) if (%HasDictionaryElements(list)) return true; })';
-  try {
-    return withFlags(['--allow-natives-syntax'], () => {
-      const test = runInThisContext(text) as DictionaryTest;
-      return test([Object.defineProperty([], 0, { get: () => 0 })]).next().value ? test : null;
-    });
-  } catch {
-    return null;
-  }
 }

@@ -1,34 +1,29 @@
 // Finds the values of a kernel's places in the running program, and says what shape they have.
 import { fileURLToPath } from 'node:url';
-import { types } from 'node:util';
 import type { PrivateAccess } from '../../compiler/site.js';
 import { displayPath } from '../../diagnostics/index.js';
 import { decline, Declined } from '../../kernels/declined.js';
+import { FIXED_ITEMS } from '../../kernels/forms.js';
 import type { Environment, Excerpt, Operand, Path, Shape } from '../../kernels/program.js';
 import { settings } from '../../settings/index.js';
 import { blankMakerOf, classesOf, privateFieldsOf } from './classes.js';
+import { samplesOf } from './hidden-classes.js';
 import { lineOf } from './locate.js';
-import {
-  builtinName,
-  hasBuiltInMethod,
-  haveOrdinaryElements,
-  isObject,
-  lackNearEdges,
-  listKindOf,
-  lookUp,
-  propertyOf,
-} from './plain.js';
+import { builtinName, hasBuiltInMethod, isObject, lackNearEdges, lookUp, propertyOf } from './plain.js';
 import type { Binding, KernelRequest, Scope } from './request.js';
+import { keysOf, OTHER, shapeOfAll } from './shapes.js';
 
 export interface Found {
   readonly path: Path;
   readonly shape: Shape;
   /** Empty for the scalars in lists, which are read when they are copied. Of an accessor, its descriptor. */
   readonly values: readonly unknown[];
+  /** Of objects: enough of them to show what all are like, apart from their numbers and lengths. */
+  readonly samples?: readonly object[];
   /** Of a variable. */
   readonly binding?: Binding;
-  /** Of a field: the object that has each value, itself or as a prototype. */
-  readonly owners?: readonly object[];
+  /** Of a field: the prototypes that have it for some of the objects. */
+  readonly inheritedFrom?: readonly object[];
   /** Of a field: whether assigning it changes just that, and whether it does so or adds it. */
   readonly isWritable?: boolean;
   readonly isAssignable?: boolean;
@@ -43,10 +38,9 @@ export class Unreadable extends Declined {}
 
 type Step<Name extends Path['step']> = Path & { readonly step: Name };
 
-const OTHER: Shape = { kind: 'other' };
 const PROTOTYPE_STEPS = ['prototype', 'instances', 'Object.prototype'];
 /** Looking at one row, or at one field of an object, and checking it for aliases. */
-const VALUE_MS = 1e-4;
+const VALUE_MS = 5e-5;
 
 export class Survey implements Environment {
   /** By the places' numbers. */
@@ -83,6 +77,13 @@ export class Survey implements Environment {
     return 'parent' in path && path.parent !== undefined ? this.found[path.parent]!.values : [];
   }
 
+  /** The place of a list's items, if they have been looked at. */
+  itemsOf(list: number): number | undefined {
+    const place = this.found.findIndex(({ path }) => path.step === 'items' && path.parent === list);
+    const shape = this.found[place]?.shape;
+    return shape && (shape.kind === 'alias' ? shape.place : place);
+  }
+
   /** Assigns a variable, or the field of one of a place's objects. */
   assignerOf(place: number): (position: number, value: unknown) => void {
     const { path, binding, access } = this.found[place]!;
@@ -97,10 +98,13 @@ export class Survey implements Environment {
     if (path.step === 'Object.prototype') return this.prototype(path, Object.prototype);
     const parents = path.parent === undefined ? [] : (this.found[path.parent]!.values as object[]);
     const answer = (holds: boolean): Found => ({ path, shape: holds ? { kind: 'object' } : OTHER, values: [] });
-    this.spend(parents.length);
+    const samples = this.found[path.parent ?? -1]?.samples ?? parents;
+    if (['field', 'identity'].includes(path.step)) this.spend(parents.length);
     switch (path.step) {
       case 'field':
-        return path.name.startsWith('#') ? this.privateField(path, parents, name) : this.field(path, parents, name);
+        return path.name.startsWith('#')
+          ? this.privateField(path, parents, name)
+          : this.field(path, parents, samples, name);
       case 'items':
         return this.items(path);
       case 'getter':
@@ -108,7 +112,7 @@ export class Survey implements Environment {
         return this.described(path, [(parents[0] as PropertyDescriptor)[path.step === 'getter' ? 'get' : 'set']]);
       case 'prototype': {
         const prototype: unknown = Object.getPrototypeOf(parents[0]);
-        if (parents.some((each) => Object.getPrototypeOf(each) !== prototype))
+        if (samples.some((each) => Object.getPrototypeOf(each) !== prototype))
           decline(`${name} holds objects of several classes`);
         return this.prototype(path, prototype);
       }
@@ -127,16 +131,16 @@ export class Survey implements Environment {
           : decline(`the class of ${name} is not known`);
       }
       case 'keys':
-        return { path, shape: keysOf(parents), values: [] };
+        return { path, shape: keysOf(samples), values: [] };
       case 'identity':
         for (const each of parents) if (!this.identities.has(each)) this.identities.set(each, this.identities.size);
         return { path, shape: { kind: 'number' }, values: parents.map((each) => this.identities.get(each)) };
       case 'blank':
         return answer(blankMakerOf(parents[0]!) !== undefined);
       case 'edges':
-        return answer(lackNearEdges(parents));
+        return answer(lackNearEdges(samples));
       case 'method':
-        return answer(hasBuiltInMethod(path.of, parents, path.name));
+        return answer(hasBuiltInMethod(path.of, samples, path.name));
     }
   }
 
@@ -167,29 +171,37 @@ export class Survey implements Environment {
     return value === null ? { path, shape: { kind: 'absent' }, values: [] } : this.described(path, [value]);
   }
 
-  private field(path: Step<'field'>, holders: readonly object[], name: string): Found {
-    const [values, owners]: [unknown[], object[]] = [[], []];
-    let [isWritable, isAssignable, absent] = [true, true, 0];
-    const accessors: PropertyDescriptor[] = [];
-    for (const holder of holders) {
-      const { owner = holder, descriptor } = lookUp(holder, path.name) ?? decline(`${name} is behind a proxy`);
-      const isOwnData = owner === holder && descriptor?.writable === true;
-      values.push(descriptor?.value);
-      owners.push(owner);
-      isWritable &&= isOwnData;
-      isAssignable &&= isOwnData || ((!descriptor || descriptor.writable === true) && Object.isExtensible(holder));
-      if (!descriptor) absent++;
-      else if (!('value' in descriptor)) accessors.push(descriptor);
-    }
-    const facts = { owners, isWritable, isAssignable };
-    if (absent === holders.length) return { path, shape: { kind: 'absent' }, values, ...facts };
+  private field(path: Step<'field'>, holders: readonly object[], samples: readonly object[], name: string): Found {
+    const properties = samples.map((holder) => ({
+      holder,
+      ...(lookUp(holder, path.name) ?? decline(`${name} is behind a proxy`)),
+    }));
+    const isOwnData = ({ holder, owner, descriptor }: (typeof properties)[number]): boolean =>
+      owner === holder && !!descriptor!.writable;
+    const facts = {
+      inheritedFrom: [
+        ...new Set(properties.flatMap(({ holder, owner }) => (owner && owner !== holder ? [owner] : []))),
+      ],
+      isWritable: properties.every(isOwnData),
+      isAssignable: properties.every(
+        (each) => isOwnData(each) || ((each.descriptor?.writable ?? !each.owner) && Object.isExtensible(each.holder)),
+      ),
+    };
+    const accessors = properties.flatMap(({ descriptor }) =>
+      descriptor && !('value' in descriptor) ? [descriptor] : [],
+    );
     const [first] = accessors;
-    if (!first) return { ...this.described(path, values), ...facts };
-    const isOne =
-      accessors.length === holders.length && accessors.every(({ get, set }) => get === first.get && set === first.set);
-    return isOne
-      ? { path, shape: { kind: 'accessor' }, values: [first], ...facts }
-      : decline(`only some of ${name} have a getter`);
+    if (first) {
+      const isOne =
+        accessors.length === samples.length &&
+        accessors.every(({ get, set }) => get === first.get && set === first.set);
+      return isOne
+        ? { path, shape: { kind: 'accessor' }, values: [first], ...facts }
+        : decline(`only some of ${name} have a getter`);
+    }
+    const values = (holders as Record<string, unknown>[]).map((holder) => holder[path.name]);
+    if (properties.every(({ owner }) => !owner)) return { path, shape: { kind: 'absent' }, values, ...facts };
+    return { ...this.described(path, values), ...facts };
   }
 
   private privateField(path: Step<'field'>, holders: readonly object[], name: string): Found {
@@ -202,46 +214,52 @@ export class Survey implements Environment {
     } catch {
       return decline(`${name} is missing`);
     }
-    return { ...this.described(path, values), owners: holders, isWritable: true, isAssignable: true, access };
+    return { ...this.described(path, values), isWritable: true, isAssignable: true, access };
   }
 
   private items(path: Path & { readonly parent: number }): Found {
     const { shape, values } = this.found[path.parent]!;
     const scalars = (found: Shape): Found => ({ path, shape: found, values: [] });
-    if (shape.kind !== 'list' || shape.typed) return scalars({ kind: 'number' });
-    const lists = (values as unknown[][]).filter((list) => list.length > 0);
-    const [first, last] = [lists[0]?.[0], lists.at(-1)?.at(-1)];
+    if (shape.kind !== 'list') return scalars({ kind: 'number' });
+    const lists = values as unknown[][];
+    const same =
+      lists.length === 1 ? this.found.findIndex((other) => this.isItemsOf(other, lists[0]!, path.parent)) : -1;
+    if (same >= 0) return scalars({ kind: 'alias', place: same });
+    if (shape.typed) return scalars({ kind: 'number' });
+    const [first, last] = [
+      lists.find(({ length }) => length > 0)?.[0],
+      lists.findLast(({ length }) => length > 0)?.at(-1),
+    ];
     if (typeof first === 'boolean' && typeof last === 'boolean') return scalars({ kind: 'boolean' });
     if (typeof first === 'number' && typeof last === 'number') {
       const { done = 0, count } = this.request;
-      const isShort = lists.length < values.length || (values.length === 1 && lists[0]!.length < done + count);
-      return scalars({ kind: 'number', short: isShort });
+      return scalars({
+        kind: 'number',
+        short: lists.length === 1 ? lists[0]!.length < done + count : lists.at(-1)!.length === 0,
+      });
     }
     if (![first, last].every((item) => isObject(item) || typeof item === 'string')) return scalars(OTHER);
     this.spend(lists.reduce((sum, { length }) => sum + length, 0));
+    if (lists.length === 1) return this.described(path, [...lists[0]!]);
     const items: unknown[] = [];
     for (const list of lists) for (let at = 0; at < list.length; at++) items.push(list[at]);
     return this.described(path, items);
   }
 
+  /** Whether a place has the items of one list, which the loop reaches by another name too. */
+  private isItemsOf({ path }: Found, list: object, otherName: number): boolean {
+    if (path.step !== 'items') return false;
+    const isFixed = (parent: number): boolean => (this.found[parent]!.path as { name?: string }).name === FIXED_ITEMS;
+    const { values } = this.found[path.parent]!;
+    return values.length === 1 && values[0] === list && !isFixed(path.parent) && !isFixed(otherName);
+  }
+
   private described(path: Path, values: readonly unknown[]): Found {
     const [first] = values;
-    const found = (shape: Shape): Found => ({ path, shape, values });
-    const areEven = (): boolean => (values as string[]).every(({ length }) => length === (first as string).length);
-    const type = typeof first;
-    if (values.length === 0 || values.some((value) => typeof value !== type)) return found(OTHER);
-    if (type === 'number' || type === 'boolean') return found({ kind: type });
-    if (type === 'string') return found({ kind: 'string', even: areEven() });
-    if (values.every((value) => value === null || value === undefined))
-      return found({ kind: 'other', nullish: `${first as null | undefined}` });
-    if (!values.every(isObject)) return found(OTHER);
-    if (type === 'function') return values.every((value) => value === first) ? this.helper(path, values) : found(OTHER);
-    const kind = listKindOf(first);
-    if (!kind) return found(values.some(isExotic) ? OTHER : { kind: 'object' });
-    const lists = values as unknown[][];
-    if (lists.some((list) => listKindOf(list) !== kind)) return found(OTHER);
-    if (kind === 'plain' ? !haveOrdinaryElements(lists) : values.some(isShared)) return found(OTHER);
-    return found(kind === 'plain' ? { kind: 'list', even: areEven() } : { kind: 'list', typed: kind, even: areEven() });
+    if (typeof first === 'function' && isObject(first) && values.every((value) => value === first))
+      return this.helper(path, values as object[]);
+    const samples = (typeof first === 'object' ? samplesOf(values) : values) as object[];
+    return { path, shape: shapeOfAll(values, samples), values, samples };
   }
 
   private helper(path: Path, values: readonly object[]): Found {
@@ -265,33 +283,6 @@ function fileOf(fn: object): string | undefined {
   const { scriptIdOf, urlOfScript } = require('../../heap/inspector.js') as typeof import('../../heap/inspector.js');
   const url = urlOfScript(scriptIdOf(fn) ?? '');
   return url?.startsWith('file:') ? fileURLToPath(url) : url;
-}
-
-/** The private fields come last, in the order of their names. */
-function keysOf(objects: readonly object[]): Shape {
-  const names = Reflect.ownKeys(objects[0]!);
-  const isPlain = (object: object, key: string | symbol, at: number): boolean => {
-    const descriptor = Object.getOwnPropertyDescriptor(object, key)!;
-    return key === names[at] && descriptor.enumerable! && 'value' in descriptor;
-  };
-  const areAlike = objects.every((object) => {
-    const keys = Reflect.ownKeys(object);
-    return keys.length === names.length && keys.every((key, at) => isPlain(object, key, at));
-  });
-  if (!areAlike || !names.every((name) => typeof name === 'string' && /^(?!__proto__$)[a-z_$][^,]*$/i.test(name)))
-    return OTHER;
-  const privateNames = [...privateFieldsOf(Object.getPrototypeOf(objects[0])).keys()].sort();
-  return { kind: 'keys', names: [...names, ...privateNames].join() };
-}
-
-/** Their fields are variables, or follow from their elements. */
-function isExotic(value: object): boolean {
-  return value === globalThis || Array.isArray(value) || ArrayBuffer.isView(value) || value === process.env;
-}
-
-/** Another thread may change it meanwhile. */
-function isShared(list: object): boolean {
-  return types.isSharedArrayBuffer((list as Uint8Array).buffer);
 }
 
 function isSameShape(a: Shape, b: Shape): boolean {

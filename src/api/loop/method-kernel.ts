@@ -15,7 +15,9 @@ export function kernelOfMethod(call: MethodCall, count: number): KernelLoop | un
     method === 'from' ? typeof receiver === 'function' && isNative(receiver) : !Object.hasOwn(receiver, 'constructor');
   if (!makesPlainList || !(isBareLength || isDense(list, next, next + count))) return undefined;
   const makesTypedArray = method === 'from' ? receiver !== Array : !Array.isArray(receiver);
-  const results: unknown[] = [];
+  // The kernel pushes the results that follow.
+  const { results } = call;
+  results.length = next;
   const extra = {
     [forms.INDEX]: next,
     [forms.END_INDEX]: next + count,
@@ -31,7 +33,6 @@ export function kernelOfMethod(call: MethodCall, count: number): KernelLoop | un
     counters: [{ name: forms.INDEX, start: next, step: 1 }],
     ...kernelScopes(new Variables(), undefined, extra),
     advance(committed) {
-      for (let at = 0; at < results.length; at++) call.results[next + at] = results[at];
       call.accumulator = extra[forms.TOTAL];
       call.next += committed;
     },

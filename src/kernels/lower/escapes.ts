@@ -8,7 +8,7 @@ import type { Row } from '../passes/rows.js';
 import type { Sink } from '../program.js';
 import { exitsFrom, keyOf, statementsIn } from '../walk.js';
 import type { Builder, Site } from './builder.js';
-import { aspectOf, itemOf, lengthOf, marksOf, nullishOf, numberOf, replacedFlag } from './data.js';
+import { aspectOf, itemOf, itemsOf, lengthOf, marksOf, nullishOf, numberOf, replacedFlag } from './data.js';
 import { LocalVariable } from './locals.js';
 import { forEachElement, use } from './copying.js';
 import { arithmetic, isScalar, numberFrom, partsOfValue } from './values.js';
@@ -97,7 +97,7 @@ export class Escapes {
   /** Looking at a list's items takes time, so a write alone does not. */
   private itemsPlaceOf(list: number): number | undefined {
     const place = this.builder.findings.places.findIndex(({ path }) => path.step === 'items' && path.parent === list);
-    return place < 0 ? undefined : place;
+    return place < 0 ? undefined : itemsOf(this.builder, { kind: 'reference', place: list });
   }
 
   private mark({ place, position }: Reference): void {

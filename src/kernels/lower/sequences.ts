@@ -29,8 +29,7 @@ export function requireBuiltInMethod(builder: Builder, receiver: Value, name: st
   const of = isString(builder, receiver) ? 'string' : arrayKindOf(builder, receiver)!;
   const parent = receiver.kind === 'reference' && of !== 'string' ? receiver.place : undefined;
   const method = builder.place({ step: 'method', parent, name, of }, name);
-  if (builder.shapeAt(method).kind === 'other')
-    builder.mismatch(`calls a ${name} that is not the built-in one, or on an array with holes`);
+  if (builder.shapeAt(method).kind === 'other') builder.mismatch(`calls a ${name} that is not the built-in one`);
 }
 
 export function sequenceOf(lowerer: Lowerer, given: Value): Sequence {

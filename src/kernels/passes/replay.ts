@@ -20,15 +20,22 @@ function typedRow(Class, numbers, start, length) {
   return new Class(new Class(numbers.buffer, numbers.byteOffset + start * Class.BYTES_PER_ELEMENT, length));
 }
 function plainRow(numbers, start, length) {
-  let at = 0;
-  while (at < length && Object.is(numbers[start + at] | 0, numbers[start + at])) at++;
-  if (at === length) {
-    const integers = new Array(length);
-    for (at = 0; at < length; at++) integers[at] = numbers[start + at] | 0;
-    return integers;
-  }
+  start |= 0;
+  length |= 0;
+  return integerRow(numbers, start, length) ?? doubleRow(numbers, start, length);
+}
+function integerRow(numbers, start, length) {
   const row = new Array(length);
-  for (at = 0; at < length; at++) row[at] = numbers[start + at];
+  for (let at = 0; at < length; at++) {
+    const value = numbers[start + at];
+    if ((value | 0) !== value || Object.is(value, -0)) return undefined;
+    row[at] = value | 0;
+  }
+  return row;
+}
+function doubleRow(numbers, start, length) {
+  const row = new Array(length);
+  for (let at = 0; at < length; at++) row[at] = numbers[start + at];
   return row;
 }`;
 

@@ -100,7 +100,11 @@ class Representer {
   }
 
   private wrappedCopy({ variable, value }: Assign): Assign[] {
-    if (value.kind !== 'operation' || !(value.name in ARITHMETIC) || this.variables[variable]!.type !== 'f64')
+    if (
+      value.kind !== 'operation' ||
+      !(value.name in ARITHMETIC || value.name === 'negate') ||
+      this.variables[variable]!.type !== 'f64'
+    )
       return [];
     if (![value, ...value.args].every((part) => isWhole(rangeOf(part)))) return [];
     const copy = this.variables.push({ name: 'a temporary', type: 'i32' }) - 1;
@@ -191,12 +195,20 @@ class Representer {
         return this.bits(args[0]!);
       case 'checked':
         return operation(name, 'i32', this.index(args[0]!), this.bits(args[1]!));
+      case 'negate':
+        return wanted === 'i32' && areWhole
+          ? integer('sub', constant(0, 'i32'), ...bits())
+          : double('neg', ...doubles());
       case 'clz32':
         return integer('clz', ...bits());
       case 'abs':
       case 'min':
       case 'max':
-        return wanted === 'i32' && allIn(INT32, args) ? integer(name, ...bits()) : double(name, ...doubles());
+        if (wanted === 'i32' && allIn(INT32, args)) return integer(name, ...bits());
+        // Only NaN and the two zeros keep a comparison from doing it.
+        if (name === 'abs' || args.map(rangeOf).some(({ nan, negativeZero }) => nan || negativeZero))
+          return double(name, ...doubles());
+        return select(test(name === 'min' ? 'f64.lt' : 'f64.gt', ...doubles()), ...doubles());
       case '%':
         if (!areWhole || rangeOf(args[1]!).low < 1) return operation('remainder', 'f64', ...doubles());
         if (allIn(UINT32, args) && !maybeNegative(rangeOf(args[0]!))) return integer('rem', ...bits());
@@ -220,8 +232,6 @@ function onDoubles(name: string, args: Expression[]): Expression {
   switch (name) {
     case '/':
       return double('div', ...args);
-    case 'negate':
-      return double('neg', x);
     case 'ceil':
     case 'floor':
     case 'trunc':
