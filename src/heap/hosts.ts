@@ -160,7 +160,7 @@ function isOfEngine(holder: Holder, key: Key, { value, get, enumerable }: Proper
   const fn: unknown = get ?? value;
   if (typeof key === 'string' && (holder.object === Error || holder.object === Symbol) && ADDED_BY_NODE.test(key))
     return true;
-  if (typeof fn !== 'function') return !enumerable;
+  if (typeof fn !== 'function') return !enumerable || holder.path === '%Unscopables';
   if (enumerable || !isNative(fn) || fn.name.startsWith('bound ')) return false;
   return !!get || typeof key === 'symbol' || fn.name === key || ALIASES.test(key);
 }

@@ -95,6 +95,7 @@ function addHolders(): void {
   }
   // The rest have no global name.
   const parentOf = (value: object): object => getPrototypeOf(value)!;
+  addHolder('%Unscopables', 'syntax', Array.prototype[Symbol.unscopables]);
   addClass('%TypedArray', 'binary', parentOf(Uint8Array));
   const functions = { Generator: function* () {}, Async: async () => {}, AsyncGenerator: async function* () {} };
   for (const [kind, sample] of Object.entries(functions)) {
@@ -191,7 +192,7 @@ export function pathOfChange({ holder, key }: Pick<Change, 'holder' | 'key'>): s
 /** parfor's own code uses none of these, or uses them only as any stand-in for them would allow. */
 const UNUSED_BY_PARFOR = new RegExp(
   [
-    /^(Intl|URL|Text|BigInt|\w*Error|\w*DisposableStack)/,
+    /^(Intl|URL|Text|BigInt|%Unscopables|\w*Error|\w*DisposableStack)/,
     /^(Date(?!\.prototype\.([gs]etTime|toString)$)|(Number|Boolean)\.prototype(?!\.valueOf$))/,
     /^(Promise|structuredClone|atob|btoa|Function\.prototype\.toString|Buffer\.(poolSize|prototype\.toJSON))$/,
     /^Math\.(random|a?(sin|cos|tan)h?|atan2|cbrt|expm1|log1p|hypot|f\d*round)$/,
@@ -214,6 +215,10 @@ export function isCoreChange(change: Omit<Change, 'is' | 'next'>): boolean {
   return !execute(UNUSED_BY_PARFOR, path) && (!!change.was || !!execute(SOUGHT_BY_ENGINE, path));
 }
 
+/** A change of any other is found by a full look, or by the workers. */
+const IN_CONSTANT_USE =
+  /^(globalThis|Object|Array|Reflect|Math|JSON|(Object|Function|Array|String|RegExp|(Weak)?(Map|Set)|Iterator|%TypedArray|%GeneratorFunction)\.prototype|(array|Map|Set) iterator)$/;
+
 /** The built-ins when they were last found fit for parfor's own code. Comparing with this is several times as quick. */
 class FitState {
   readonly #objects: Record<Key, unknown>[] = [];
@@ -223,7 +228,7 @@ class FitState {
 
   constructor() {
     for (const { object, keys, path } of [...holders, GLOBAL_HOLDER]) {
-      for (const key of /^(Intl|URL|Text)/.test(path) ? [] : keys) {
+      for (const key of IN_CONSTANT_USE.test(path) ? keys : []) {
         const value: unknown = getOwnPropertyDescriptor(object, key)?.value;
         if (typeof value !== 'function' && typeof value !== 'object') continue;
         this.#objects.push(object as Record<Key, unknown>);
