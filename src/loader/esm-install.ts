@@ -17,9 +17,10 @@ type RegisterHooks = (hooks: { resolve: SyncHook<ResolveFnOutput>; load: SyncHoo
 
 type MaybePromise<Value> = Value | Promise<Value>;
 
-/** The two methods of Node's own loader that every `import` goes through. */
+/** The methods of Node's own loader that `import` and `import.meta.resolve` go through. */
 interface NodeLoader {
   resolve(specifier: string, parentURL: string | undefined, attributes: object): MaybePromise<ResolveFnOutput>;
+  resolveSync: NodeLoader['resolve'];
   load(url: string, context: object): MaybePromise<LoadFnOutput & { readonly responseURL?: string }>;
 }
 
@@ -63,17 +64,20 @@ function registerPublicly(hooks: EsmHooks): void {
 /** Only for releases that are finished, so what it relies on cannot change. */
 function wrapNodeLoader(hooks: EsmHooks): void {
   const loader = findNodeLoader();
-  const { resolve, load } = loader;
-  loader.resolve = (specifier, parentURL, attributes) => {
-    const onResolved = (resolved: ResolveFnOutput): ResolveFnOutput => hooks.afterResolve(resolved, parentURL);
-    const onFailed = (error: unknown): ResolveFnOutput => hooks.afterResolveFailed(specifier, parentURL, error);
-    try {
-      const resolving = resolve.call(loader, hooks.beforeResolve(`${specifier}`, parentURL), parentURL, attributes);
-      return 'then' in resolving ? resolving.then(onResolved, onFailed) : onResolved(resolving);
-    } catch (error) {
-      return onFailed(error);
-    }
-  };
+  const { load } = loader;
+  for (const method of ['resolve', 'resolveSync'] as const) {
+    const resolve = loader[method];
+    loader[method] = (specifier, parentURL, attributes) => {
+      const onResolved = (resolved: ResolveFnOutput): ResolveFnOutput => hooks.afterResolve(resolved, parentURL);
+      const onFailed = (error: unknown): ResolveFnOutput => hooks.afterResolveFailed(specifier, parentURL, error);
+      try {
+        const resolving = resolve.call(loader, hooks.beforeResolve(`${specifier}`, parentURL), parentURL, attributes);
+        return 'then' in resolving ? resolving.then(onResolved, onFailed) : onResolved(resolving);
+      } catch (error) {
+        return onFailed(error);
+      }
+    };
+  }
   loader.load = (url, context) => {
     const own = hooks.beforeLoad(url);
     if (own) return { ...own, responseURL: url };

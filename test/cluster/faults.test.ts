@@ -1,7 +1,9 @@
 // Every fault ends with the serial result or with a clear error. Chunks are held up until the fault has struck.
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { jetstreamManager } from '@nats-io/jetstream';
 import { describe, expect } from 'vitest';
+import { ROOT } from '../support/programs.js';
 import { Probe, probedCluster } from './probe.js';
 import { clusterTest, freePorts, isRunning, until } from './support.js';
 
@@ -35,6 +37,21 @@ describe.concurrent('a job', () => {
     await server.kill('SIGTERM');
     expect(await master.status).toBe(1);
     expect(master.stderr).toMatch(/warning \[cluster-lost][^]*did not come back within 4 s/);
+  });
+
+  clusterTest('can start again once a server that was given up is back', async (site) => {
+    const server = await site.up();
+    await site.agent('a');
+    const watcher = `const pool = require(process.argv[1]).poolFor({ cluster: process.argv[2] });
+      pool.warm();
+      setInterval(() => console.log(pool.error?.code ?? \`\${pool.readyWorkers()} ready\`), 50);`;
+    const pool = join(ROOT, 'dist/runtime/pool/index.js');
+    const master = site.start(process.execPath, ['-e', watcher, pool, `${site.url}&patience=2`]);
+    await master.says(/1 ready/);
+    await server.kill('SIGTERM');
+    await master.says(/^cluster-lost/m);
+    await site.up();
+    await until(() => /cluster-lost\n[^]*1 ready/.test(master.stdout));
   });
 
   clusterTest('whose master is killed loses its workers and its data', async (site) => {

@@ -63,14 +63,14 @@ test('top-level await, beside files that are CommonJS', () =>
         import old from './old.cjs';
         import config from './config.json';
         import deep from 'package/deep';
-        console.log(await Promise.resolve(here), more, fallback, old, config, deep);`,
+        console.log(import.meta.resolve('./more').split('/').at(-1), await Promise.resolve(here), more, fallback, old, config, deep);`,
       'paths.ts': "export const here = typeof __dirname; export default 1; export * from './more';",
       'more.ts': 'export const more = 2;',
       'old.cts': "import path = require('path'); export = path.extname('a.b');",
       'config.json': '[3]',
       'node_modules/package/deep.js': 'module.exports = 4;',
     },
-    'string 2 1 .b [ 3 ] 4\n',
+    'more.ts string 2 1 .b [ 3 ] 4\n',
   ));
 
 test('a program with nothing but types to remove runs as this Node runs it, or else as tsx does', async () => {
