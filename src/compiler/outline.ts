@@ -51,6 +51,8 @@ export interface Binding {
   /** `function`: it always holds the function that is declared in its scope. `ownName`: a function expression's. */
   readonly kind?: 'function' | 'ownName' | 'import';
   readonly isExported?: true;
+  /** Only the function that declares it assigns it, and that cannot be suspended: it is constant once that has returned. */
+  readonly settles?: true;
 }
 
 export interface ScopeOutline {
@@ -98,6 +100,7 @@ class Outliner {
   /** Sloppy code also sees a function that a block declares from outside the block. */
   readonly #hoistedFromBlocks = new Map<Scope, Set<string>>();
   readonly #assigners = new Map<Variable, Binding['assigner']>();
+  readonly #firstUses = new Map<Scope, number>();
   readonly #bindings: Binding[] = [];
   readonly #bindingIds = new Map<Variable, number>();
   readonly #scopeOutlines: ScopeOutline[] = [];
@@ -206,10 +209,19 @@ class Outliner {
         scope: this.#scopeIdOf(variable),
         assigner: this.#assignerOf(variable),
         ...(kind && { kind }),
+        ...(this.#settles(variable) && { settles: true }),
         ...(isExported && { isExported }),
       });
     }
     return this.#bindingIds.get(variable)!;
+  }
+
+  #settles(variable: Variable): boolean {
+    const { variableScope } = variable.scope;
+    const owner = blockOf(variableScope);
+    const maySuspend = isFunction(owner) ? owner.async || owner.generator : variableScope.type === 'module';
+    const isInArguments = variable.defs[0]!.type === 'Parameter' && !!variableScope.set.get('arguments')?.references[0];
+    return !maySuspend && this.#assignerOf(variable) !== 'closures' && (variableScope.isStrict || !isInArguments);
   }
 
   #kindOf(variable: Variable): Binding['kind'] {
@@ -264,9 +276,29 @@ class Outliner {
     if (variable.scope.type === 'switch') return true;
     const loop = blockOf(variable.scope);
     if (isLoop(loop)) return !contains(loop.body, user);
-    const isHoisted = (node: Node): boolean =>
-      node.type === 'FunctionDeclaration' && !contains(node, identifierOf({ identifier: variable.identifiers[0]! }));
-    return user.start < declarator.end || [user, ...ancestorsOf(this.tree, user)].some(isHoisted);
+    if (user.start < declarator.end) return true;
+    // A declared function exists from the start of its scope, but only code that names one can let it out.
+    const isHoisted = (node: Node): boolean => node.type === 'FunctionDeclaration' && !contains(node, declarator);
+    return (
+      [user, ...ancestorsOf(this.tree, user)].some(isHoisted) &&
+      this.#firstUseOfFunctionIn(variable.scope) < declarator.end
+    );
+  }
+
+  #firstUseOfFunctionIn(scope: Scope): number {
+    if (!this.#firstUses.has(scope)) {
+      const uses = scope.variables.flatMap(({ defs, references }) =>
+        defs[0]?.type === 'FunctionName' ? references : [],
+      );
+      const starts = uses
+        .filter((use) => use.from.variableScope === scope.variableScope)
+        .map((use) => identifierOf(use).start);
+      this.#firstUses.set(
+        scope,
+        starts.reduce((first, start) => Math.min(first, start), Infinity),
+      );
+    }
+    return this.#firstUses.get(scope)!;
   }
 }
 

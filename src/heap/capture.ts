@@ -206,7 +206,7 @@ export class Capture extends GraphWriter {
   keysOf(owner: object, kind: Kind): readonly OwnKey[] {
     if (kind === Kind.Object && this.standsForPlain(owner)) return MODULE_KEYS;
     const keys = propertyKeysOf(owner, kind);
-    if (kind !== Kind.Function || strictnessOf(owner)) return keys;
+    if (kind !== Kind.Function || !Object.hasOwn(owner, 'caller')) return keys;
     return keys.filter((key) => key !== 'caller' && key !== 'arguments');
   }
 

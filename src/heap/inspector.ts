@@ -130,6 +130,13 @@ function passesTrial(): boolean {
   return stepInto(trial[0], 0, 'runs')?.value === 0 && trial[1]() === 0;
 }
 
+/** Each pause lists the whole stack, so there is none before the function has been entered. */
+function skipping({ location: { scriptId } }: Debugger.CallFrame): object {
+  return {
+    skipList: [{ scriptId, start: { lineNumber: 0, columnNumber: 0 }, end: { lineNumber: 1, columnNumber: 0 } }],
+  };
+}
+
 function stepInto(fn: object, count: number, expression: string): { value: unknown } | undefined {
   const call = { fn, values: Array.from({ length: count }, () => []), isStepping: false };
   let callerDepth: number | undefined;
@@ -137,7 +144,7 @@ function stepInto(fn: object, count: number, expression: string): { value: unkno
   const onPause = ({ params: { callFrames } }: { params: Debugger.PausedEventDataType }): void => {
     callerDepth ??= callFrames.length;
     call.isStepping = true;
-    if (callFrames.length === callerDepth) return session!.post('Debugger.stepInto');
+    if (callFrames.length === callerDepth) return session!.post('Debugger.stepInto', skipping(callFrames[0]!));
     if (callFrames.length < callerDepth) return session!.post('Debugger.resume');
     try {
       const question = { callFrameId: callFrames[0]!.callFrameId, expression: `[${expression}]`, objectGroup: GROUP };

@@ -1,10 +1,12 @@
 // The scopes of the running program. The inspector shows them only as copies, without identity, and each question
 // copies all the scopes around one function. Outlines tell when a copy that is already at hand serves another function.
+import { fileURLToPath } from 'node:url';
 import { OUTSIDE, UNRESOLVED, type Binding, type ScopeOutline } from '../compiler/outline.js';
 import { HANDLE_PREFIX, type ScopeHandle } from '../compiler/site.js';
+import { compiledFiles } from './compiled.js';
 import { isObject } from './graph.js';
 import { scopesOf, type ScopeCopy } from './inspector.js';
-import { definitionOf, type Script } from './scripts.js';
+import { definitionOf, scriptOf, type Script } from './scripts.js';
 
 /** The value of a variable before its declaration has run, or of one that cannot be found. */
 export const UNREADABLE: unique symbol = Symbol('unreadable');
@@ -28,6 +30,8 @@ class FreshCopies {
   readonly handles = new WeakMap<ScopeCopy, ScopeHandle[]>();
   /** For declared functions, which were found in their own scopes. */
   readonly ofDeclared = new WeakMap<object, Chain>();
+  /** The files that have a frame on the stack. */
+  running: ReadonlySet<unknown> | undefined;
   /** A function's variables are looked up one after another, and keeping every chain would take much memory. */
   last: { fn: object; chain: Chain } | undefined;
 }
@@ -44,6 +48,37 @@ function chainOf(fn: object): Chain {
   if (declared) return declared;
   if (fresh.last?.fn !== fn) fresh.last = { fn, chain: scopesOf(fn) };
   return fresh.last.chain;
+}
+
+/** The main thread runs a capture from within the program's own frames. */
+function mayBeRunning({ source }: Script): boolean {
+  const { file, times } = compiledFiles.get(source ?? '') ?? {};
+  if (times !== 1) return true;
+  fresh.running ??= filesOnStack();
+  return fresh.running.has(file) || fresh.running.has(undefined);
+}
+
+/** It has `undefined` where the program keeps the stack from being seen. */
+function filesOnStack(): Set<unknown> {
+  const saved = ['stackTraceLimit', 'prepareStackTrace'].map(
+    (key) => [key, Object.getOwnPropertyDescriptor(Error, key)] as const,
+  );
+  const holder: { stack?: unknown } = {};
+  const canSee =
+    Reflect.defineProperty(Error, 'stackTraceLimit', { value: Infinity, configurable: true }) &&
+    Reflect.defineProperty(Error, 'prepareStackTrace', {
+      value: (_: Error, frames: unknown) => frames,
+      configurable: true,
+    });
+  Error.captureStackTrace(holder);
+  const { stack } = holder;
+  for (const [key, property] of saved) {
+    if (property) Reflect.defineProperty(Error, key, property);
+    else Reflect.deleteProperty(Error, key);
+  }
+  if (!canSee || !Array.isArray(stack)) return new Set([undefined]);
+  const names = (stack as NodeJS.CallSite[]).map((frame) => frame.getFileName() ?? '');
+  return new Set(names.map((name) => (name.startsWith('file:') ? fileURLToPath(name) : name)));
 }
 
 /** Newer engines throw even here for a variable whose declaration has not run yet. */
@@ -72,13 +107,22 @@ export class ScopeInstance {
   ) {}
 
   /** `binding` is undefined where nothing is known of the variable. */
-  read(name: string, binding: Pick<Binding, 'assigner' | 'kind'> | undefined): unknown {
+  read(name: string, binding: Omit<Binding, 'scope'> | undefined): unknown {
     if (this.#constants.has(name)) return this.#constants.get(name);
     const chain = this.#chain();
     const value = has(chain[0]!, name) ? valueIn(chain[0]!, name) : UNREADABLE;
-    if (binding?.assigner === 'nobody' && value !== undefined && value !== UNREADABLE) this.#constants.set(name, value);
+    const hasItsValue = binding?.assigner === 'nobody' && value !== undefined && value !== UNREADABLE;
+    if (hasItsValue || (binding?.settles && !mayBeRunning(scriptOf(this.fn)))) this.#constants.set(name, value);
     if (binding?.kind === 'function' && isObject(value)) fresh.ofDeclared.set(value, chain);
     return value;
+  }
+
+  /** From a copy of its own, which is not kept. */
+  readAfresh(name: string): unknown {
+    return valueIn(
+      scopesOf(this.fn).find((copy) => has(copy, this.name))!,
+      name,
+    );
   }
 
   /** Two that differ are surely not the same. */

@@ -1,8 +1,8 @@
 // Variables that closures assign, in code that the loader has not rewritten. The debugger gives them a setter when
 // there is something to write, and writing a mark through it shows whether two closures mean the same variable.
-import type { Binding } from '../compiler/outline.js';
+import type { Binding, ScopeOutline } from '../compiler/outline.js';
 import { evaluateInside } from './inspector.js';
-import { orUnreadable, readAfresh, UNREADABLE, type ScopeInstance } from './scope-instances.js';
+import { orUnreadable, UNREADABLE, type ScopeInstance } from './scope-instances.js';
 import { definitionOf, scriptOf } from './scripts.js';
 
 type Write = (value: unknown) => void;
@@ -23,15 +23,14 @@ interface Accessors {
 const accessorsByScope = new WeakMap<ScopeInstance, Map<string, Accessors>>();
 
 class SharedVariable implements Access {
-  /** Set where it could not be told from another. */
-  hasLookalike = false;
   /** A function that uses it, and that the debugger can enter. */
   #entrance: object | undefined;
 
   constructor(
     private readonly user: object,
     private readonly name: string,
-    readonly scope: ScopeInstance,
+    private readonly scope: ScopeInstance,
+    private readonly doubtful: WeakSet<ScopeInstance>,
   ) {}
 
   addUser(fn: object): void {
@@ -40,7 +39,7 @@ class SharedVariable implements Access {
   }
 
   get isAmbiguous(): boolean {
-    return this.hasLookalike || scriptOf(this.user).doubtfulNames.has(this.name);
+    return this.doubtful.has(this.scope) || scriptOf(this.user).doubtfulNames.has(this.name);
   }
 
   get mayOpen(): boolean {
@@ -62,80 +61,86 @@ class SharedVariable implements Access {
     if (!this.#accessors && fn) {
       const code = `{get:()=>${name},set:(__pf_v)=>{${name}=__pf_v}}`;
       const made = evaluateInside(fn, definitionOf(fn).outline!.inertArguments, code)?.value as Accessors | undefined;
-      if (made && indexSeenBy(fn, name, [made]) === 0)
+      if (made && showsIn(scope, name, made))
         accessorsByScope.set(scope, (accessorsByScope.get(scope) ?? new Map<string, Accessors>()).set(name, made));
       else this.#entrance = undefined;
     }
     return this.#accessors?.set;
   }
 
-  /** Undefined if it cannot be opened. */
-  accessors(): Accessors | undefined {
-    return this.open() && this.#accessors;
+  get isOpen(): boolean {
+    return !!this.#accessors;
+  }
+
+  showsIn(other: ScopeInstance): boolean | undefined {
+    return showsIn(other, this.name, this.#accessors!);
   }
 }
 
-/** Which of these variables the function has under that name, or -1. Each holds a mark for the time of one question. */
-function indexSeenBy(fn: object, name: string, variables: readonly Accessors[]): number {
-  const values = variables.map(({ get }) => orUnreadable(get));
-  if (values.includes(UNREADABLE)) return -1;
-  const marks: unknown[] = variables.map(() => ({}));
+/** Whether the scope has this very variable, which holds a mark for the time of one question. Undefined if it has no value. */
+function showsIn(scope: ScopeInstance, name: string, { get, set }: Accessors): boolean | undefined {
+  const [value, mark] = [orUnreadable(get), {}];
+  if (value === UNREADABLE) return undefined;
   try {
-    variables.forEach(({ set }, index) => set(marks[index]));
-    return marks.indexOf(readAfresh(fn, name));
+    set(mark);
+    return scope.readAfresh(name) === mark;
   } finally {
-    variables.forEach(({ set }, index) => set(values[index]));
+    set(value);
   }
 }
 
-/** Each new variable is compared with all that its declaration has made before. */
+/** Each new run of a scope is compared with all the earlier ones. */
 const MOST_COMPARED = 256;
 
-interface Declaration {
-  readonly byScope: WeakMap<ScopeInstance, SharedVariable>;
-  readonly compared: SharedVariable[];
+/** The runs of one scope of the source. */
+interface Runs {
+  /** For each instance, the first that was met of those which stand for the same run. */
+  readonly firsts: WeakMap<ScopeInstance, ScopeInstance>;
+  readonly compared: ScopeInstance[];
 }
 
 export class SharedVariables {
-  readonly #declarations = new WeakMap<Binding, Declaration>();
+  readonly #runs = new WeakMap<ScopeOutline, Runs>();
+  readonly #variables = new WeakMap<ScopeInstance, Map<string, SharedVariable>>();
+  /** Those that could not be told from another. */
+  readonly #doubtful = new WeakSet<ScopeInstance>();
 
-  find(fn: object, name: string, scope: ScopeInstance, binding: Binding): SharedVariable {
-    if (!this.#declarations.has(binding)) this.#declarations.set(binding, { byScope: new WeakMap(), compared: [] });
-    const { byScope, compared } = this.#declarations.get(binding)!;
-    if (!byScope.has(scope)) {
-      let variable = new SharedVariable(fn, name, scope);
-      const isUnique = scriptOf(fn).outline!.scopes[binding.scope]!.witness !== undefined;
-      if (compared.length >= MOST_COMPARED) for (const each of [variable, ...compared]) each.hasLookalike = true;
-      else if (!isUnique) {
-        variable = sameAmong(
-          compared.filter((each) => each.scope.looksLike(scope)),
-          fn,
-          name,
-          variable,
-        );
-        if (variable.scope === scope) compared.push(variable);
-      }
-      byScope.set(scope, variable);
-    }
-    const variable = byScope.get(scope)!;
+  find(fn: object, name: string, instance: ScopeInstance, binding: Binding): SharedVariable {
+    const scope = scriptOf(fn).outline!.scopes[binding.scope]!;
+    if (!this.#runs.has(scope)) this.#runs.set(scope, { firsts: new WeakMap(), compared: [] });
+    const { firsts, compared } = this.#runs.get(scope)!;
+    if (!firsts.has(instance))
+      firsts.set(instance, scope.witness === undefined ? this.#firstOf(compared, instance) : instance);
+    const variable = this.#variableIn(firsts.get(instance)!, fn, name);
     variable.addUser(fn);
     return variable;
   }
-}
 
-function sameAmong(lookalikes: SharedVariable[], fn: object, name: string, own: SharedVariable): SharedVariable {
-  const opened = lookalikes.filter((each) => each.accessors());
-  const same =
-    opened.length > 0 &&
-    opened[
-      indexSeenBy(
-        fn,
-        name,
-        opened.map((each) => each.accessors()!),
-      )
-    ];
-  if (same) return same;
-  const closed = lookalikes.filter((each) => !opened.includes(each));
-  if (closed.length > 0) for (const each of [own, ...closed]) each.hasLookalike = true;
-  return own;
+  #variableIn(instance: ScopeInstance, fn: object, name: string): SharedVariable {
+    const known = this.#variables.get(instance) ?? new Map<string, SharedVariable>();
+    this.#variables.set(instance, known);
+    if (!known.has(name)) known.set(name, new SharedVariable(fn, name, instance, this.#doubtful));
+    return known.get(name)!;
+  }
+
+  #firstOf(compared: ScopeInstance[], instance: ScopeInstance): ScopeInstance {
+    if (compared.length >= MOST_COMPARED) {
+      for (const each of [instance, ...compared]) this.#doubtful.add(each);
+      return instance;
+    }
+    for (const other of compared.filter((each) => each.looksLike(instance))) {
+      const isSame = this.#isSame(other, instance);
+      if (isSame) return other;
+      if (isSame === undefined) for (const each of [instance, other]) this.#doubtful.add(each);
+    }
+    compared.push(instance);
+    return instance;
+  }
+
+  /** Undefined if none of the first one's variables can be marked. */
+  #isSame(first: ScopeInstance, second: ScopeInstance): boolean | undefined {
+    const variables = [...this.#variables.get(first)!.values()];
+    const marked = variables.find((each) => each.isOpen) ?? variables.find((each) => each.open());
+    return marked?.showsIn(second);
+  }
 }

@@ -63,6 +63,7 @@ function isSloppy(fn: object): boolean {
 
 /** Only a plain function or a class shows whether it is strict. Any other is known to be if its file is. */
 export function strictnessOf(fn: object, scope?: Scope): Strictness {
+  if (definitionOf(fn).outline?.isStrict) return true;
   if (isSloppy(fn)) return false;
   const isPlain = Object.hasOwn(fn, 'prototype') && !types.isGeneratorFunction(fn);
   return isPlain || scope?.facts?.strict || 'perhaps';
