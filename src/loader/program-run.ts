@@ -1,6 +1,7 @@
 // What parfor does around the program: progress, and at exit the report, the warnings and the summary.
 import { fstatSync, writeFileSync } from 'node:fs';
 import { displayPath, warn } from '../diagnostics/index.js';
+import { isSameFile } from '../diagnostics/paths.js';
 import { isTerminal, paintFor, writeMessage } from '../diagnostics/terminal.js';
 import { withOriginalBuiltIns } from '../heap/originals.js';
 import { settings } from '../settings/index.js';
@@ -55,7 +56,8 @@ export class ProgramRun {
   }
 
   #warnOfIdleness(figures: Figures): void {
-    const unloaded = this.plan.marks.filter((mark) => !this.#filesWithLoops.has(mark.file));
+    const loaded = [...this.#filesWithLoops];
+    const unloaded = this.plan.marks.filter((mark) => !loaded.some((file) => isSameFile(mark.file, file)));
     for (const place of unloaded)
       warn({ code: 'mark-not-loaded', message: 'The program never loaded this file.', place });
     if (hasWork(figures) || unloaded.length > 0 || settings().auto) return;
