@@ -2,6 +2,7 @@
 import { withPlainJson } from '../cache/plain-json.js';
 import { ParforError } from '../diagnostics/error.js';
 import { fail } from '../diagnostics/index.js';
+import { isSameFile } from '../diagnostics/paths.js';
 import { noteCompiled } from '../heap/compiled.js';
 import type { Mark } from '../settings/index.js';
 import type { AutoPlan } from './auto.js';
@@ -70,7 +71,7 @@ export class Preparer {
   }
 
   #hasMarks(file: string, code: string): boolean {
-    return /@(parallel|ordered)\b/i.test(code) || this.plan.marks.some((mark) => mark.file === file);
+    return /@(parallel|ordered)\b/i.test(code) || this.plan.marks.some((mark) => isSameFile(mark.file, file));
   }
 
   #isWorthRewriting(file: string, code: string): boolean {
@@ -93,7 +94,9 @@ export class Preparer {
       if (transpiled) this.onLoaded({ file, loopLines: [], startMs, endMs: epochMs() });
       return { code, format: format ?? detectFormat(code, file) };
     }
-    const marks = this.plan.marks.filter((mark) => mark.file === file).map(({ line, clauses }) => ({ line, clauses }));
+    const marks = this.plan.marks
+      .filter((mark) => isSameFile(mark.file, file))
+      .map(({ line, clauses }) => ({ line, clauses }));
     const rewrite = (): Rewritten => {
       const { rewriteModule } =
         require('../compiler/rewrite-module.js') as typeof import('../compiler/rewrite-module.js');
