@@ -38,15 +38,17 @@ export class ResidentCapture extends Capture {
   #changedBytes: ChangedBytes[] = [];
   #sent = { words: 0, shapes: 0, smallBytes: 0, largeBuffers: 0 };
   readonly #ends: number[] = [];
-  #liveWords = 0;
+  /** The bytes of each node's record with its texts and buffer, and their sum. */
+  readonly #sizes: number[] = [];
+  #liveSize = 0;
   /** What the workers have of each large buffer. One that `isSent` belongs to a payload, and must not change. */
   readonly #copies = new Map<number, { buffer: ArrayBufferLike; isSent: boolean }>();
   readonly #variablesOf = new Map<number, readonly Variable[]>();
 
-  /** The nodes and words that belong to nothing any more, as a multiple of the others. */
-  waste(leastNodes: number, leastWords: number): number {
+  /** The nodes and bytes that belong to nothing any more, as a multiple of the others. */
+  waste(leastNodes: number, leastBytes: number): number {
     const nodes = (this.nodes.length - this.reached.length) / Math.max(this.reached.length, leastNodes);
-    return Math.max(nodes, (this.tape.length - this.#liveWords) / Math.max(this.#liveWords, leastWords));
+    return Math.max(nodes, (this.size - this.#liveSize) / Math.max(this.#liveSize, leastBytes));
   }
 
   /** Roots are added next. Those arrays and buffers wait until `readAllBut` says which the workers can read. */
@@ -152,12 +154,13 @@ export class ResidentCapture extends Capture {
   protected override write(id: number): void {
     const before = this.kinds[id];
     const functions = this.functions.length;
-    this.#liveWords -= before === undefined ? 0 : this.#ends[id]! - this.offsets[id]!;
+    const sizeBefore = this.size;
     if (this.#isUnread(id) && Array.isArray(this.nodes[id])) this.#writeEmptyArray(id);
     else if (before !== undefined && isCode(before)) this.#writeNewProperties(id);
     else super.write(id);
     this.#ends[id] = this.tape.length;
-    this.#liveWords += this.tape.length - this.offsets[id]!;
+    this.#liveSize += this.size - sizeBefore - (before === undefined ? 0 : this.#sizes[id]!);
+    this.#sizes[id] = this.size - sizeBefore;
     this.comparer.noteWritten(id);
     if (this.functions.length > functions) this.#variablesOf.set(id, [...this.functions.at(-1)!.variables.values()]);
     if (id >= this.sentNodes) return;
@@ -227,7 +230,7 @@ export class ResidentCapture extends Capture {
     const node = this.nodes[id];
     this.ids.delete(node);
     this.nodes[id] = undefined;
-    this.#liveWords -= this.#ends[id]! - this.offsets[id]!;
+    this.#liveSize -= this.#sizes[id]!;
     if (id < this.sentNodes) this.dropped.push(id);
     const kind = this.kinds[id]!;
     if (this.rewritten.size > 0) this.rewritten.delete(id);
@@ -235,6 +238,7 @@ export class ResidentCapture extends Capture {
     else if (kind === Kind.Buffer && this.#isLarge(id)) {
       this.largeBuffers[this.#wordOf(id, PLACE)]!.buffer = new ArrayBuffer(0);
       this.#copies.delete(id);
+      this.bufferBytes -= this.#wordOf(id, SIZE);
     }
     // Those who go through the kinds take it for something that was not copied.
     this.kinds[id] = Kind.Opaque;

@@ -92,10 +92,10 @@ export const LIMITS = {
   /** An iteration this long waits for workers that are starting, rather than leave them idle for its length. */
   longIterationMs: 40,
   workerStartMs: 300,
-  /** A snapshot is taken anew when its dead nodes or words are this many times its live ones, or these least numbers. */
-  waste: { factor: 3, nodes: 30_000, words: 500_000 },
+  /** A snapshot is taken anew when its dead nodes or bytes are this many times its live ones, or these least numbers. */
+  waste: { factor: 3, nodes: 30_000, bytes: 4e6 },
   /** How long a look at the memory that is left holds. */
   memoryLookMs: 200,
-  /** Deltas are kept for workers that lag, up to this many. A worker that is further behind needs a new snapshot. */
-  keptDeltas: 64,
+  /** Deltas are kept for workers that lag, up to these sizes. A worker that is further behind needs a new snapshot. */
+  keptDeltas: { count: 64, bytes: 64e6 },
 } as const;
