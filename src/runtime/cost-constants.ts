@@ -97,5 +97,5 @@ export const LIMITS = {
   /** How long a look at the memory that is left holds. */
   memoryLookMs: 200,
   /** Deltas are kept for workers that lag, up to these sizes. A worker that is further behind needs a new snapshot. */
-  keptDeltas: { count: 64, bytes: 64e6 },
+  keptDeltas: { count: 64, bytes: 16e6 },
 } as const;

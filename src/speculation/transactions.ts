@@ -7,6 +7,7 @@ import { Variables } from '../heap/variables.js';
 import type { Range } from '../protocol/work.js';
 import { LIMITS } from '../runtime/cost-model.js';
 import type { Broadcast, JobResult, Pool } from '../runtime/pool/index.js';
+import { weigh } from '../runtime/pool/weigh.js';
 import { ProgramError, type Round, type RoundRequest, type Setback } from '../runtime/workload.js';
 import { OutcomeReader } from '../tracking/commit/outcome-reader.js';
 import type { TransactionInput, ChunkValue, Delta } from '../tracking/messages.js';
@@ -46,7 +47,9 @@ class Sent {
   version = 0;
   /** Under `perWorker`: the payload's first iteration, which the main thread runs and each worker repeats. */
   knownItem: KnownItem | undefined;
-  #deltas: Delta[] = [];
+  /** The latest, which also let a worker that replaces a dead one catch up. */
+  readonly #deltas: { readonly delta: Delta; readonly bytes: number }[] = [];
+  #bytes = 0;
   /** The version that each worker is known to have. */
   readonly #versions = new Map<number, number>();
 
@@ -58,21 +61,20 @@ class Sent {
     this.broadcast = pool.broadcast('transaction', sliced?.payload ?? speculation.payload);
   }
 
-  /** Whether a worker has lagged so far that it could not catch up. */
-  get hasLostDeltas(): boolean {
-    return this.#deltas.length >= LIMITS.keptDeltas;
-  }
-
   add(delta: Delta): void {
-    const hasAll = this.#versions.size >= this.pool.size;
-    const oldest = hasAll ? Math.min(...this.#versions.values()) : 0;
-    this.#deltas = [...this.#deltas.filter(({ version }) => version > oldest), delta];
+    const bytes = weigh(delta);
+    this.#deltas.push({ delta, bytes });
+    this.#bytes += bytes;
     this.version = delta.version;
+    const { count, bytes: mostBytes } = LIMITS.keptDeltas;
+    while (this.#deltas.length > count || (this.#deltas.length > 1 && this.#bytes > mostBytes))
+      this.#bytes -= this.#deltas.shift()!.bytes;
   }
 
+  /** A worker that lacks an earlier one too says so, and a new payload follows. */
   deltasFor(worker: number): Delta[] {
     const known = this.#versions.get(worker) ?? 0;
-    return this.#deltas.filter(({ version }) => version > known);
+    return this.#deltas.filter(({ delta }) => delta.version > known).map(({ delta }) => delta);
   }
 
   noteAnswer(worker: number): void {
@@ -95,10 +97,10 @@ export class Transactions {
     const { pool, budgetMs, budgetBytes } = request;
     if (!request.mayWait && !isCodeReady()) return undefined;
     const terms = { ...given, sharesMemory: pool.sharesMemory, budgetMs, budgetBytes };
-    const { factor, nodes, words } = LIMITS.waste;
+    const { factor, nodes, bytes } = LIMITS.waste;
     const kept = this.#speculation;
     const isReusable = kept && !this.#sent?.sliced && kept.terms.sharesMemory === pool.sharesMemory;
-    if (!isReusable || kept.capture.waste(nodes, words) > factor) this.release();
+    if (!isReusable || kept.capture.waste(nodes, bytes) > factor) this.release();
     try {
       const variables = this.#speculation?.subject.variables ?? new Variables();
       const batch = batchOf(variables);
@@ -127,7 +129,7 @@ export class Transactions {
   /** Returns whether the workers get a new payload. */
   #bringUpToDate({ subject, count }: Batch, terms: SnapshotTerms & TransactionTerms, pool: Pool): boolean {
     const sent = this.#sent;
-    const delta = this.#speculation?.update(subject, terms, sent!.pool !== pool || sent!.hasLostDeltas);
+    const delta = this.#speculation?.update(subject, terms, sent!.pool !== pool);
     if (delta) {
       sent!.add(delta);
       return false;

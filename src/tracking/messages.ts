@@ -56,6 +56,8 @@ export interface Ambient {
   readonly globals: ReadonlyMap<string, number>;
   readonly inspectDefaults: object;
   readonly stackTraceLimit: number;
+  /** Whether a callback of `process.nextTick` may be waiting for the loop to await a file or the like. */
+  readonly mayHaveTicks?: boolean;
   /** Missing where the program has replaced a stream's `write`. */
   readonly streams?:
     Readonly<Record<1 | 2, { isTTY: boolean | undefined; columns: number | undefined; colors: boolean }>> | undefined;

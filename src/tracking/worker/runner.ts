@@ -1,6 +1,7 @@
 // Runs the chunks of a marked loop or a library call. Each is a transaction, which leaves the heap as it found it.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ChunkContext, ChunkResult, Range, Runner } from '../../protocol/work.js';
+import { wrapBuiltIns } from '../builtins/index.js';
 import { PatchedBuiltIns } from '../builtins/patched.js';
 import { enterTimeZone } from '../effects/process.js';
 import { StandIns } from '../effects/stand-ins.js';
@@ -24,6 +25,9 @@ import { withTrial } from './trial.js';
 
 /** A library call's chunk brings items. */
 type Input = ChunkItems | TransactionInput;
+
+// While the worker waits for its first job, and only once the files above have taken the originals for their own use.
+wrapBuiltIns('writers');
 
 export async function open(payload: Payload): Promise<Runner<Input, unknown>> {
   const openRunner = (): TransactionRunner => new TransactionRunner(payload);
@@ -129,7 +133,7 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
     const items = input && addItems(heap, range, input, payload, this.#standIns);
     const transaction = new Transaction(heap, payload, this.#unguardedNames, context, this.#standIns, limits);
     this.#builtIns.enter(heap.nodes[payload.snapshot.patches], () => cursor.random!.next());
-    const promises = work.kind === 'call' ? undefined : new PromiseWatch(transaction, payload.awaits);
+    const promises = work.kind === 'call' ? undefined : new PromiseWatch(transaction, payload.awaits, payload.ambient);
     const cursor: Cursor = new Cursor(range, transaction, promises, payload.random, limits.limitMs);
     let value: ChunkValue = {};
     running.chunk = transaction;
