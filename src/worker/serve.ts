@@ -30,6 +30,7 @@ export function preload(kind: WorkKind): void {
 export class ChunkServer {
   readonly #unopened = new Map<number, BroadcastMessage>();
   readonly #runners = new Map<number, Runner>();
+  #lastRunner: Runner | undefined;
   /** Messages wait for an async chunk, so that no runner is closed under it. */
   #turn: Promise<void> = Promise.resolve();
 
@@ -56,6 +57,7 @@ export class ChunkServer {
     const runner = this.#runners.get(broadcast);
     this.#runners.delete(broadcast);
     this.#unopened.delete(broadcast);
+    if (runner === this.#lastRunner) this.#lastRunner = undefined;
     runner?.close?.();
   }
 
@@ -78,6 +80,8 @@ export class ChunkServer {
       if (!cancelled()) runner ??= await this.#open(broadcast);
       if (!runner || cancelled()) return this.#answer({ type: 'declined', chunk });
 
+      if (runner !== this.#lastRunner) this.#lastRunner?.suspend?.();
+      this.#lastRunner = runner;
       pool.flags.begin(chunk);
       if (announce) pool.send({ type: 'started', chunk });
       const startedAtMs = now();
