@@ -1,10 +1,11 @@
 // An entry that is long enough to think about, as the driver's workload. The driver's steps are carried out here,
 // but for running iterations, for which the serial loop is resumed.
 import { fail, ParforError, type Code, type Diagnostic } from '../../diagnostics/index.js';
+import { reasonOfReplaced, replacedCoreBuiltIn, withOriginalBuiltIns } from '../../heap/originals.js';
 import type { PerWorker } from '../../heap/per-worker.js';
 import { reasonOf } from '../../runtime/fallback.js';
 import { poolFor, type Pool } from '../../runtime/pool/index.js';
-import { refuse } from '../../runtime/refusal.js';
+import { Refusal, refuse } from '../../runtime/refusal.js';
 import { RangeDriver } from '../../runtime/run-range.js';
 import {
   ProgramError,
@@ -83,9 +84,11 @@ export class DrivenEntry implements Workload<ChunkValue> {
       // A cluster that cannot be joined is a mistake to put right, not a reason to run serially.
       const poolError = this.#placement.poolOf().error;
       if (poolError instanceof ParforError) fail(poolError.diagnostic);
-      this.#quiet?.stop();
-      this.#driver.recovery.noteProgress();
-      this.#fallBack(this.#history.giveUp(this, reasonOf(error)));
+      withOriginalBuiltIns((replaced) => {
+        this.#quiet?.stop();
+        this.#driver.recovery.noteProgress();
+        this.#fallBack(this.#history.giveUp(this, replaced ? reasonOfReplaced(replaced) : reasonOf(error)));
+      });
       return ENDLESS;
     }
   }
@@ -128,6 +131,8 @@ export class DrivenEntry implements Workload<ChunkValue> {
   }
 
   prepare(request: RoundRequest): Round<ChunkValue> | undefined {
+    const replaced = replacedCoreBuiltIn();
+    if (replaced) throw new Refusal(reasonOfReplaced(replaced));
     const { entry, iterations } = this;
     const { state, seeded, done } = entry;
     const { file, line, clauses, awaits } = state.descriptor;

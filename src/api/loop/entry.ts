@@ -113,9 +113,8 @@ export class Entry {
     // A loop of a few long iterations cannot spend one on being timed. One that was only guessed is seldom long.
     const mayBeLong = descriptor.mayBeLong && descriptor.clauses.auto !== 'guessed';
     const isUnmeasured = model.msPerIteration === undefined && mayBeLong;
-    const isDriven = !!this.#driven || isUnmeasured || model.isWorthAnalysing();
-    if (isDriven && replacedCoreBuiltIn()) return withOriginalBuiltIns((replaced) => this.#giveUp(replaced!));
-    if (isDriven && !this.#driven) {
+    if (!this.#driven && (isUnmeasured || model.isWorthAnalysing())) {
+      if (replacedCoreBuiltIn()) return withOriginalBuiltIns((replaced) => this.#giveUp(replaced!));
       const { DrivenEntry } = require('./driven-entry.js') as typeof import('./driven-entry.js');
       this.#driven = new DrivenEntry(this, iterations());
     }
@@ -124,7 +123,6 @@ export class Entry {
   }
 
   #giveUp(replaced: string): number {
-    this.#driven?.stop();
     this.state.fallBack(reasonOfReplaced(replaced));
     return ENDLESS;
   }
