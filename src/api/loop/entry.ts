@@ -101,6 +101,11 @@ export class Entry {
     state.window = Math.min(ENDLESS, model.untimedWindow(iterations)) | 0;
   }
 
+  /** Gives the entry straight to the kernel that ran an earlier one. It returns what `Workload.runInPlace` does. */
+  protected runKernelAgain(): number | undefined {
+    return undefined;
+  }
+
   /** A loop that `--auto` chose, and that has turned out serial, must not keep the loops inside it serial too. */
   #letInnerLoopsRun(): void {
     if (!this.#isSerial || !this.#holdsDepth || this.seeded || !this.state.descriptor.clauses.auto) return;
@@ -109,12 +114,14 @@ export class Entry {
   }
 
   #nextWindow(iterations: () => Iterations, previous: number): number {
-    const { model, descriptor } = this.state;
+    const { model, descriptor, figures } = this.state;
     // A loop of a few long iterations cannot spend one on being timed. One that was only guessed is seldom long.
     const mayBeLong = descriptor.mayBeLong && descriptor.clauses.auto !== 'guessed';
     const isUnmeasured = model.msPerIteration === undefined && mayBeLong;
     if (!this.#driven && (isUnmeasured || model.isWorthAnalysing())) {
       if (replacedCoreBuiltIn()) return withOriginalBuiltIns((replaced) => this.#giveUp(replaced!));
+      const window = this.done === 0 && figures.engine === 'compiled' ? this.runKernelAgain() : undefined;
+      if (window !== undefined) return Math.max(1, window);
       const { DrivenEntry } = require('./driven-entry.js') as typeof import('./driven-entry.js');
       this.#driven = new DrivenEntry(this, iterations());
     }
