@@ -9,7 +9,7 @@ export const HOST_MATH =
 
 export const OTHER_MATH = ['atan2', 'hypot', 'imul', 'max', 'min', 'pow'];
 
-export const NUMBER_TESTS = ['isFinite', 'isInteger', 'isNaN'];
+export const NUMBER_TESTS = ['isFinite', 'isInteger', 'isNaN', 'isSafeInteger'];
 
 /** A read this far before the start of an array can be known to give undefined. */
 export const NEAR_EDGE = 16;

@@ -109,6 +109,8 @@ export interface Allocate {
 export type Template =
   | { readonly kind: 'scalar' | 'character'; readonly arg: number }
   | { readonly kind: 'literal'; readonly value: string | null | undefined }
+  /** All the strings of a sink, end to end. */
+  | { readonly kind: 'strings'; readonly sink: number }
   /** One of the program's own values, by its position in a sink. */
   | { readonly kind: 'existing'; readonly sink: number; readonly arg: number }
   | {
@@ -123,6 +125,8 @@ export type Template =
       readonly sink: number | undefined;
       readonly fields: readonly (readonly [string, Template])[];
     }
+  | { readonly kind: 'substring'; readonly source: Template; readonly start: number; readonly length: number }
+  | { readonly kind: 'frozen'; readonly value: Template }
   | { readonly kind: 'tuple'; readonly items: readonly Template[] }
   /** The list that earlier statements have opened and appended to. */
   | { readonly kind: 'list'; readonly list: number; readonly typed: Element | undefined }
@@ -187,6 +191,8 @@ export interface Variable {
   readonly source?: Source | undefined;
   /** Its place, if it belongs to the program and outlives the loop. */
   readonly outer?: number | undefined;
+  /** If it holds a part of the object in the program's variable of its name, from one iteration to the next. */
+  readonly isCarried?: boolean;
   readonly range?: Range | undefined;
 }
 

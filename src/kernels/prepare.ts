@@ -44,12 +44,8 @@ function separate(program: Program, facts: Facts): Separated {
   const splitWith = (unsplit: Program, ordered: Set<number>): Separated => {
     const parts = order(unsplit, ordered);
     const split = promote(parts.program);
-    return {
-      split,
-      whole: specialise(flatten(split, inputs), facts),
-      replay: replayOf(unsplit, parts.ordered),
-      ordered,
-    };
+    const whole = specialise(flatten(split, inputs), facts);
+    return { split, whole, replay: replayOf(unsplit, parts.ordered, whole), ordered };
   };
   const unshared = splitWith(program, new Set());
   const written = storedIn(program.body);

@@ -25,6 +25,10 @@ export type Path =
       readonly name: string;
       readonly of: Element | 'plain' | 'string';
     }
+  /** The parent's objects of one kind: of one class, with the same fields. */
+  | { readonly step: 'variant'; readonly parent: number; readonly index: number }
+  /** Whether the list's length is the value of a counter, which goes up by one. */
+  | { readonly step: 'follows'; readonly parent: number; readonly counter: number }
   | { readonly step: 'Object.prototype' };
 
 export type Aspect =
@@ -39,6 +43,11 @@ export type Aspect =
   | 'keys'
   /** A number for each value, which is the same wherever that object is found. */
   | 'identity'
+  /** The kind of each object, and its position among those of its kind. For one kind, its position among them all. */
+  | 'variants'
+  | 'ranks'
+  /** The value of a string. */
+  | 'text'
   /** Whether instances with this prototype can be made without running their constructor. */
   | 'blank'
   /** Whether the lists lack properties such as `-1`, so that reading just outside them gives undefined. */
@@ -47,7 +56,7 @@ export type Aspect =
 /** What all the values of a place are. */
 export type Shape =
   /** The numbers of a plain array are `short` if it is likely to be growing. */
-  | { readonly kind: 'number'; readonly short?: boolean }
+  | { readonly kind: 'number'; readonly short?: boolean; readonly variants?: number }
   | { readonly kind: 'boolean' | 'object' | 'absent' | 'accessor' }
   /** Values of several kinds, or of one that kernels do not know. */
   | { readonly kind: 'other'; readonly nullish?: 'null' | 'undefined' }
@@ -57,6 +66,7 @@ export type Shape =
   /** `first` is the first place that has this function. */
   | { readonly kind: 'function'; readonly source: string; readonly first: number }
   | { readonly kind: 'builtin'; readonly name: string }
+  | { readonly kind: 'text'; readonly value: string }
   /** The names are joined by commas. */
   | { readonly kind: 'keys'; readonly names: string }
   /** The same variable or prototype as an earlier place. */
@@ -86,8 +96,8 @@ export interface Excerpt {
 
 /** What the main thread needs of a place to run the ordered statements. */
 export type Sink =
-  /** Plain arrays that grow or whose elements are assigned; a field or variable that is assigned; values that are kept. */
-  | { readonly use: 'grown' | 'elements' | 'assigned' | 'kept'; readonly place: number }
+  /** Plain arrays that grow or whose elements are assigned; a field or variable that is assigned; values or parts of strings that are kept. */
+  | { readonly use: 'grown' | 'elements' | 'assigned' | 'kept' | 'strings'; readonly place: number }
   /** A prototype, for instances with these fields. */
   | { readonly use: 'instances'; readonly place: number; readonly fields: readonly string[] };
 

@@ -39,6 +39,9 @@ const HELPERS = `
     go(0);
     return count;
   }
+  const common = (a, b) => (a.length === 0 || b === '' ? 0 : (a[0] === b[0] ? 1 : 0) + common(b.slice(1), a.substring(1)));
+  class Disc { constructor(r) { this.r = r; } area(k) { return this.r * k; } }
+  class Box { constructor(w) { this.w = w; this.r = 1; } area(k) { return this.w - k; } }
   const drop = (xs, k) => (xs.length < 2 || k < 1 ? xs.length : drop(xs.slice(1), k - 1) + xs[0] * drop([k, ...xs], k - 2));`;
 
 const TROUBLE = [
@@ -72,7 +75,10 @@ class IdiomGenerator extends Generator {
 
   override case(): Case {
     const loop = super.case();
-    return { ...loop, results: [...loop.results, 'vecs', 'stars', 'made', 'slots', 'kept', 'ORIGIN', 'marks'] };
+    return {
+      ...loop,
+      results: [...loop.results, 'vecs', 'stars', 'made', 'slots', 'kept', 'ORIGIN', 'marks', 'sum', 'top'],
+    };
   }
 
   protected override data(): string[] {
@@ -83,6 +89,8 @@ class IdiomGenerator extends Generator {
       HELPERS,
       `let ORIGIN = new Vec(0, -0), vecs = Array.from({ length: n }, (_, k) => ${vec}), made = [], kept = null;`,
       `let stars = Array.from({ length: n }, (_, k) => ({ at: ${vec}, mass: k })), marks = stars.map((_, k) => k % 3 > 0);`,
+      `let shapes = stars.map((_, k) => (k % 3 ? new Disc(k) : new Box(${this.cell()}))), sum = ORIGIN, top = { score: 0, at: ORIGIN };`,
+      `let signal = Float32Array.from({ length: 6 }, (_, k) => ${this.cell()});`,
       `let slots = ${this.pick(['[]', 'new Array(n)', 'new Array(n).fill(0)', 'vecs.slice()'])};`,
       `let words = stars.map((_, k) => 'abracadabra é'.slice(k % 5, ${this.pick(['k % 5 + 4', '6 + k % 8'])}));`,
       this.isHostile ? `try { ${this.pick(TROUBLE)}; } catch {}` : '',
@@ -147,6 +155,12 @@ class IdiomGenerator extends Generator {
     const column = { ...context, columns: ['c'], numbers: [...context.numbers, 'c'] };
     return this.pick([
       () => `made.push(${any()});`,
+      () => `sum = sum.plus(${this.vec(context, 1)});`,
+      () =>
+        `{ const score = ${this.number(context, 1)}; if (score > top.score) top = { score, at: ${this.vec(context, 0)} }; }`,
+      () =>
+        `made.push(Object.freeze(Object.assign({ i }, { shape: shapes[${this.row(context)}], i: ${this.number(context, 1)} })));`,
+      () => `made.push([i]); made[i].push(${this.number(context, 1)});`,
       () => `slots[i] = ${any()};`,
       () =>
         `slots[i] = { i, one: ${any()}, pair: [${this.number(context, 1)}, ${this.test(context, 0)}], word: ${this.text(context)} };`,
@@ -162,9 +176,10 @@ class IdiomGenerator extends Generator {
           'c = 0; c < m',
           'c = 0; c <= m - 1',
           'c = 1; c < m',
+          'c = m - 1; c >= 0',
           'c = 0; c < i && c < m',
         ]);
-        return `slots[i] = ${row}; for (let ${head}; c++) { slots[i][c] = ${this.number(column, 1)}; ${sum} }`;
+        return `slots[i] = ${row}; for (let ${head}; c${head.includes('>=') ? '--' : '++'}) { slots[i][c] = ${this.number(column, 1)}; ${sum} }`;
       },
       () =>
         `{ const r = []; made.push(r); for (let c = 0; c < m; c++) ${this.pick(['', 'if (c & 1)'])} r.push(${this.number(column, 1)}); }`,
@@ -195,6 +210,14 @@ class IdiomGenerator extends Generator {
       () => `(+${list()}.${this.pick([`includes(${part()})`, 'some((e) => e > 2)', 'every((e, k) => e < k)'])})`,
       () => `Math.${this.pick(['min', 'max', 'hypot'])}(${this.pick(['', `${part()}, `])}...${list()})`,
       () => `(+(${this.pick([vec, () => `vecs[${this.row(context)}]`])()} === stars[${this.row(context)}].at))`,
+      () => `shapes[${this.row(context)}].${this.pick([`area(${part()})`, 'r'])}`,
+      () => `(shapes[${this.row(context)}].w ?? +(shapes[0] instanceof Box))`,
+      () => `${vec()}[${this.test(context, 0)} ? 'x' : 'y']`,
+      () => `Math.max.apply(null, ${this.pick([list, () => `(signal.subarray(${part()} & 3, -1))`])()})`,
+      () => `common(${word()}${this.pick(['', '.slice(-3)'])}, ${this.pick([word(), "'brac'"])})`,
+      () => `(+${word()}.${this.pick(['startsWith', 'endsWith'])}(${this.text(context)}))`,
+      () =>
+        `((seen) => { seen[${part()} & 7] = true; seen[2] = false; return seen[${part()} & 7] ? seen.length : -1; })(${this.pick(['[]', 'new Array(8)'])})`,
       () => `(+marks[${this.row(context)}])`,
       () => `${this.pick(['tree', 'ping'])}(${part()}, ${part()} & 3)`,
       () => this.pick([`subsets(${list()})`, `drop([...${list()}], ${this.below(4)})`]),
@@ -216,6 +239,7 @@ class IdiomGenerator extends Generator {
       `${word}[${this.below(3)}]`,
       "'a'",
       "'abra'",
+      `${word}.slice(${this.below(3)}, -1)`,
       `(${this.pick(context.numbers)} > 2 ? 'a' : 'b"\\n')`,
     ]);
   }
@@ -235,6 +259,8 @@ class IdiomGenerator extends Generator {
         () => `[${this.vec(context, less)}, ${this.vec(context, less)}]`,
         () => `Array.from(${this.list(context, less)}, (e) => new Vec(e, ${super.number(context, 0)}))`,
         () => 'vecs.slice(0, 3)',
+        () =>
+          `${this.object('vecs', context, less)}.${this.pick(['toReversed()', 'toSorted((a, b) => b.x - a.x)', 'slice(1)'])}`,
         () => `vecs.filter((v) => v.x > ${super.number(context, 0)})`,
       ],
       rows: [

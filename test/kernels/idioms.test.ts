@@ -49,6 +49,8 @@ function runOf(body: string, more = '') {
 
 const COMPILED: Record<string, (string | [body: string, more: string])[]> = {
   rows: [
+    'out.push([]); for (let j = 0; j < 6; j++) out[i].push(grid[i][j]);',
+    'const row = (holey[i] = new Array(6)); for (let j = 5; j >= 0; j--) row[j] = grid[i][j];',
     'out[i] = []; for (let j = 0; j < 6; j++) { out[i][j] = 0; for (let k = 0; k < n; k++) out[i][j] += xs[k] * grid[k][j]; }',
     'const row = new Array(6); for (let j = 0; j < 6; j++) row[j] = grid[i][j] * 2; holey[i] = row;',
     'const row = []; out.push(row); for (const x of ragged[i]) if (x & 1) row.push(x);',
@@ -60,6 +62,17 @@ const COMPILED: Record<string, (string | [body: string, more: string])[]> = {
     'out[i] = range(3, (r) => range(r + 1, (c) => r * c + i));',
   ],
   classes: [
+    [
+      'let near; for (const s of shapes) if (s.area() > i && !(s instanceof Square)) near = s; out.push([near, shapes[i].side ?? 0]);',
+      `class Square { side = 2; area() { return this.side ** 2; } }
+       class Disc { constructor(r) { this.r = r; } area() { return this.r * 3; } }
+       const shapes = range(n, (k) => (k % 3 ? new Disc(k / 4) : new Square()));`,
+    ],
+    [
+      'out[i] = new Fixed(i).twice();',
+      'class Fixed { constructor(x) { Object.assign(this, { x, y: 1 }); Object.freeze(this); } twice() { return new Fixed(this.x * 2); } }',
+    ],
+    ['best = best.plus(vecs[i].times(xs[i]));', 'best = ZERO'],
     'let sum = new Vec(); for (const v of vecs) sum = sum.plus(v.times(xs[i])); out[i] = sum;',
     'out[i] = vecs.slice(0, i).reduce((sum, v) => sum.plus(v), ZERO);',
     'const v = vecs[i].clone().add(ONE).add(2); v.length = 3; out.push(v.times(Vec.of(2)));',
@@ -72,6 +85,9 @@ const COMPILED: Record<string, (string | [body: string, more: string])[]> = {
     'last = vecs[i].times(2); last.x++; total += last.length;',
   ],
   temporaries: [
+    ['const d = Math.abs(xs[i] - 2); if (d < best.d) best = { d, i };', 'best = { d: 99, i: -1 }'],
+    ['best = bodies[i].mass * xs[i] > best.mass ? bodies[i] : best;', 'best = bodies[3]'],
+    'const v = vecs[i].clone(); for (const axis of ["x", "y"]) v[axis] *= bodies[i].at[axis]; let k; k ??= 2; try { out[i] = [v, k]; } catch {}',
     'const { at: { x, y }, mass, charge = 2 } = bodies[i]; const [a, , b, ...rest] = grid[i]; total += x * y * mass + charge + a * b + rest.length;',
     'let [a, b] = [0, 1]; for (let k = 0; k < i; k++) [a, b] = [b, a + b]; zeros[i] = a;',
     'let near = null; for (const b of bodies) { if (b === bodies[i]) continue; const d = Math.abs(b.mass - xs[i]); if (!near || d < near.d) near = { b, d }; } out[i] = near;',
@@ -83,6 +99,8 @@ const COMPILED: Record<string, (string | [body: string, more: string])[]> = {
     'const queue = [[i, 0]]; while (queue.length > 0) { const [x, depth] = queue.pop(); total += x; if (depth < 2) queue.push([x + 1, depth + 1], [x * 2, depth + 1]); }',
   ],
   methods: [
+    'zeros[i] = typed.subarray(i, i + 3).reduce((a, b) => a + b) + Math.max.apply(null, grid[i]);',
+    'out[i] = grid[i].map((x, k) => [Math.abs(x - 2), k]).toSorted(([a], [b]) => a - b).filter(([, k]) => k !== 1);',
     'const ds = grid.map((row) => row.reduce((sum, x, k) => sum + (x - grid[i][k]) ** 2, 1)); zeros[i] = ds.indexOf(Math.max(...ds));',
     'zeros[i] = Math.hypot(...grid[i].map((x) => x - 1)) + Math.hypot(xs[i], 3, 4) + Math.min(1, ...typed);',
     'out[i] = typed.map((x) => x * i).filter((x) => x > 0);',
@@ -95,6 +113,14 @@ const COMPILED: Record<string, (string | [body: string, more: string])[]> = {
     'const table = Array.from({ length: 4 }, () => new Array(5).fill(1)); for (let r = 1; r < 4; r++) for (let c = 1; c < 5; c++) table[r][c] = table[r - 1][c] + table[r][c - 1] * i; zeros[i] = table[3][4];',
   ],
   recursion: [
+    [
+      'const used = new Array(5), lines = []; used[i % 5] = true; total += place(1, used, lines);',
+      `function place(row, used, lines) {
+        let count = row === 5 ? 1 : 0;
+        for (let k = 0; k < 5; k++) if (!used[k] && !lines[row + k]) { used[k] = lines[row + k] = true; count += place(row + 1, used, lines); used[k] = lines[row + k] = false; }
+        return count;
+      }`,
+    ],
     ['zeros[i] = fib(i % 12);', 'function fib(k) { return k < 2 ? k : fib(k - 1) + fib(k - 2); }'],
     [
       'flags[i] = isEven(i);',
@@ -125,6 +151,10 @@ const COMPILED: Record<string, (string | [body: string, more: string])[]> = {
     ],
   ],
   strings: [
+    [
+      'let a = words[i].substring(4, 0), b = "tit"; if (a.endsWith("tt")) [a, b] = [b, a]; zeros[i] = edits(a, b);',
+      'const edits = (a, b) => (!a || !b ? a.length + b.length : a[0] === b[0] ? edits(a.slice(1), b.slice(1)) : 1 + Math.min(edits(a.slice(1), b), edits(a, b.slice(1))));',
+    ],
     [
       'for (const other of words) total += distance(words[i], other);',
       `function distance(a, b) {
@@ -168,6 +198,14 @@ test.each([
   ['let v = new Vec(); if (i > 3) v = ZERO; v.x = i;', '', /left the loop/],
   ['out[i] = [i]; total += i > 0 ? out[i - 1][0] : 0;', '', /reads an array/],
   ['bodies[i].at = bodies[(i + 1) % n].at.times(2);', '', /may share elements/],
+  ['best = best.plus(ONE); out.push(best);', 'best = ZERO', /also kept elsewhere/],
+  ['if (i !== 4) out.push([]); out[i].push(1);', '', /reads an array/],
+  ['if (i === 4) continue; out.push([]); out[i].push(1);', '', /exactly once/],
+  [
+    'out[i] = [...xs].sort((a, b) => count(a) - count(b));',
+    'const count = (x) => (total++, x)',
+    /depend on the algorithm/,
+  ],
   ['const row = new Array(3); row[0] = i; out[i] = row;', '', /left the loop/],
   ['out[i] = grid[i].map(() => 1);', 'delete grid[4][2]', /has a hole/],
   ['out[i] = grid[i].map((x) => x);', 'grid[4].map = () => 0', /not the built-in one/],

@@ -49,6 +49,9 @@ export function builtinName(fn: object): string | undefined {
   if (NUMBER_TESTS.includes(name)) homes.push(Number, globalThis);
   if (Object.hasOwn(ELEMENT_BYTES, name) || ['Array', 'Number', 'Boolean'].includes(name)) homes.push(globalThis);
   if (name === 'from' || name === 'isArray') homes.push(Array, TYPED_ARRAY.constructor);
+  if (name === 'assign' || name === 'freeze') homes.push(Object);
+  if (name === 'call' || name === 'apply') homes.push(Function.prototype);
+  if (name === 'fromCharCode') homes.push(String);
   if (name === 'hypot' && !(isHypotScaled ??= agreesWithScaledHypot(fn as typeof Math.hypot))) return undefined;
   return homes.some((home) => propertyOf(home, name)?.value === fn) ? name : undefined;
 }
@@ -93,36 +96,40 @@ export function listKindOf(value: unknown): Element | 'plain' | undefined {
   return prototype === globalThis[tag].prototype || prototype === Buffer.prototype ? tag : undefined;
 }
 
-/** Whether the built-ins that kernels use of their own accord still work as they do in a new program. */
+const ARRAY_ITERATOR = Object.getPrototypeOf([].values()) as object;
+/** Each with the function that was last found there to be the language's own. */
+const RELIED_ON: { home: object; key: string | symbol; name: string; known?: unknown }[] = [
+  { home: Array.prototype, key: 'push', name: 'push' },
+  { home: Array.prototype, key: Symbol.iterator, name: 'values' },
+  { home: TYPED_ARRAY, key: Symbol.iterator, name: 'values' },
+  { home: ARRAY_ITERATOR, key: 'next', name: 'next' },
+  { home: Array.prototype, key: 'fill', name: 'fill' },
+  { home: TYPED_ARRAY, key: 'fill', name: 'fill' },
+  { home: String.prototype, key: Symbol.iterator, name: '[Symbol.iterator]' },
+  { home: Object.getPrototypeOf(''[Symbol.iterator]()) as object, key: 'next', name: 'next' },
+  { home: String.prototype, key: 'charCodeAt', name: 'charCodeAt' },
+  { home: String, key: 'fromCharCode', name: 'fromCharCode' },
+  { home: Math, key: 'abs', name: 'abs' },
+  { home: Math, key: 'trunc', name: 'trunc' },
+];
+const TYPED_PROTOTYPES = (Object.keys(ELEMENT_BYTES) as Element[]).map((element) => globalThis[element].prototype);
+const INHERITED_KEYS = [...LIST_METHODS, 'length'];
+
+/** Whether the built-ins that kernels use of their own accord still work as they do in a new program. Every entry asks. */
 export function areBuiltInsUntouched(): boolean {
-  const iterator = Object.getPrototypeOf([].values()) as object;
-  const methods = [
-    [Array.prototype, 'push', 'push'],
-    [Array.prototype, Symbol.iterator, 'values'],
-    [TYPED_ARRAY, Symbol.iterator, 'values'],
-    [iterator, 'next', 'next'],
-    [Array.prototype, 'fill', 'fill'],
-    [TYPED_ARRAY, 'fill', 'fill'],
-    [String.prototype, Symbol.iterator, '[Symbol.iterator]'],
-    [Object.getPrototypeOf(''[Symbol.iterator]()) as object, 'next', 'next'],
-    [String.prototype, 'charCodeAt', 'charCodeAt'],
-    [String, 'fromCharCode', 'fromCharCode'],
-    [Math, 'abs', 'abs'],
-    [Math, 'trunc', 'trunc'],
-  ] as const;
   const inheritsElements = Array.prototype.length > 0 || /^\d/.test(Object.getOwnPropertyNames(Object.prototype)[0]!);
   const hasHooks =
-    'return' in iterator ||
+    'return' in ARRAY_ITERATOR ||
     Symbol.iterator in Object.prototype ||
     Symbol.isConcatSpreadable in Array.prototype ||
     NEAR_EDGE_NAMES.some((name) => name in Array.prototype);
-  const isOverridden = (Object.keys(ELEMENT_BYTES) as Element[]).some((element) =>
-    [...LIST_METHODS, 'length'].some((key) => Object.hasOwn(globalThis[element].prototype, key)),
-  );
-  return (
-    !inheritsElements &&
-    !isOverridden &&
-    !hasHooks &&
-    methods.every(([home, key, name]) => isNative(propertyOf(home, key)?.value, name))
-  );
+  if (inheritsElements || hasHooks) return false;
+  for (const prototype of TYPED_PROTOTYPES)
+    for (const key of INHERITED_KEYS) if (Object.hasOwn(prototype, key)) return false;
+  for (const method of RELIED_ON) {
+    const value: unknown = Object.getOwnPropertyDescriptor(method.home, method.key)?.value;
+    if (!value || (value !== method.known && !isNative(value, method.name))) return false;
+    method.known = value;
+  }
+  return true;
 }

@@ -6,6 +6,8 @@ import { haveOrdinaryElements } from './hidden-classes.js';
 import { isObject, listKindOf } from './plain.js';
 
 export const OTHER: Shape = { kind: 'other' };
+/** The code that uses an object is compiled once for each kind. */
+const MAX_VARIANTS = 6;
 
 /** Each value is one of the `samples`, or has the hidden class of one. */
 export function shapeOfAll(values: readonly unknown[], samples: readonly object[]): Shape {
@@ -25,6 +27,28 @@ export function shapeOfAll(values: readonly unknown[], samples: readonly object[
   if (kind === 'plain' ? !haveOrdinaryElements(lists, samples as unknown[][]) : lists.some(isShared)) return OTHER;
   const even = areEven(lists);
   return kind === 'plain' ? { kind: 'list', even } : { kind: 'list', typed: kind, even };
+}
+
+export interface Variants {
+  /** For each object: its kind, and its position among those of that kind. */
+  readonly kinds: readonly number[];
+  readonly ranks: readonly number[];
+  /** For each kind, its objects' positions. */
+  readonly members: readonly number[][];
+}
+
+/** Objects are of one kind if they have one prototype and the same keys. Too many kinds count as none. */
+export function variantsOf(objects: readonly object[], samples: readonly object[]): Variants {
+  const known: { prototype: unknown; keys: string }[] = [];
+  const kindOf = (object: object): number => {
+    const [prototype, keys] = [Object.getPrototypeOf(object) as unknown, Object.keys(object).join()];
+    const kind = known.findIndex((other) => other.prototype === prototype && other.keys === keys);
+    return kind < 0 ? known.push({ prototype, keys }) - 1 : kind;
+  };
+  const isFew = samples.every((sample) => kindOf(sample) < MAX_VARIANTS);
+  if (!isFew || known.length === 1) return { kinds: [], ranks: [], members: [] };
+  const [kinds, members] = [objects.map(kindOf), known.map((): number[] => [])];
+  return { kinds, ranks: kinds.map((kind, position) => members[kind]!.push(position) - 1), members };
 }
 
 /** The private fields come last, in the order of their names. */

@@ -11,7 +11,7 @@ import { samplesOf } from './hidden-classes.js';
 import { lineOf } from './locate.js';
 import { builtinName, hasBuiltInMethod, isObject, lackNearEdges, lookUp, propertyOf } from './plain.js';
 import type { Binding, KernelRequest, Scope } from './request.js';
-import { keysOf, OTHER, shapeOfAll } from './shapes.js';
+import { keysOf, OTHER, shapeOfAll, variantsOf, type Variants } from './shapes.js';
 
 export interface Found {
   readonly path: Path;
@@ -20,6 +20,9 @@ export interface Found {
   readonly values: readonly unknown[];
   /** Of objects: enough of them to show what all are like, apart from their numbers and lengths. */
   readonly samples?: readonly object[];
+  /** Of objects, once their kinds have been told apart; and of one kind, where its objects are among them all. */
+  variants?: Variants;
+  readonly positions?: readonly number[];
   /** Of a variable. */
   readonly binding?: Binding;
   /** Of a field: the prototypes that have it for some of the objects. */
@@ -135,6 +138,16 @@ export class Survey implements Environment {
       case 'identity':
         for (const each of parents) if (!this.identities.has(each)) this.identities.set(each, this.identities.size);
         return { path, shape: { kind: 'number' }, values: parents.map((each) => this.identities.get(each)) };
+      case 'variants':
+      case 'ranks':
+      case 'variant':
+        return this.variants(path, parents);
+      case 'text':
+        return { path, shape: { kind: 'text', value: String(parents[0]) }, values: [] };
+      case 'follows': {
+        const { start, step } = this.request.counters[path.counter]!;
+        return answer(step === 1 && (parents[0] as unknown[]).length === start);
+      }
       case 'blank':
         return answer(blankMakerOf(parents[0]!) !== undefined);
       case 'edges':
@@ -197,11 +210,31 @@ export class Survey implements Environment {
         accessors.every(({ get, set }) => get === first.get && set === first.set);
       return isOne
         ? { path, shape: { kind: 'accessor' }, values: [first], ...facts }
-        : decline(`only some of ${name} have a getter`);
+        : { path, shape: OTHER, values: [], ...facts };
     }
     const values = (holders as Record<string, unknown>[]).map((holder) => holder[path.name]);
     if (properties.every(({ owner }) => !owner)) return { path, shape: { kind: 'absent' }, values, ...facts };
     return { ...this.described(path, values), ...facts };
+  }
+
+  private variants(path: Path & { readonly parent: number }, objects: readonly object[]): Found {
+    const parent = this.found[path.parent]!;
+    const numbers = (values: readonly number[], variants = 0): Found => ({
+      path,
+      shape: { kind: 'number', variants },
+      values,
+    });
+    if (path.step === 'ranks' && parent.positions) return numbers(parent.positions);
+    const { kinds, ranks, members } = (parent.variants ??= variantsOf(objects, parent.samples!));
+    if (path.step !== 'variant') return path.step === 'ranks' ? numbers(ranks) : numbers(kinds, members.length);
+    const positions = members[path.index]!;
+    return {
+      ...this.described(
+        path,
+        positions.map((position) => objects[position]),
+      ),
+      positions,
+    };
   }
 
   private privateField(path: Step<'field'>, holders: readonly object[], name: string): Found {

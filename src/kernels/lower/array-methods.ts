@@ -68,7 +68,7 @@ export const METHODS_TEXT = `{
   at1(k) { return this[k < 0 ? this.length + k : k]; },
   slice(start = 0, end = this.length) {
     const from = $bound(start, this.length), n = $atLeast(0, $bound(end, this.length) - from), out = $like(this, n);
-    for (let k = 0; k < n; k++) $add(out, k, this[from + k]);
+    for (let k = 0; k < n; k++) $copy(out, k, this[from + k]);
     return out;
   },
   fill(value, start = 0, end = this.length) {
@@ -84,22 +84,22 @@ export const METHODS_TEXT = `{
   reverse() {
     for (let k = 0, n = this.length >> 1, last = this.length - 1; k < n; k++) {
       const item = this[k];
-      this[k] = this[last - k];
-      this[last - k] = item;
+      $move(this, k, this[last - k]);
+      $move(this, last - k, item);
     }
     return this;
   },
   pop() { const n = this.length - 1, item = this[n]; this.length = n; return item; },
   shift() {
     const n = this.length - 1, item = this[0];
-    for (let k = 0; k < n; k++) this[k] = this[k + 1];
+    for (let k = 0; k < n; k++) $move(this, k, this[k + 1]);
     this.length = n;
     return item;
   },
   sort0() { return $call('sort1', this, (a, b) => (a === 0 && b === 0 ? (1 / a < 0 ? 0 : 1) - (1 / b < 0 ? 0 : 1) : a - b)); },
   sort1(compare) {
     const n = this.length, order = $like([], 2 * n), items = $like(this, n);
-    for (let k = 0; k < n; k++) { $add(order, k, k); $add(items, k, this[k]); }
+    for (let k = 0; k < n; k++) { $add(order, k, k); $copy(items, k, this[k]); }
     let from = 0;
     for (let width = 1; width < n; width *= 2, from = n - from) {
       for (let start = 0; start < n; start += 2 * width) {
@@ -115,9 +115,12 @@ export const METHODS_TEXT = `{
         }
       }
     }
-    for (let k = 0; k < n; k++) this[k] = items[order[from + k]];
+    for (let k = 0; k < n; k++) $move(this, k, items[order[from + k]]);
     return this;
   },
+  toReversed() { return $call('reverse', $call('slice', this)); },
+  toSorted0() { return $call('sort0', $call('slice', this)); },
+  toSorted1(compare) { return $call('sort1', $call('slice', this), compare); },
   fromLength(n, f = (x) => x) {
     const out = $like(this, n);
     for (let k = 0; k < n; k++) $add(out, k, f(void 0, k));
@@ -134,7 +137,7 @@ export const METHODS_TEXT = `{
 /** The methods above that the language gives to arrays. The others are parts of other built-ins. */
 export const ARRAY_METHODS = (
   'forEach map filter flatMap flat concat reduce reduceRight some every find findIndex indexOf lastIndexOf includes ' +
-  'at slice fill set reverse pop shift sort'
+  'at slice fill set reverse pop shift sort toSorted toReversed subarray'
 ).split(' ');
 
 let methods: Map<string, Closure> | undefined;

@@ -3,9 +3,10 @@ import type { Node } from 'acorn';
 import { Declined } from '../declined.js';
 import { assign, constant, END, read, when } from '../ir.js';
 import type { Expression, FlatArray, Statement, Variable } from '../ir.js';
-import type { Environment, Operand, Path, Shape, Sink } from '../program.js';
+import type { Path, Shape, Sink } from '../program.js';
+import type { Findings } from './findings.js';
 import { alwaysLeaves, disturbs, statementsIn } from '../walk.js';
-import { arithmetic, comparison, NEVER, withParts, type Structure, type Target, type Value } from './values.js';
+import { arithmetic, comparison, NEVER, withParts, type Target, type Value } from './values.js';
 
 /** Inlining can multiply a loop's size, and past this the engine's optimiser takes longer than the loop is likely to. */
 const MAX_NODES = 12_000;
@@ -25,28 +26,6 @@ export type ObjectEvent =
   /** With the assumption `copyKey`, the next pass takes a copy instead. */
   | { readonly kind: 'view'; readonly object: number; readonly view: number; readonly copyKey: string }
   | { readonly kind: 'copy'; readonly object: number; readonly from: number; readonly mayRepeat: boolean };
-
-/** What lasts from one pass to the next. A pass that learns more than it assumed is followed by another. */
-export class Findings {
-  readonly places: Operand[] = [];
-  /** Of the variables and fields that hold more than one object in turn, and of lists, by their keys. */
-  readonly structures = new Map<string, Structure>();
-  readonly flags = new Set<string>();
-  private readonly numbers = new Map<string, number>();
-
-  constructor(readonly environment: Environment) {}
-
-  place(path: Path, name: string): number {
-    const key = JSON.stringify(path);
-    if (!this.numbers.has(key)) {
-      const shape = this.environment.shapeOf(path, name);
-      this.numbers.set(key, this.places.push({ path, name, shape }) - 1);
-    }
-    const place = this.numbers.get(key)!;
-    const { shape } = this.places[place]!;
-    return shape.kind === 'alias' ? shape.place : place;
-  }
-}
 
 /** A write to the program's data that later statements may read back, or change (see escapes.ts). */
 export interface PendingWrite {
@@ -76,6 +55,8 @@ export class Builder {
   readonly events = new Map<number, ObjectEvent & { readonly site: Site }>();
   /** The labels of the blocks that stand for recursive calls, and those of their functions' blocks. */
   readonly recursiveCalls = new Map<number, number>();
+  /** The counters of the loops that count down. */
+  readonly falling = new Set<number>();
   /** What is being lowered. Inside a built-in method, it stays at the call. */
   site: Site;
   /** The text that the nodes being lowered belong to, and the calls that led there. */
@@ -268,6 +249,15 @@ export class Builder {
   /** Tells a node apart from all others, and from itself where it is inlined by other calls. */
   keyFor(node: Node): string {
     return `${this.calls}/${node.start}-${node.end}`;
+  }
+
+  /** Runs `lower` on nodes that are also lowered for another case, with keys of their own. */
+  apart<Result>(name: string, lower: () => Result): Result {
+    const { calls } = this;
+    this.calls = `${calls} ${name}`;
+    const result = lower();
+    this.calls = calls;
+    return result;
   }
 
   assumes(flag: string): boolean {

@@ -1,29 +1,29 @@
 // Lowers calls of the language's own functions, constructors, and methods of arrays and strings.
-import type { AnyNode, Node } from 'acorn';
-import { constant, ELEMENT_BYTES, operation, type Element, type Expression } from '../ir.js';
+import type { Node } from 'acorn';
+import { constant, ELEMENT_BYTES, type Element, type Expression } from '../ir.js';
 import { ARRAY_METHODS, methodFor } from './array-methods.js';
 import type { Builder } from './builder.js';
-import { numberOf, present, scalarOf, shapeOf } from './data.js';
-import { plainPrototype } from './escapes.js';
-import { helperAt } from './helpers.js';
-import { append, fillWithZeros, newList } from './locals.js';
+import { lengthOf, numberOf, plainPrototype, present, scalarOf, shapeOf } from './data.js';
+import { append, change, fillWithZeros, newList, requireNoHoles } from './locals.js';
 import type { Call, Lowerer } from './lowerer.js';
+import { ownFieldsOf } from './literals.js';
 import { callMath, callVariadic } from './math.js';
 import { partOf } from './members.js';
 import { isArray, truthOf } from './operators.js';
 import {
   appendAll,
   arrayKindOf,
+  boundedIndex,
   copyOfSequence,
   requireBuiltInMethod,
   sequenceOf,
   type Sequence,
 } from './sequences.js';
-import { codeUnitsOf, isString, singleCodeOf, wholeCodePoint } from './strings.js';
-import { arithmetic, comparison, isScalar, NEVER, OPAQUE, UNDEFINED } from './values.js';
-import type { List, Text, Value } from './values.js';
+import { isConsistentOrder } from './sorting.js';
+import { callStringMethod, STRING_METHODS } from './string-methods.js';
+import { isString } from './strings.js';
+import { arithmetic, isScalar, NEVER, OPAQUE, UNDEFINED, type List, type Text, type Value } from './values.js';
 
-const STRING_METHODS = ['charCodeAt', 'charAt', 'codePointAt', 'at', 'indexOf', 'lastIndexOf', 'includes', 'split'];
 export const VARIADIC = ['min', 'max', 'hypot'];
 
 export function builtinNameOf(builder: Builder, value: Value): string | undefined {
@@ -37,6 +37,22 @@ export function callBuiltin(lowerer: Lowerer, name: string, call: Call): Value {
   const [first = UNDEFINED] = args;
   if (VARIADIC.includes(name)) return callVariadic(builder, name, args, (arg) => numberOf(builder, arg));
   if (name === 'Array') return constructArray(lowerer, name, args, node);
+  if (name === 'freeze') return freeze(builder, first);
+  if (name === 'assign') {
+    for (const source of args.slice(1))
+      for (const [key, value] of ownFieldsOf(lowerer, source)) partOf(lowerer, first, key).set(builder.held(value()));
+    return first;
+  }
+  if (name === 'fromCharCode' && args.length === 1)
+    return { kind: 'character', code: arithmetic('&', numberOf(builder, first), constant(0xffff)) };
+  // Outside strict mode, `this` is never a primitive.
+  const isObject = first.kind === 'instance' || shapeOf(builder, first)?.kind === 'object';
+  if (name === 'call')
+    return lowerer.call({ ...call, callee: receiver, receiver: isObject ? first : OPAQUE, args: args.slice(1) });
+  if (name === 'apply' && args.length === 2 && VARIADIC.includes(builtinNameOf(builder, receiver) ?? ''))
+    return callVariadic(builder, builtinNameOf(builder, receiver)!, [sequenceOf(lowerer, args[1]!)], (arg) =>
+      numberOf(builder, arg),
+    );
   if (name === 'isArray') return isArray(builder, first);
   if (name === 'Boolean') return truthOf(builder, first);
   if (name === 'from' && args.length <= 2 && builtinNameOf(builder, receiver)) return arrayFrom(lowerer, call);
@@ -68,7 +84,7 @@ export function filledArray(builder: Builder, node: Node, length: Expression, gi
   if (isZero && item?.kind === 'scalar' && item.type === 'f64') fillWithZeros(builder, list);
   else
     builder.repeat('the filling of an array', list.length.get() as Expression, (index) =>
-      list.at(index, true).set(value),
+      list.at(index, { isNew: true }).set(value),
     );
   return list;
 }
@@ -115,13 +131,37 @@ export function callBuiltInMethod(
     isString(builder, receiver) || (shapeOf(builder, receiver)?.kind === 'unknown' && !ARRAY_METHODS.includes(name));
   if (!(isText ? STRING_METHODS : ARRAY_METHODS).includes(name)) builder.mismatch('is not a call that kernels know');
   requireBuiltInMethod(builder, receiver, name);
-  if (isText) return callStringMethod(lowerer, name, receiver, args, node);
-  if (receiver.kind === 'list' && receiver.structure.hasHoles && name !== 'fill') requireNoHoles(builder, receiver);
-  if (name === 'sort') {
-    const isOrder = args[0] ? isDifference(builder, args[0]) : arrayKindOf(builder, receiver) !== 'plain';
+  if (isText) return callStringMethod(lowerer, name, receiver, args) ?? callMethod(lowerer, name, receiver, args, node);
+  if (name === 'subarray') return subarray(builder, receiver, args);
+  if (receiver.kind === 'list' && name !== 'fill') requireNoHoles(builder, receiver);
+  if (name === 'sort' || name === 'toSorted') {
+    const isOrder = args[0]
+      ? isConsistentOrder(lowerer, receiver, args[0], node)
+      : arrayKindOf(builder, receiver) !== 'plain';
     if (!isOrder) builder.mismatch('sorts by more than a difference, so that the result may depend on the algorithm');
   }
   return callMethod(lowerer, name, receiver, args.length === 0 && name === 'fill' ? [UNDEFINED] : args, node, isUsed);
+}
+
+function subarray(builder: Builder, list: Value, args: Value[]): Value {
+  if (list.kind !== 'reference') return builder.mismatch('takes a part of an array that the iteration makes');
+  const whole = lengthOf(builder, list);
+  const [from, to] = [args[0] ?? constant(0), args[1] ?? whole].map((arg) =>
+    boundedIndex(builder, numberOf(builder, arg), whole),
+  );
+  const length = arithmetic('max', arithmetic('-', to!, from!), constant(0));
+  return builder.held({
+    ...list,
+    part: { start: list.part ? arithmetic('+', list.part.start, from!) : from!, length },
+  });
+}
+
+function freeze(builder: Builder, object: Value): Value {
+  if (object.kind !== 'instance' || !object.addField || !builder.isStraightSince(object.object))
+    return builder.mismatch('freezes more than an object that has just been made');
+  if (!object.isFrozen) change(builder, object);
+  object.isFrozen = true;
+  return object;
 }
 
 /** `list.push(…)`. */
@@ -141,55 +181,6 @@ export function push(lowerer: Lowerer, list: Value, args: readonly (Value | Sequ
   return isUsed ? partOf(lowerer, list, 'length').get() : UNDEFINED;
 }
 
-function requireNoHoles(builder: Builder, { length, filled }: List): void {
-  builder.hold(
-    arithmetic('checked', arithmetic('-', length.get() as Expression, filled.get() as Expression), constant(1)),
-  );
-}
-
-/** As `(a, b) => a - b` and `(p, q) => q.score - p.score` are. Any stable sort then gives the same result. */
-function isDifference(builder: Builder, compare: Value): boolean {
-  const helper = compare.kind === 'reference' ? helperAt(builder, compare.place) : compare;
-  if (helper?.kind !== 'closure') return false;
-  const { params, body } = helper.node;
-  const [only] = body.type === 'BlockStatement' && body.body.length === 1 ? body.body : [];
-  const result = only?.type === 'ReturnStatement' ? only.argument : body;
-  if (result?.type !== 'BinaryExpression' || result.operator !== '-') return false;
-  const names = params.map((param) => (param.type === 'Identifier' ? param.name : undefined));
-  /** The text of a path of names and indexes, with `@` for the parameter. Undefined if it has more, or the other one. */
-  const pathOf = (node: AnyNode, own: string | undefined): string | undefined => {
-    if (node.type === 'Identifier' && names.includes(node.name)) return node.name === own ? '@' : undefined;
-    if (node.type === 'Identifier' || node.type === 'Literal') return helper.text.slice(node.start, node.end);
-    if (node.type !== 'MemberExpression') return undefined;
-    const parts = [
-      pathOf(node.object, own),
-      node.computed ? pathOf(node.property, own) : `.${(node.property as { name: string }).name}`,
-    ];
-    return parts.includes(undefined) ? undefined : `${parts[0]}[${parts[1]}]`;
-  };
-  const isMirrored = (left?: string, right?: string): boolean =>
-    pathOf(result.left, left) !== undefined && pathOf(result.left, left) === pathOf(result.right, right);
-  return names.length === 2 && !names.includes(undefined) && (isMirrored(...names) || isMirrored(names[1], names[0]));
-}
-
-function callStringMethod(lowerer: Lowerer, name: string, text: Value, args: Value[], node: Node): Value {
-  const { builder } = lowerer;
-  const [first = constant(0)] = args;
-  if (name === 'split') {
-    if (args.length !== 1 || first.kind !== 'text' || first.choices.join() !== '')
-      builder.mismatch('is not a call that kernels know');
-    return copyOfSequence(builder, builder.keyFor(node), sequenceOf(lowerer, text));
-  }
-  if (name.includes('ndexOf') || name === 'includes') {
-    if (!singleCodeOf(first)) builder.mismatch('looks for more than one character');
-  } else if (name !== 'at') {
-    const code = codeUnitsOf(builder, text).at(numberOf(builder, first));
-    if (name === 'charAt') return { kind: 'character', code };
-    return name === 'codePointAt' ? wholeCodePoint(builder, code) : code;
-  }
-  return callMethod(lowerer, name, text, args, node);
-}
-
 /** The operations that array-methods.ts is written with. */
 export function intrinsic(lowerer: Lowerer, name: string, args: Value[], node: Node): Value {
   const { builder } = lowerer;
@@ -202,36 +193,33 @@ export function intrinsic(lowerer: Lowerer, name: string, args: Value[], node: N
       const typed = kind && Object.hasOwn(ELEMENT_BYTES, kind) ? (kind as Element) : undefined;
       return newList(builder, builder.keyFor(node), { typed }, numberOf(builder, second));
     }
+    // `$copy`, `$move` and `$push` are for an element that no other element of the list is, and `$move` replaces one.
     case '$add':
-      (first as List).at(numberOf(builder, second), true).set(third);
+    case '$copy':
+      (first as List).at(numberOf(builder, second), { isNew: true, isDistinct: name === '$copy' }).set(third);
       return OPAQUE;
+    case '$move': {
+      const index = numberOf(builder, second);
+      if (first.kind === 'list') change(builder, first);
+      const position =
+        first.kind === 'list' && builder.hold(arithmetic('checked', index, first.filled.get() as Expression));
+      (position ? first.at(position, { isDistinct: true }) : partOf(lowerer, first, index)).set(third);
+      return OPAQUE;
+    }
     case '$push':
-      append(builder, first as List, second);
+      append(builder, first as List, second, { isDistinct: true });
       return OPAQUE;
     case '$pushFlat': {
       const test = isArray(builder, second);
       const isFlattened = test.kind === 'constant' ? test.value : builder.mismatch('flattens what may not be an array');
-      if (second.kind === 'list' && second.structure.hasHoles) requireNoHoles(builder, second);
+      if (second.kind === 'list') requireNoHoles(builder, second);
       if (isFlattened) requireBuiltInMethod(builder, second, 'flat');
       if (isFlattened) appendAll(builder, first as List, sequenceOf(lowerer, second));
       else append(builder, first as List, second);
       return OPAQUE;
     }
-    // An argument such as `slice` takes, as an index from 0 up to the length.
-    case '$bound': {
-      const [index, length] = [builder.hold(numberOf(builder, first)), numberOf(builder, second)];
-      if (index.kind === 'constant' && Object.is(index.value, 0)) return index;
-      builder.bailIf(comparison('!=', index, arithmetic('trunc', index)));
-      const fromEnd = arithmetic('max', arithmetic('+', length, index), constant(0));
-      const bounded = operation(
-        'select',
-        'f64',
-        comparison('<', index, constant(0)),
-        fromEnd,
-        arithmetic('min', index, length),
-      );
-      return arithmetic('checked', bounded, arithmetic('+', length, constant(1)));
-    }
+    case '$bound':
+      return boundedIndex(builder, numberOf(builder, first), numberOf(builder, second));
     case '$atLeast':
       return arithmetic('max', numberOf(builder, first), numberOf(builder, second));
     default:

@@ -1,6 +1,7 @@
 // Lowers calls and `new`: finds what is called, evaluates the arguments, and hands over to a built-in or to inlining.
 import type { AnyNode, CallExpression, NewExpression } from 'acorn';
 import { UNSEEN_HELPER } from '../declined.js';
+import { AS_SCALAR } from '../forms.js';
 import { constant } from '../ir.js';
 import { METHODS_TEXT } from './array-methods.js';
 import { builtinNameOf, callBuiltin, callBuiltInMethod, constructArray, filledArray } from './builtin-calls.js';
@@ -10,7 +11,7 @@ import { helperAt } from './helpers.js';
 import { construct, inline } from './inline.js';
 import { after, lowerAll, type Call, type Lowerer } from './lowerer.js';
 import { callVariadic } from './math.js';
-import { memberTarget, nameOf, operandsOf } from './members.js';
+import { dependsOnVariant, memberTarget, nameOf, operandsOf, partOf } from './members.js';
 import {
   copyOfSequence,
   fixedElementsOf,
@@ -20,7 +21,7 @@ import {
   type Sequence,
 } from './sequences.js';
 import { comparison, isScalar, NEVER, OPAQUE, UNDEFINED, type Scope, type Value } from './values.js';
-import { AS_SCALAR } from '../forms.js';
+import { byVariant } from './variants.js';
 
 export function lowerCall(lowerer: Lowerer, node: CallExpression, scope: Scope, isUsed: boolean): Value {
   const { builder } = lowerer;
@@ -44,6 +45,13 @@ export function lowerCall(lowerer: Lowerer, node: CallExpression, scope: Scope, 
   if (name && hasBuiltInMethod(builder, receiver, name)) {
     if (name === 'push') return push(lowerer, receiver, lowerArguments(lowerer, node, scope), isUsed);
     return callBuiltInMethod(lowerer, name, { receiver, args: fixedArguments(lowerer, node, scope), node, isUsed });
+  }
+  if (name && callee.object.type !== 'Super' && dependsOnVariant(builder, receiver, name)) {
+    const args = fixedArguments(lowerer, node, scope).map((arg) => builder.held(arg));
+    return byVariant(builder, receiver, (each) => {
+      const result = lowerer.call({ callee: partOf(lowerer, each, name).get(), receiver: each, args, node, isUsed });
+      return isUsed ? result : UNDEFINED;
+    });
   }
   return callWith(
     lowerer,

@@ -58,6 +58,10 @@ export function aspectOf(builder: Builder, parent: number, step: Aspect): number
   return builder.place({ step, parent }, builder.nameAt(parent));
 }
 
+export function plainPrototype(builder: Builder): number {
+  return builder.place({ step: 'Object.prototype' }, 'Object.prototype');
+}
+
 export function itemsOf(builder: Builder, list: Reference): number {
   return builder.place({ step: 'items', parent: list.place }, `${builder.nameAt(list.place)}[]`);
 }
@@ -149,7 +153,27 @@ function arrayOf(builder: Builder, place: number): number {
   });
 }
 
-function extentOf(builder: Builder, { place, position }: Reference): { start?: Expression; length: Expression } {
+/** The same object, as one of all the objects of its array, if it is known as one of a class. */
+export function generalised(builder: Builder, reference: Reference): Reference {
+  const { path } = builder.findings.places[reference.place]!;
+  if (path.step !== 'variant') return reference;
+  const position =
+    reference.position &&
+    numberOf(builder, valueAt(builder, { ...reference, place: aspectOf(builder, reference.place, 'ranks') }));
+  return { kind: 'reference', place: path.parent, position };
+}
+
+/** Where a list's items are among all those of its place. */
+export function extentOf(builder: Builder, list: Reference): { start?: Expression; length: Expression } {
+  const whole = wholeExtentOf(builder, list);
+  if (!list.part) return whole;
+  return {
+    start: whole.start ? arithmetic('+', whole.start, list.part.start) : list.part.start,
+    length: list.part.length,
+  };
+}
+
+function wholeExtentOf(builder: Builder, { place, position }: Reference): { start?: Expression; length: Expression } {
   const [name, shape] = [builder.nameAt(place), builder.shapeAt(place)];
   if (position && 'even' in shape && !shape.even) {
     const starts = builder.once(`starts ${place}`, () => {

@@ -11,7 +11,8 @@ import { after, lowerAll, type Lowerer } from './lowerer.js';
 import { memberTarget, namedTarget, nameOf, operandsOf } from './members.js';
 import { binary, isNullish, truthOf, typeOf } from './operators.js';
 import { lowerMaybe } from './optional.js';
-import { chosen, destructure } from './patterns.js';
+import { chosen } from './locals.js';
+import { destructure } from './patterns.js';
 import { arithmetic, FALSE, isScalar, negation, NULL, textOf, TRUE, UNDEFINED } from './values.js';
 import type { Scope, Target, Value } from './values.js';
 
@@ -224,7 +225,15 @@ function lowerAssignment(
     left.type === 'Identifier'
       ? namedTarget(lowerer, left.name, scope)
       : memberTarget(lowerer, left, earlier.slice(0, operands));
-  if (['&&=', '||=', '??='].includes(node.operator)) return builder.unsupported();
+  if (node.type === 'AssignmentExpression' && ['&&=', '||=', '??='].includes(node.operator)) {
+    earlier.forEach((operand, at) => (earlier[at] = builder.held(operand)));
+    const assigned = (): Value => {
+      const value = builder.held(lowerer.value(node.right, scope));
+      target().set(value);
+      return value;
+    };
+    return lowerLogical(lowerer, node, node.operator.slice(0, -1), target().get(), assigned);
+  }
 
   let old =
     node.operator === '='

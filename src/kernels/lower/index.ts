@@ -2,17 +2,19 @@
 // It goes through the loop again for as long as a pass learns something that it needed earlier, such as that a variable
 // holds several objects in turn, or that a helper is recursive.
 import { decline, Declined } from '../declined.js';
-import { assign, ITERATION, read, type Expression, type Statement } from '../ir.js';
+import { assign, ITERATION, read, type Assign, type Expression, type Statement } from '../ir.js';
 import { countGrowth } from '../passes/growth.js';
 import { collectRows } from '../passes/rows.js';
 import type { Environment, Program } from '../program.js';
 import { assignedIn, disturbs, expressionsIn, rewrite, statementsIn } from '../walk.js';
 import { checkAliasing } from './aliasing.js';
-import { Builder, Findings } from './builder.js';
+import { Builder } from './builder.js';
 import { callValue } from './calls.js';
+import { CarriedObjects } from './carried.js';
 import { outerVariable } from './data.js';
 import { Escapes } from './escapes.js';
 import { lowerEffects, lowerTest, lowerValue } from './expressions.js';
+import { Findings } from './findings.js';
 import { atNode, type Lowerer } from './lowerer.js';
 import type { ParsedLoop } from './parse.js';
 import { Recursion } from './recursion.js';
@@ -37,17 +39,22 @@ export function lower(loop: ParsedLoop, counters: readonly string[], environment
 
 /** Undefined if another pass is needed. */
 function lowerOnce(builder: Builder, { node, labels }: ParsedLoop, counters: readonly string[]): Program | undefined {
-  const lowerer = lowererFor(builder);
-  const scope = new Scope(undefined);
   const counting = counters.map((name, counter) => defineCounter(builder, name, counter));
-  const [marked] = builder.branch(() =>
-    lowerLoopBody(lowerer, node.body, scope, { breaks: new Map(), continues: new Map() }, labels),
+  const lowerer = lowererFor(
+    builder,
+    counting.map(({ variable }) => variable),
   );
+  const scope = new Scope(undefined);
+  const [marked] = builder.branch(() => {
+    lowerer.carried.begin();
+    lowerLoopBody(lowerer, node.body, scope, { breaks: new Map(), continues: new Map() }, labels);
+    lowerer.carried.end();
+  });
   const [head] = builder.branch(() => {
     if (node.test) builder.hold(lowerer.test(node.test, scope));
     if (node.update) lowerer.effects(node.update, scope);
   });
-  lowerer.escapes.reconcile();
+  lowerer.escapes.reconcile(marked);
   if (!builder.isOutdated) checkAliasing(builder, marked);
   if (builder.isOutdated) return undefined;
 
@@ -65,13 +72,14 @@ function lowerOnce(builder: Builder, { node, labels }: ParsedLoop, counters: rea
     used: [...builder.used],
     body: [...counting, ...body],
   };
-  return collectRows(countGrowth(program), lowerer.escapes.rows);
+  return collectRows(countGrowth(program), lowerer.escapes.puts.rows);
 }
 
-function lowererFor(builder: Builder): Lowerer {
+function lowererFor(builder: Builder, counters: readonly number[]): Lowerer {
   const lowerer: Lowerer = {
     builder,
-    escapes: new Escapes(builder),
+    carried: new CarriedObjects(builder),
+    escapes: new Escapes(builder, counters),
     recursion: new Recursion(builder),
     value: (node, scope) => atNode(builder, node, () => lowerValue(lowerer, node, scope)),
     effects: (node, scope) => atNode(builder, node, () => lowerEffects(lowerer, node, scope)),
@@ -83,7 +91,7 @@ function lowererFor(builder: Builder): Lowerer {
 }
 
 /** Helpers that capture a counter see it too. The driver, not the kernel, leaves it at its last value. */
-function defineCounter(builder: Builder, name: string, counter: number): Statement {
+function defineCounter(builder: Builder, name: string, counter: number): Assign {
   const variable = outerVariable(builder, builder.place({ step: 'variable', name, within: undefined }, name));
   builder.variables[variable] = { name, type: 'f64' };
   const input = (from: 'start' | 'step'): Expression =>

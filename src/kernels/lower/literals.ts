@@ -1,8 +1,7 @@
 // Lowers array and object literals.
-import type { ArrayExpression, ObjectExpression, SpreadElement } from 'acorn';
+import type { ArrayExpression, ObjectExpression } from 'acorn';
 import { constant } from '../ir.js';
-import { aspectOf, present, shapeOf } from './data.js';
-import { plainPrototype } from './escapes.js';
+import { aspectOf, present, shapeOf, plainPrototype } from './data.js';
 import { append, newInstance, newList, newTuple } from './locals.js';
 import type { Lowerer } from './lowerer.js';
 import { nameOf, partOf } from './members.js';
@@ -39,7 +38,8 @@ export function lowerObject(lowerer: Lowerer, node: ObjectExpression, scope: Sco
   const fields = new Map<string, Value>();
   for (const property of node.properties) {
     if (property.type === 'SpreadElement') {
-      for (const [name, value] of spreadFields(lowerer, property, scope)) fields.set(name, builder.held(value));
+      for (const [name, value] of ownFieldsOf(lowerer, lowerer.value(property.argument, scope)))
+        fields.set(name, builder.held(value()));
       continue;
     }
     const name = nameOf(property.key, property.computed);
@@ -51,15 +51,16 @@ export function lowerObject(lowerer: Lowerer, node: ObjectExpression, scope: Sco
   return object;
 }
 
-function spreadFields(lowerer: Lowerer, { argument }: SpreadElement, scope: Scope): [string, Value][] {
+/** The fields that spreading copies. Each is read when its function is called. */
+export function ownFieldsOf(lowerer: Lowerer, given: Value): [string, () => Value][] {
   const { builder } = lowerer;
-  const source = builder.held(present(builder, lowerer.value(argument, scope)));
+  const source = builder.held(present(builder, given));
   let names = source.kind === 'instance' && source.prototype !== undefined ? [...source.fields.keys()] : undefined;
   if (source.kind === 'never' || shapeOf(builder, source)?.kind === 'unknown') names = [];
   if (source.kind === 'reference' && builder.shapeAt(source.place).kind === 'object') {
     const keys = builder.shapeAt(aspectOf(builder, source.place, 'keys'));
     if (keys.kind === 'keys') names = keys.names.split(',').filter(Boolean);
   }
-  if (!names) return builder.mismatch('is not an object whose fields are known', argument);
-  return names.filter((name) => !name.startsWith('#')).map((name) => [name, partOf(lowerer, source, name).get()]);
+  if (!names) return builder.mismatch('spreads an object whose fields are not known');
+  return names.filter((name) => !name.startsWith('#')).map((name) => [name, () => partOf(lowerer, source, name).get()]);
 }

@@ -1,12 +1,18 @@
 // The variables, objects and lists that an iteration makes.
 // A variable that stands for one object costs nothing. One that holds several in turn needs storage that suits them
 // all, which shows only when they have been seen: the pass that sees them notes it, and the next pass makes it.
+import type { Node } from 'acorn';
 import { assign, constant, read, type Expression } from '../ir.js';
+import { partsOf } from '../walk.js';
 import type { Builder } from './builder.js';
-import { listStorage, storageFor, targetIn, type Home } from './storage.js';
+import type { Home } from './scalar-storage.js';
+import { listStorage, storageFor, targetIn } from './storage.js';
 import { joined, NUMBER, PLAIN_LIST, structureOf } from './structures.js';
-import { arithmetic, comparison, isScalar, UNDEFINED } from './values.js';
-import type { Instance, List, ListStructure, Structure, Target, Value } from './values.js';
+import { arithmetic, comparison, isScalar, negation, UNDEFINED } from './values.js';
+import type { ElementWrite, Instance, List, ListStructure, Structure, Target, Value } from './values.js';
+
+/** An array that grows has no length to check against, but an index must still be one. */
+export const ANY_INDEX = constant(2 ** 31 - 1);
 
 /** A `declared` variable starts undefined. A `result` is assigned before it is read. */
 export type Start = Value | 'declared' | 'result';
@@ -95,6 +101,15 @@ export class LocalVariable implements Target {
   }
 }
 
+/** `test ? yes() : no()`, as statements. */
+export function chosen(builder: Builder, node: Node, test: Expression, yes: () => Value, no: () => Value): Value {
+  if (test.kind === 'constant') return test.value ? yes() : no();
+  const result = new LocalVariable(builder, `${builder.keyFor(node)} chosen`, 'a temporary', 'result');
+  const [body, otherwise] = [yes, no].map((arm) => builder.branch(() => result.set(arm()))[0]);
+  builder.emit({ kind: 'if', test, body: body!, otherwise: otherwise! });
+  return result.get();
+}
+
 /** An object with no fields yet, or without a prototype an array literal. */
 export function newInstance(builder: Builder, key: string, prototype: number | undefined): Instance {
   const object = builder.newId();
@@ -105,6 +120,7 @@ export function newInstance(builder: Builder, key: string, prototype: number | u
     object,
     prototype,
     fields,
+    isFrozen: false,
     addField(name, value) {
       if (!builder.isStraightSince(object)) builder.mismatch('adds a field that the object does not always get');
       fields.set(name, new LocalVariable(builder, `${key}.${name}`, name, value));
@@ -131,7 +147,7 @@ export function newTuple(builder: Builder, key: string, values: readonly Value[]
 export function newList(builder: Builder, key: string, kind: Partial<ListStructure>, length: Expression): List {
   const home = homeFor(builder, `${key} list`, kind.typed ? `a new ${kind.typed}` : 'a new array');
   const known = builder.findings.structures.get(home.key) as ListStructure | undefined;
-  const structure = { ...PLAIN_LIST, item: kind.typed ? NUMBER : known?.item, ...kind };
+  const structure = { ...PLAIN_LIST, isSparse: !!known?.isSparse, item: kind.typed ? NUMBER : known?.item, ...kind };
   const storage = listStorage(builder, structure, home);
   for (const object of storage.objects) builder.record({ kind: 'create', object });
   const list = storage.create();
@@ -147,28 +163,71 @@ export function fillWithZeros(builder: Builder, list: List): void {
 }
 
 /** Records that an object is changed. A copy of one of the program's own objects cannot be. */
-export function change(builder: Builder, { object, view, origin }: Instance | List): void {
+export function change(builder: Builder, changed: Instance | List): void {
+  const { object, view, origin } = changed;
+  if (changed.kind === 'instance' && changed.isFrozen) builder.mismatch('changes a frozen object');
   builder.record({ kind: 'use', object, view });
   builder.record({ kind: 'change', object });
   if (origin) builder.bailIf(comparison('>=', origin.place, constant(0)));
 }
 
-export function append(builder: Builder, list: List, given: Value): void {
+export function append(builder: Builder, list: List, given: Value, write?: ElementWrite): void {
   if (list.structure.hasHoles) builder.mismatch('pushes onto an array that may have holes');
   const value = builder.held(given);
   const index = builder.hold(list.length.get() as Expression);
   change(builder, list);
   list.length.set(arithmetic('+', list.length.get() as Expression, constant(1)));
-  list.at(index, true).set(value);
+  list.at(index, { ...write, isNew: true }).set(value);
 }
 
-/** `list[index]`. Reading a hole, or writing so as to leave one, bails out. */
+/** Bails out if the list has a hole. */
+export function requireNoHoles(builder: Builder, list: List): void {
+  const [length, filled] = [list.length, list.filled].map((count) => count.get()) as [Expression, Expression];
+  if (list.structure.hasHoles) builder.hold(arithmetic('checked', arithmetic('-', length, filled), constant(1)));
+  if (!list.structure.isSparse) return;
+  builder.repeat('the search for holes', filled, (index) => {
+    const item = list.at(index).get();
+    builder.bailIf(item.kind === 'optional' ? negation(item.isPresent) : constant(1, 'bool'));
+  });
+}
+
+/** A guess from the first assignment in the text. A list that is taken to fill in order bails out when it does not. */
+function fillsInOrder(builder: Builder, list: List, index: Expression, value: Value): boolean {
+  if (isScalar(value) && value.type === 'bool') return false;
+  if (builder.isStraightSince(list.object)) return index.kind === 'constant' && index.value === 0;
+  return !partsOf(index).some(
+    (part) => part.kind === 'load' || (part.kind === 'read' && builder.falling.has(part.variable)),
+  );
+}
+
+function assignSparse(builder: Builder, list: List, index: Expression, value: Value): void {
+  const filled = builder.hold(list.filled.get() as Expression);
+  list.filled.set(arithmetic('max', filled, arithmetic('+', index, constant(1))));
+  builder.repeat('the marking of holes', arithmetic('-', index, filled), (offset) => {
+    list
+      .at(arithmetic('checked', arithmetic('+', filled, offset), list.filled.get() as Expression), { isNew: true })
+      .set(UNDEFINED);
+  });
+  list.at(index, {}).set(value);
+}
+
+/** `list[index]`. Unless the list is sparse, reading a hole or writing so as to leave one bails out. */
 export function elementOf(builder: Builder, list: List, index: Expression): Target {
   const filled = (): Expression => list.filled.get() as Expression;
   const within = (length: Expression): Expression => arithmetic('checked', index, length);
   return {
     get() {
       builder.record({ kind: 'use', object: list.object, view: list.view });
+      if (list.structure.isSparse) {
+        const at = builder.hold(within(ANY_INDEX));
+        return chosen(
+          builder,
+          builder.site.node,
+          comparison('<', at, filled()),
+          () => list.at(at).get(),
+          () => UNDEFINED,
+        );
+      }
       if (!list.structure.hasHoles || list.structure.item) return list.at(within(filled())).get();
       // Nothing is ever stored in it, as in `[...Array(n)]`.
       builder.hold(within(list.length.get() as Expression));
@@ -179,6 +238,15 @@ export function elementOf(builder: Builder, list: List, index: Expression): Targ
       change(builder, list);
       if (!grows && !hasHoles) return list.at(builder.hold(within(filled()))).set(given);
       const value = builder.held(given);
+      if (!list.structure.isSparse && !list.isWritten() && !fillsInOrder(builder, list, index, value))
+        list.becomeSparse();
+      if (list.structure.isSparse)
+        return assignSparse(
+          builder,
+          list,
+          builder.hold(within(hasHoles ? (list.length.get() as Expression) : ANY_INDEX)),
+          value,
+        );
       const isObject = ['instance', 'list'].includes(value.kind);
       // growth.ts knows these forms.
       const at = index.kind === 'read' ? index : builder.hold(index);
@@ -188,7 +256,7 @@ export function elementOf(builder: Builder, list: List, index: Expression): Targ
       if (isObject) builder.bailIf(comparison('!=', at, filled()));
       builder.hold(checked(arithmetic('+', filled(), constant(1))));
       list.filled.set(arithmetic('max', filled(), arithmetic('+', at, constant(1))));
-      list.at(checked(filled()), isObject).set(value);
+      list.at(checked(filled()), { isNew: isObject }).set(value);
     },
   };
 }

@@ -2,6 +2,7 @@
 import type { AnyNode, Node } from 'acorn';
 import type { Expression } from '../ir.js';
 import type { Builder } from './builder.js';
+import type { CarriedObjects } from './carried.js';
 import type { Escapes } from './escapes.js';
 import type { Recursion } from './recursion.js';
 import { partsOfValue, type Scope, type Target, type Value } from './values.js';
@@ -24,6 +25,7 @@ export interface Call {
 
 export interface Lowerer {
   readonly builder: Builder;
+  readonly carried: CarriedObjects;
   readonly escapes: Escapes;
   readonly recursion: Recursion;
   value(node: AnyNode, scope: Scope): Value;

@@ -19,6 +19,13 @@ export function callMath(name: string, count: number, scalarAt: (at: number) => 
   if (scalarAt(0).type === 'bool') return undefined;
   if (name === 'isNaN') return comparison('!=', first, first);
   if (name === 'isFinite') return comparison('<', arithmetic('abs', first), constant(Infinity));
+  if (name === 'isSafeInteger')
+    return operation(
+      'and',
+      'bool',
+      callMath('isInteger', 1, scalarAt)!,
+      comparison('<', arithmetic('abs', first), constant(2 ** 53)),
+    );
   if (name !== 'isInteger') return undefined;
   return comparison('==', arithmetic('-', first, arithmetic('trunc', first)), constant(0));
 }

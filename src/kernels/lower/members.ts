@@ -16,13 +16,14 @@ import {
   valueAt,
 } from './data.js';
 import { readFlag } from './escapes.js';
-import { helperAt } from './helpers.js';
-import { change, elementOf } from './locals.js';
+import { change, chosen, elementOf } from './locals.js';
 import { lowerAll, type Lowerer } from './lowerer.js';
+import { declarerOf, privateMember } from './private-members.js';
 import { use } from './copying.js';
 import { codeUnitsOf, isString } from './strings.js';
-import { isScalar, NEVER, UNDEFINED } from './values.js';
+import { comparison, isScalar, NEVER, textOf, TRUE, UNDEFINED } from './values.js';
 import type { Instance, List, Reference, Scope, Target, Value } from './values.js';
+import { byVariant, variantCountOf } from './variants.js';
 
 export function namedTarget(lowerer: Lowerer, name: string, scope: Scope): Target {
   const { builder } = lowerer;
@@ -52,12 +53,45 @@ export function operandsOf(lowerer: Lowerer, node: MemberExpression, scope: Scop
 
 export function memberTarget(lowerer: Lowerer, node: MemberExpression, [object, index]: readonly Value[]): Target {
   const { builder } = lowerer;
-  const name =
-    index?.kind === 'text' && index.choices.length === 1 && isName(index.choices[0]!) ? index.choices[0] : undefined;
-  const key = name ?? (index ? scalarOf(builder, index, node.property) : nameOf(node.property, node.computed)!);
+  if (index && isString(builder, index) && node.object.type !== 'Super') return namedPart(lowerer, object!, index);
+  const key = index ? scalarOf(builder, index, node.property) : nameOf(node.property, node.computed)!;
   if (node.object.type !== 'Super') return partOf(lowerer, object!, key);
   const parent = aspectOf(builder, aspectOf(builder, declarerOf(builder, object!), 'instances'), 'prototype');
   return readOnly(builder, inherited(lowerer, parent, key as string, object!).get());
+}
+
+/** `object[key]`, where the key is one of some literals, or a string that is the same throughout the loop. */
+function namedPart(lowerer: Lowerer, whole: Value, key: Value): Target {
+  const { builder } = lowerer;
+  const shape =
+    key.kind === 'reference' && !key.position ? builder.shapeAt(aspectOf(builder, key.place, 'text')) : undefined;
+  const text = shape?.kind === 'text' ? textOf(shape.value) : builder.held(key);
+  if (text.kind !== 'text' || !text.choices.every(isName)) return builder.mismatch('has a key that is not known');
+  const object = builder.held(whole);
+  const each = (use: (target: Target) => Value, at = 0): Value => {
+    const isChosen = at === text.choices.length - 1 ? TRUE : comparison('==', text.which, constant(at));
+    const own = (): Value => builder.apart(`${at}`, () => use(partOf(lowerer, object, text.choices[at]!)));
+    return chosen(builder, builder.site.node, isChosen, own, () => each(use, at + 1));
+  };
+  return {
+    get: () => each((target) => target.get()),
+    set(given) {
+      const value = builder.held(given);
+      builder.apart('assigned', () => each((target) => (target.set(value), TRUE)));
+    },
+  };
+}
+
+/** Whether a property of the program's objects depends on which of their classes an object has. */
+export function dependsOnVariant(builder: Builder, object: Value, name: string): object is Reference {
+  if (
+    object.kind !== 'reference' ||
+    !object.position ||
+    builder.shapeAt(object.place).kind !== 'object' ||
+    name.startsWith('#')
+  )
+    return false;
+  return builder.shapeAt(fieldOf(builder, object, name).place).kind === 'other' && variantCountOf(builder, object) > 1;
 }
 
 /** The name of a property, unless it is computed or could be an index. */
@@ -81,7 +115,7 @@ export function partOf(lowerer: Lowerer, whole: Value, key: string | Expression)
     if (typeof key !== 'string') return readOnly(builder, { kind: 'character', code: units.at(key) });
     if (key === 'length') return readOnly(builder, units.length);
   } else if (typeof key === 'string' && key.startsWith('#')) {
-    return privateMember(lowerer, object, key);
+    return privateMember(lowerer, object, key, (name) => privateField(lowerer, object, name));
   } else if (object.kind === 'reference') {
     return typeof key === 'string' ? dataField(lowerer, object, key) : dataElement(lowerer, object, key);
   } else if (object.kind === 'instance') {
@@ -94,7 +128,10 @@ export function partOf(lowerer: Lowerer, whole: Value, key: string | Expression)
 }
 
 /** A variable of the program, or a field of its objects. */
-function dataTarget({ builder, escapes }: Lowerer, reference: Reference): Target {
+function dataTarget({ builder, carried, escapes }: Lowerer, reference: Reference): Target {
+  const copy = carried.copyAt(reference.place);
+  if (copy)
+    return { get: () => copy.get(), set: (value) => (escapes.assignProperty(reference, value), copy.set(value)) };
   const { kind } = builder.shapeAt(reference.place);
   const takesScalars = reference.position ? ['number', 'boolean', 'unknown'].includes(kind) : holdsScalars(kind);
   return {
@@ -128,7 +165,12 @@ function dataField(lowerer: Lowerer, object: Reference, name: string): Target {
   const found = builder.shapeAt(field.place).kind;
   // Neither depends on which object it is, but that object must exist.
   if (object.position && (found === 'absent' || found === 'accessor')) builder.hold(object.position);
-  return found === 'accessor' ? accessor(lowerer, field.place, object) : dataTarget(lowerer, field);
+  const target = found === 'accessor' ? accessor(lowerer, field.place, object) : dataTarget(lowerer, field);
+  const isMixed = (): boolean => !lowerer.escapes.written(field) && dependsOnVariant(builder, object, name);
+  return {
+    ...target,
+    get: () => (isMixed() ? byVariant(builder, object, (each) => dataField(lowerer, each, name).get()) : target.get()),
+  };
 }
 
 function dataElement({ builder, escapes }: Lowerer, list: Reference, index: Expression): Target {
@@ -243,49 +285,9 @@ function listLength(builder: Builder, list: List): Target {
   };
 }
 
-/** The class of this object whose text has the code that is being lowered. */
-function declarerOf(builder: Builder, object: Value): number {
-  let parent = object.kind === 'instance' ? object.prototype : undefined;
-  if (object.kind === 'reference') {
-    const isClass = builder.shapeAt(object.place).kind === 'function';
-    parent = isClass ? object.place : aspectOf(builder, object.place, 'prototype');
-  }
-  if (parent === undefined) return builder.mismatch('is not a member of an instance');
-  return builder.place({ step: 'class', parent, within: builder.site.within }, builder.nameAt(parent));
-}
-
-function privateMember(lowerer: Lowerer, object: Value, name: string): Target {
+function privateField(lowerer: Lowerer, object: Value, name: string): Target {
   const { builder } = lowerer;
-  const isUnknown = object.kind === 'reference' && builder.shapeAt(object.place).kind === 'unknown';
-  if (isUnknown) return dataField(lowerer, object, name);
-  const declarer = helperAt(builder, declarerOf(builder, object));
-  const isStatic = object.kind === 'reference' && builder.shapeAt(object.place).kind === 'function';
-  const all = declarer?.kind === 'class' ? declarer.node.body.body : [];
-  const own = all.flatMap((member) => (member.type !== 'StaticBlock' && member.static === isStatic ? [member] : []));
-  const members = own.filter(({ key }) => key.type === 'PrivateIdentifier' && `#${key.name}` === name);
-  if (!declarer || members.length === 0) return builder.mismatch('is not a member that its class declares');
-  const field = (fieldName: string): Target => {
-    if (object.kind === 'reference') return dataTarget(lowerer, fieldOf(builder, object, fieldName));
-    const instance = object as Instance;
-    return ownField(
-      builder,
-      instance,
-      instance.fields.get(fieldName) ?? builder.mismatch('is used before it is declared'),
-    );
-  };
-  if (members[0]!.type === 'PropertyDefinition') return field(name);
-  if (object.kind === 'reference' && !isStatic) {
-    // Only an object that the class has constructed has its private methods, and that shows by a private field.
-    const proof = own.find(({ type, key }) => type === 'PropertyDefinition' && key.type === 'PrivateIdentifier');
-    field(proof ? nameOf(proof.key, false)! : builder.mismatch('is a private method of a class with no private field'));
-  }
-  const methodOf = (kind: string): Value | undefined => {
-    const member = members.find((each) => each.type === 'MethodDefinition' && each.kind === kind);
-    return member?.type === 'MethodDefinition' ? { ...declarer, kind: 'closure', node: member.value } : undefined;
-  };
-  const run = (kind: string, args: Value[]): Value => {
-    const callee = methodOf(kind) ?? builder.mismatch('has no such accessor');
-    return lowerer.call({ callee, receiver: object, args, node: builder.site.node, isUsed: kind === 'get' });
-  };
-  return { get: () => methodOf('method') ?? run('get', []), set: (value) => void run('set', [value]) };
+  if (object.kind === 'reference') return dataField(lowerer, object, name);
+  const instance = object as Instance;
+  return ownField(builder, instance, instance.fields.get(name) ?? builder.mismatch('is used before it is declared'));
 }

@@ -1,8 +1,7 @@
 // What the language's operators mean for each kind of value. Most tests of objects are decided while they are lowered.
-import { constant, type Expression } from '../ir.js';
+import { constant, ELEMENT_BYTES, type Expression } from '../ir.js';
 import type { Builder } from './builder.js';
-import { aspectOf, nullishOf, numberOf, scalarOf, shapeOf, valueAt } from './data.js';
-import { plainPrototype } from './escapes.js';
+import { aspectOf, nullishOf, numberOf, scalarOf, shapeOf, valueAt, plainPrototype } from './data.js';
 import { areEqualStrings, codeUnitsOf, isString, singleCodeOf } from './strings.js';
 import {
   arithmetic,
@@ -17,6 +16,7 @@ import {
   TRUE,
 } from './values.js';
 import type { Optional, Reference, Value } from './values.js';
+import { byVariant, variantCountOf } from './variants.js';
 
 const ARITHMETIC = ['+', '-', '*', '/', '%', '**', '&', '|', '^', '<<', '>>', '>>>'];
 const ORDERINGS = ['<', '<=', '>', '>='];
@@ -102,7 +102,7 @@ function equality(builder: Builder, left: Value, right: Value, isStrict: boolean
   }
   const [a, b] = [left, right].map((side) => typeNameOf(builder, side));
   if (a === 'string' && b === 'string') return areEqualStrings(builder, left, right);
-  if (a === 'object' && b === 'object') return areSameObject(builder, left, right);
+  if (a === b && (a === 'object' || a === 'function')) return areSameObject(builder, left, right);
   if (isStrict && a && b && a !== b) return known(builder, left, known(builder, right, FALSE));
   // With no running program to ask, a value is taken to be like the one that it is compared with.
   if ((!a && b === 'string') || (!b && a === 'string'))
@@ -111,6 +111,11 @@ function equality(builder: Builder, left: Value, right: Value, isStrict: boolean
 }
 
 function areSameObject(builder: Builder, left: Value, right: Value): Expression {
+  if ([left, right].some((side) => side.kind === 'closure' || (side.kind === 'reference' && side.part)))
+    builder.mismatch('compares objects whose identity is not kept');
+  const [a, b] = [left, right].map((side) => shapeOf(builder, side));
+  if (a?.kind === 'builtin' && b?.kind === 'builtin' && a.name in ELEMENT_BYTES)
+    return known(builder, left, known(builder, right, truth(a.name === b.name)));
   if (left.kind === 'reference' && right.kind === 'reference') {
     const identityOf = ({ place, position }: Reference): Expression =>
       numberOf(builder, valueAt(builder, { kind: 'reference', place: aspectOf(builder, place, 'identity'), position }));
@@ -158,6 +163,11 @@ function isInstance(builder: Builder, value: Value, Class: Value): Expression {
   const sought = aspectOf(builder, Class.place, 'instances');
   if (isScalar(value) || value.kind === 'never' || isString(builder, value) || nullishOf(builder, value))
     return known(builder, value, FALSE);
+  if (variantCountOf(builder, value) > 1)
+    return scalarOf(
+      builder,
+      byVariant(builder, value as Reference, (each) => isInstance(builder, each, Class)),
+    );
   let prototype = value.kind === 'instance' ? value.prototype : undefined;
   if (value.kind === 'reference') prototype = aspectOf(builder, value.place, 'prototype');
   if (prototype === undefined) return builder.mismatch('tests an array for a class');

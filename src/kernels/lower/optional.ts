@@ -7,7 +7,7 @@ import { aspectOf, numberOf, shapeOf } from './data.js';
 import { atNode, lowerAll, type Lowerer } from './lowerer.js';
 import { memberTarget, nameOf, partOf } from './members.js';
 import { isNullish } from './operators.js';
-import { chosen } from './patterns.js';
+import { chosen } from './locals.js';
 import { arrayKindOf } from './sequences.js';
 import { arithmetic, comparison, isScalar, UNDEFINED, type Scope, type Value } from './values.js';
 

@@ -1,9 +1,9 @@
 // Binds names and takes values apart, in declarations, parameters and assignments.
-import type { AnyNode, Identifier, Node } from 'acorn';
-import { constant, type Expression } from '../ir.js';
+import type { AnyNode, Identifier } from 'acorn';
+import { constant } from '../ir.js';
 import type { Builder } from './builder.js';
 import { present, scalarOf, shapeOf } from './data.js';
-import { LocalVariable } from './locals.js';
+import { chosen, LocalVariable } from './locals.js';
 import { atNode, type Lowerer } from './lowerer.js';
 import { nameOf, partOf, readOnly } from './members.js';
 import { isNullish } from './operators.js';
@@ -76,13 +76,4 @@ export function destructure(
   } else {
     take(pattern, whole);
   }
-}
-
-/** `test ? yes() : no()`, as statements. */
-export function chosen(builder: Builder, node: Node, test: Expression, yes: () => Value, no: () => Value): Value {
-  if (test.kind === 'constant') return test.value ? yes() : no();
-  const result = new LocalVariable(builder, `${builder.keyFor(node)} chosen`, 'a temporary', 'result');
-  const [body, otherwise] = [yes, no].map((arm) => builder.branch(() => result.set(arm()))[0]);
-  builder.emit({ kind: 'if', test, body: body!, otherwise: otherwise! });
-  return result.get();
 }

@@ -1,13 +1,13 @@
 // What `for…of`, spreading and destructuring go through: arrays, strings, and an array's keys, values or entries.
 import type { AnyNode } from 'acorn';
-import { constant, type Expression } from '../ir.js';
+import { constant, operation, type Expression } from '../ir.js';
 import type { Builder } from './builder.js';
 import { numberOf, present, shapeOf } from './data.js';
 import { append, newList, newTuple } from './locals.js';
 import type { Lowerer } from './lowerer.js';
 import { nameOf, partOf } from './members.js';
 import { codeUnitsOf, isString, wholeCodePoint } from './strings.js';
-import { arithmetic, isArrayLiteral, type Instance, type List, type Scope, type Value } from './values.js';
+import { arithmetic, comparison, isArrayLiteral, type Instance, type List, type Scope, type Value } from './values.js';
 
 export interface Sequence {
   /** Set for an array literal, whose elements need not be alike. */
@@ -30,6 +30,22 @@ export function requireBuiltInMethod(builder: Builder, receiver: Value, name: st
   const parent = receiver.kind === 'reference' && of !== 'string' ? receiver.place : undefined;
   const method = builder.place({ step: 'method', parent, name, of }, name);
   if (builder.shapeAt(method).kind === 'other') builder.mismatch(`calls a ${name} that is not the built-in one`);
+}
+
+/** An argument such as `slice` takes, as an index from 0 up to the length. */
+export function boundedIndex(builder: Builder, given: Expression, length: Expression): Expression {
+  const index = builder.hold(given);
+  if (index.kind === 'constant' && Object.is(index.value, 0)) return index;
+  builder.bailIf(comparison('!=', index, arithmetic('trunc', index)));
+  const fromEnd = arithmetic('max', arithmetic('+', length, index), constant(0));
+  const bounded = operation(
+    'select',
+    'f64',
+    comparison('<', index, constant(0)),
+    fromEnd,
+    arithmetic('min', index, length),
+  );
+  return builder.hold(arithmetic('checked', bounded, arithmetic('+', length, constant(1))));
 }
 
 export function sequenceOf(lowerer: Lowerer, given: Value): Sequence {
@@ -96,7 +112,9 @@ export function copyOfSequence(builder: Builder, key: string, sequence: Sequence
   const length = builder.hold(rest);
   const list = newList(builder, key, { grows: false }, length);
   builder.repeat('the copying of an array', length, (index) => {
-    list.at(index, true).set(sequence.at(first === 0 ? index : arithmetic('+', index, constant(first))));
+    list
+      .at(index, { isNew: true, isDistinct: true })
+      .set(sequence.at(first === 0 ? index : arithmetic('+', index, constant(first))));
   });
   return list;
 }

@@ -76,6 +76,11 @@ function lowerStatement(lowerer: Lowerer, node: acorn.AnyNode, scope: Scope, jum
         jumps.returns.result.set(node.argument ? lowerer.value(node.argument, scope) : UNDEFINED);
       else if (node.argument) lowerer.effects(node.argument, scope);
       return builder.exit(jumps.returns.label);
+    // Whatever would throw bails out, so nothing is ever caught.
+    case 'TryStatement':
+      return node.finalizer
+        ? builder.unsupported()
+        : lowerStatements(lowerer, node.block.body, new Scope(scope), jumps);
     case 'ThrowStatement':
       return builder.bail();
     default:
@@ -122,6 +127,12 @@ function lowerLoop(lowerer: Lowerer, node: WhileLike, scope: Scope, jumps: Jumps
   const { init, update } = node.type === 'ForStatement' ? node : { init: undefined, update: undefined };
   if (init?.type === 'VariableDeclaration') lowerStatements(lowerer, [init], scope, jumps);
   else if (init) lowerer.effects(init, scope);
+  const counter =
+    update?.type === 'UpdateExpression' ? update.argument : update?.type === 'AssignmentExpression' && update.left;
+  if (counter && counter.type === 'Identifier' && (update as { operator: string }).operator.startsWith('-')) {
+    const [, value] = builder.capture(() => lowerer.value(counter, scope));
+    if (value.kind === 'read') builder.falling.add(value.variable);
+  }
 
   breakable(builder, jumps, '', (inner, label) => {
     const lowerTest = (): Expression => (node.test ? lowerer.test(node.test, scope) : TRUE);

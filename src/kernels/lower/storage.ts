@@ -1,45 +1,16 @@
 // Keeps values of one structure in scalars: in variables, or inside a list in one local array for each scalar.
 //   an instance with the fields x and y    →    two variables            a list of them    →    a length and two arrays
 // Assigning an object copies it. aliasing.ts checks afterwards that the program cannot tell.
-import { assign, constant, load, read, store, type Element, type Expression } from '../ir.js';
+import { constant, type Expression } from '../ir.js';
 import type { Builder } from './builder.js';
 import { copiedPart, elementsToCopy, forEachElement, use } from './copying.js';
-import { fieldOf, nullishOf, scalarOf } from './data.js';
+import { fieldOf, generalised, nullishOf } from './data.js';
+import { renumbered, scalarStorage, substringStorage } from './scalar-storage.js';
+import type { Home, Position, ScalarStorage, Storage } from './scalar-storage.js';
 import { asList, joined, structureOf } from './structures.js';
-import { arithmetic, comparison, isMade, numberFrom, selected, TRUE } from './values.js';
+import { arithmetic, isMade, TRUE } from './values.js';
 import type { Instance, InstanceStructure, List, ListStructure, Optional, Origin, Reference } from './values.js';
-import type { Structure, Target, Text, Value } from './values.js';
-
-/** Where a storage is. */
-export interface Home {
-  /** Tells it apart from pass to pass. */
-  readonly key: string;
-  readonly name: string;
-  /** Those of the lists that it is inside, the outermost first. */
-  readonly dimensions: readonly number[];
-  /** Has the next pass make it with this structure. */
-  revise(structure: Structure): void;
-}
-
-/** Undefined outside a list. */
-type Position = Expression | undefined;
-
-export interface Storage {
-  /** The numbers of the objects that it holds, at any depth. */
-  readonly objects: readonly number[];
-  /** Of a scalar inside a list. */
-  readonly array?: number | undefined;
-  read(position: Position): Value;
-  /** The value suits the structure. With `mayRepeat`, another element may be a copy of the same object. */
-  write(position: Position, value: Value, mayRepeat: boolean): void;
-  /** Makes it safe to read, though it holds nothing. */
-  clear(position: Position): void;
-}
-
-interface ScalarStorage extends Storage {
-  read(position: Position): Expression;
-  write(position: Position, value: Value): void;
-}
+import type { ElementWrite, Structure, Target, Text, Value } from './values.js';
 
 export function storageFor(builder: Builder, structure: Structure | undefined, home: Home): Storage {
   const inert = (get: () => Value): Storage => ({ objects: [], read: get, write() {}, clear() {} });
@@ -75,9 +46,11 @@ export function storageFor(builder: Builder, structure: Structure | undefined, h
       if (!structure.hasPosition) return inert(() => reference);
       return numbered(
         (position) => ({ ...reference, position }),
-        (value) => (value as Reference).position!,
+        (value) => generalised(builder, value as Reference).position!,
       );
     }
+    case 'substring':
+      return substringStorage(builder, structure.sources, home);
     case 'optional':
       return optionalStorage(builder, structure, home);
     case 'instance':
@@ -87,12 +60,12 @@ export function storageFor(builder: Builder, structure: Structure | undefined, h
   }
 }
 
-/** Reads and assigns a storage. `isNew` says that it has held nothing at this position yet. */
+/** Reads and assigns a storage. */
 export function targetIn(
   builder: Builder,
   { storage, structure, home }: { storage: Storage; structure: Structure | undefined; home: Home },
   position?: Position,
-  isNew = false,
+  { isNew, isDistinct }: ElementWrite = {},
 ): Target {
   return {
     get: () => storage.read(position),
@@ -104,7 +77,7 @@ export function targetIn(
       const steady = storage.objects.length > 0 || value.kind === 'optional' ? builder.held(value) : value;
       for (const object of isNew ? [] : storage.objects) builder.record({ kind: 'overwrite', object });
       for (const object of position ? [] : storage.objects) builder.record({ kind: 'create', object });
-      storage.write(position, steady, position !== undefined);
+      storage.write(position, steady, position !== undefined && !isDistinct);
     },
   };
 }
@@ -115,40 +88,6 @@ export function copyOf(builder: Builder, value: Value, home: Home): Value {
   const storage = storageFor(builder, structure, { ...home, key: `${home.key} copy`, dimensions: [] });
   targetIn(builder, { storage, structure, home }).set(value);
   return storage.read(undefined);
-}
-
-function renumbered({ choices, which }: Text, numberOf: (text: string) => number): Expression {
-  return selected(
-    which,
-    choices.map((text) => constant(numberOf(text))),
-  );
-}
-
-function scalarStorage(
-  builder: Builder,
-  type: Expression['type'],
-  { name, dimensions }: Home,
-  typed?: Element,
-): ScalarStorage {
-  if (dimensions.length === 0) {
-    const variable = builder.variable({ name, type });
-    return {
-      objects: [],
-      read: () => read(variable, type),
-      write: (_, value) => builder.emit(assign(variable, scalarOf(builder, value))),
-      clear: () => builder.emit(assign(variable, constant(0, type))),
-    };
-  }
-  const element = typed ?? (type === 'bool' ? 'Uint8Array' : 'Float64Array');
-  const array = builder.arrays.push({ name, element, dimensions }) - 1;
-  builder.emit({ kind: 'allocate', array, length: constant(0) });
-  return {
-    objects: [],
-    array,
-    read: (at) => (type === 'bool' ? comparison('!=', load(array, at!), constant(0)) : load(array, at!)),
-    write: (at, value) => builder.emit(store(array, at!, numberFrom(scalarOf(builder, value)))),
-    clear: (at) => builder.emit(store(array, at!, constant(0))),
-  };
 }
 
 function optionalStorage(builder: Builder, structure: Extract<Structure, { kind: 'optional' }>, home: Home): Storage {
@@ -236,10 +175,12 @@ function instanceStorage(builder: Builder, structure: InstanceStructure, home: H
         kind: 'instance',
         ...made,
         prototype: structure.prototype,
+        isFrozen: !!structure.isFrozen,
         fields: new Map(fields.map((field) => [field.name, targetIn(builder, field, at)])),
-        becomeList: () => home.revise(asList(builder, structure)!),
+        becomeList: () => home.revise(asList(builder, structure) ?? builder.mismatch('indexes a frozen array')),
       })),
-    write(at, value, mayRepeat) {
+    write(at, given, mayRepeat) {
+      const value = given.kind === 'reference' ? generalised(builder, given) : given;
       identity.write(at, value, mayRepeat);
       for (const { name, storage } of fields) {
         const part =
@@ -262,7 +203,7 @@ export interface ListStorage extends Storage {
 }
 
 export function listStorage(builder: Builder, given: ListStructure, home: Home): ListStorage {
-  let structure = given;
+  let [structure, isWritten] = [given, false];
   const identity = new Identity(builder, structure.origins, home);
   const dimension = builder.newId();
   const lengths = scalarStorage(builder, 'f64', { ...home, name: `${home.name}.length` });
@@ -301,11 +242,14 @@ export function listStorage(builder: Builder, given: ListStructure, home: Home):
       const shorter = builder.hold(arithmetic('checked', length, arithmetic('+', filled.read(at), constant(1))));
       for (const count of new Set([lengths, filled])) count.write(at, shorter);
     },
-    at(index, isNew) {
+    isWritten: () => isWritten,
+    becomeSparse: () => home.revise((structure = { ...structure, isSparse: true })),
+    at(index, write) {
+      isWritten ||= !!write;
       const position = positionOf(at, index);
       if (structure.typed)
         return { get: () => items.read(position), set: (value) => items.write(position, value, false) };
-      return targetIn(builder, { storage: items, structure: structure.item, home: itemHome }, position, isNew);
+      return targetIn(builder, { storage: items, structure: structure.item, home: itemHome }, position, write);
     },
   });
   return {

@@ -1,8 +1,8 @@
 // Strings as kernels know them: the program's own and literals, which are read code unit by code unit.
 import { assign, constant, operation, read, when, type Expression } from '../ir.js';
 import type { Builder } from './builder.js';
-import { itemOf, lengthOf, numberOf, shapeOf, valueAt } from './data.js';
-import { arithmetic, comparison, FALSE, selected, type Value } from './values.js';
+import { extentOf, itemOf, itemsOf, lengthOf, numberOf, shapeOf, valueAt } from './data.js';
+import { arithmetic, comparison, FALSE, selected, TRUE, type Substring, type Value } from './values.js';
 
 /** A literal is read by a chain of choices. */
 const LONGEST_INDEXED_LITERAL = 100;
@@ -14,7 +14,7 @@ export interface CodeUnits {
 }
 
 export function isString(builder: Builder, value: Value): boolean {
-  return value.kind === 'text' || value.kind === 'character' || shapeOf(builder, value)?.kind === 'string';
+  return ['text', 'character', 'substring'].includes(value.kind) || shapeOf(builder, value)?.kind === 'string';
 }
 
 export function codeUnitsOf(builder: Builder, value: Value): CodeUnits {
@@ -23,22 +23,54 @@ export function codeUnitsOf(builder: Builder, value: Value): CodeUnits {
       length: lengthOf(builder, value),
       at: (index) => numberOf(builder, valueAt(builder, itemOf(builder, value, index))),
     };
-  const lengths = value.kind === 'text' ? value.choices.map(({ length }) => constant(length)) : [constant(1)];
-  const length = value.kind === 'text' ? selected(value.which, lengths) : lengths[0]!;
+  if (value.kind === 'character')
+    return {
+      length: constant(1),
+      at: (index) => (builder.hold(arithmetic('checked', index, constant(1))), value.code),
+    };
+  const { sources, which, start, length } = substringOf(builder, value);
   return {
     length,
     at(index) {
-      const checked = builder.hold(arithmetic('checked', index, length));
-      if (value.kind !== 'text') return (value as { code: Expression }).code;
-      if (value.choices.join('').length > LONGEST_INDEXED_LITERAL) builder.mismatch('indexes a long literal');
-      const codesOf = (text: string): Expression[] =>
-        Array.from({ length: text.length || 1 }, (_, at) => constant(text.charCodeAt(at) || 0));
-      return selected(
-        value.which,
-        value.choices.map((text) => selected(checked, codesOf(text))),
-      );
+      const position = builder.hold(arithmetic('+', start, arithmetic('checked', index, length)));
+      const code = builder.variable({ name: 'a code unit', type: 'f64' });
+      const from = (at: number): void => {
+        const own = (): void => builder.emit(assign(code, codeUnitIn(builder, sources[at]!, position)));
+        builder.ifElse(at === sources.length - 1 ? TRUE : comparison('==', which, constant(at)), own, () =>
+          from(at + 1),
+        );
+      };
+      from(0);
+      return read(code);
     },
   };
+}
+
+function codeUnitIn(builder: Builder, source: number | string, position: Expression): Expression {
+  if (typeof source === 'number') {
+    const place = itemsOf(builder, { kind: 'reference', place: source });
+    return numberOf(builder, valueAt(builder, { kind: 'reference', place, position }));
+  }
+  if (source.length > LONGEST_INDEXED_LITERAL) builder.mismatch('indexes a long literal');
+  return selected(
+    position,
+    Array.from({ length: source.length || 1 }, (_, at) => constant(source.charCodeAt(at) || 0)),
+  );
+}
+
+export function substringOf(builder: Builder, value: Value): Substring {
+  const zero = constant(0);
+  if (value.kind === 'substring') return value;
+  if (value.kind === 'text') {
+    const length = selected(
+      value.which,
+      value.choices.map((text) => constant(text.length)),
+    );
+    return { kind: 'substring', sources: value.choices, which: value.which, start: zero, length };
+  }
+  if (value.kind !== 'reference') return builder.mismatch('takes a part of a character');
+  const start = extentOf(builder, value).start ?? zero;
+  return { kind: 'substring', sources: [value.place], which: zero, start, length: lengthOf(builder, value) };
 }
 
 /** The code of a string that is known to have one code unit. */

@@ -2,9 +2,9 @@
 //   null, then new Vec(x, y)    →    an optional instance with the scalar fields x and y
 // Where one of the program's own objects meets another kind, both are kept field by field, and the first is copied.
 import type { Builder } from './builder.js';
-import { aspectOf, fieldOf, itemsOf, nullishOf } from './data.js';
+import { aspectOf, fieldOf, generalised, itemsOf, nullishOf } from './data.js';
 import { isScalar, UNDEFINED } from './values.js';
-import type { InstanceStructure, ListStructure, ReferenceStructure, Structure, Value } from './values.js';
+import type { InstanceStructure, ListStructure, ReferenceStructure, Structure, Substring, Value } from './values.js';
 
 export const NUMBER: Structure = { kind: 'scalar', type: 'f64' };
 export const BOOLEAN: Structure = { kind: 'scalar', type: 'bool' };
@@ -13,6 +13,7 @@ export const PLAIN_LIST: ListStructure = {
   typed: undefined,
   item: undefined,
   hasHoles: false,
+  isSparse: false,
   grows: false,
   origins: [],
 };
@@ -30,12 +31,17 @@ export function structureOf(builder: Builder, value: Value): Structure | undefin
       return { kind: 'character' };
     case 'text':
       return { kind: 'text', choices: value.choices };
+    case 'substring':
+      return { kind: 'substring', sources: value.sources };
     case 'nullish':
       return value;
     case 'optional':
       return joined(builder, value.otherwise, structureOf(builder, value.value));
-    case 'reference':
-      return nullishOf(builder, value) ?? { kind: 'reference', place: value.place, hasPosition: !!value.position };
+    case 'reference': {
+      if (value.part) builder.mismatch('keeps a subarray');
+      const [, { place }] = builder.capture(() => generalised(builder, value));
+      return nullishOf(builder, value) ?? { kind: 'reference', place, hasPosition: !!value.position };
+    }
     case 'list':
       return value.structure;
     case 'instance': {
@@ -45,7 +51,13 @@ export function structureOf(builder: Builder, value: Value): Structure | undefin
       // The order of private fields cannot be seen, and is not known for the program's own objects.
       const hidden = fields.filter(([name]) => name.startsWith('#')).sort(([a], [b]) => (a < b ? -1 : 1));
       const ordered = [...fields.filter(([name]) => !name.startsWith('#')), ...hidden];
-      return { kind: 'instance', prototype: value.prototype, fields: ordered, origins: value.origin?.among ?? [] };
+      return {
+        kind: 'instance',
+        prototype: value.prototype,
+        fields: ordered,
+        isFrozen: value.isFrozen,
+        origins: value.origin?.among ?? [],
+      };
     }
     default:
       return builder.mismatch('keeps a function where it cannot be inlined');
@@ -82,32 +94,49 @@ function joinedKinds(builder: Builder, a: Structure, b: Structure): Structure | 
   if (a.kind === 'text' && b.kind === 'text')
     return { kind: 'text', choices: [...new Set([...a.choices, ...b.choices])] };
   if ([a, b].every(isCharacter)) return { kind: 'character' };
+  const [first, second] = [sourcesOf(builder, a), sourcesOf(builder, b)];
+  if (first && second) return { kind: 'substring', sources: [...new Set([...first, ...second])] };
   if (a.kind === 'reference' || b.kind === 'reference') {
     const [left, right] = [opened(builder, a, b), opened(builder, b, a)];
     return left && right && joined(builder, left, right);
   }
   if (a.kind === 'instance' && b.kind === 'instance' && a.prototype === b.prototype) {
     const names = (side: InstanceStructure): string => side.fields.map(([name]) => name).join();
-    if (names(a) === names(b)) {
+    const isFrozen = a.isFrozen ?? b.isFrozen;
+    if (names(a) === names(b) && isFrozen === (b.isFrozen ?? isFrozen)) {
       const fields = a.fields.map(([name, field], at) => [name, joined(builder, field, b.fields[at]![1])] as const);
-      return { ...a, fields, origins: joinedOrigins(a, b) };
+      return { ...a, fields, isFrozen, origins: joinedOrigins(a, b) };
     }
   }
   const [left, right] = [asList(builder, a), asList(builder, b)];
   if (!left || !right || left.typed !== right.typed) return undefined;
   const [hasHoles, grows] = [left.hasHoles || right.hasHoles, left.grows || right.grows];
   const item = joined(builder, left.item, right.item);
-  return { ...left, item, hasHoles, grows, origins: joinedOrigins(left, right) };
+  return {
+    ...left,
+    item,
+    hasHoles,
+    isSparse: left.isSparse || right.isSparse,
+    grows,
+    origins: joinedOrigins(left, right),
+  };
 }
 
 export function asList(builder: Builder, structure: Structure): ListStructure | undefined {
   if (structure.kind === 'list') return structure;
-  if (structure.kind !== 'instance' || structure.prototype !== undefined) return undefined;
+  if (structure.kind !== 'instance' || structure.prototype !== undefined || structure.isFrozen) return undefined;
   const item = structure.fields.reduce<Structure | undefined>(
     (all, [, field]) => joined(builder, all, field),
     undefined,
   );
   return { ...PLAIN_LIST, item, grows: true };
+}
+
+function sourcesOf(builder: Builder, structure: Structure): Substring['sources'] | undefined {
+  if (structure.kind === 'reference')
+    return builder.shapeAt(structure.place).kind === 'string' ? [structure.place] : undefined;
+  if (structure.kind === 'text') return structure.choices;
+  return structure.kind === 'substring' ? structure.sources : undefined;
 }
 
 function isCharacter(structure: Structure): boolean {
@@ -137,7 +166,7 @@ function opened(builder: Builder, structure: Structure, other: Structure): Struc
     .split(',')
     .filter(Boolean)
     .map((name) => [name, structureAt(builder, fieldOf(builder, reference, name).place, hasPosition)] as const);
-  return { kind: 'instance', prototype: aspectOf(builder, place, 'prototype'), fields, origins };
+  return { kind: 'instance', prototype: aspectOf(builder, place, 'prototype'), fields, isFrozen: undefined, origins };
 }
 
 function structureAt(builder: Builder, place: number, hasPosition: boolean): Structure {

@@ -7,6 +7,8 @@ export interface Reference {
   readonly kind: 'reference';
   readonly place: number;
   readonly position?: Expression | undefined;
+  /** Set for a `subarray`. */
+  readonly part?: { readonly start: Expression; readonly length: Expression } | undefined;
 }
 
 /** Something that can be read, and perhaps assigned. */
@@ -40,6 +42,7 @@ export interface Instance extends Made {
   readonly fields: Map<string, Target>;
   /** Missing where fields can no longer be added. */
   readonly addField?: ((name: string, value: Value) => void) | undefined;
+  isFrozen: boolean;
   /** Has the next pass keep an array literal as a list. */
   becomeList(): void;
 }
@@ -57,8 +60,20 @@ export interface List extends Made {
   readonly array: number | undefined;
   /** Drops the elements from this index on. */
   shorten(length: Expression): void;
-  /** The index is not checked. With `isNew`, assigning adds an element rather than replacing one. */
-  at(index: Expression, isNew?: boolean): Target;
+  /** The index is not checked. */
+  at(index: Expression, write?: ElementWrite): Target;
+  /** Whether the text has stored an element yet. */
+  isWritten(): boolean;
+  /** Has the next pass allow holes anywhere in it. */
+  becomeSparse(): void;
+}
+
+/** What is known of an assignment to an element. */
+export interface ElementWrite {
+  /** It adds an element rather than replacing one. */
+  readonly isNew?: boolean;
+  /** No other element gets the same object. */
+  readonly isDistinct?: boolean;
 }
 
 export interface Closure {
@@ -81,6 +96,15 @@ export interface Character {
   readonly code: Expression;
 }
 
+/** Some of the code units of one of its `sources`: a place of strings, which lie end to end, or a literal. */
+export interface Substring {
+  readonly kind: 'substring';
+  readonly sources: readonly (number | string)[];
+  readonly which: Expression;
+  readonly start: Expression;
+  readonly length: Expression;
+}
+
 export interface Nullish {
   readonly kind: 'nullish';
   readonly value: 'null' | 'undefined';
@@ -101,6 +125,7 @@ export type Value =
   | Closure
   | Text
   | Character
+  | Substring
   | Nullish
   | Optional
   /** `never` follows a bail-out, and suits every use. Nothing is known of `opaque`, and it suits none. */
@@ -117,6 +142,7 @@ export const FALSE = constant(0, 'bool');
 export type Structure =
   | { readonly kind: 'scalar'; readonly type: Expression['type'] }
   | { readonly kind: 'character' }
+  | Pick<Substring, 'kind' | 'sources'>
   | { readonly kind: 'text'; readonly choices: readonly string[] }
   | Nullish
   | { readonly kind: 'optional'; readonly value: Structure; readonly otherwise: Nullish }
@@ -134,6 +160,8 @@ export interface InstanceStructure {
   readonly kind: 'instance';
   readonly prototype: number | undefined;
   readonly fields: readonly (readonly [string, Structure | undefined])[];
+  /** Missing if all are copies, which are never changed or built. */
+  readonly isFrozen?: boolean | undefined;
   /** The program's own objects that it may be a copy of. */
   readonly origins: readonly ReferenceStructure[];
 }
@@ -145,6 +173,8 @@ export interface ListStructure {
   readonly item: Structure | undefined;
   /** As `new Array(n)` has until it is filled. */
   readonly hasHoles: boolean;
+  /** It is filled in any order. Its items are then optional, and one that is missing may be a hole. */
+  readonly isSparse: boolean;
   /** Whether assigning the element after its last is expected. */
   readonly grows: boolean;
   readonly origins: readonly ReferenceStructure[];
@@ -195,8 +225,17 @@ export function textOf(value: string): Text {
 export function withParts(value: Value, change: (part: Expression) => Expression): Value {
   if (isScalar(value)) return change(value);
   switch (value.kind) {
-    case 'reference':
-      return value.position ? { ...value, position: change(value.position) } : value;
+    case 'reference': {
+      const { position, part } = value;
+      if (!position && !part) return value;
+      return {
+        ...value,
+        position: position && change(position),
+        part: part && { start: change(part.start), length: change(part.length) },
+      };
+    }
+    case 'substring':
+      return { ...value, which: change(value.which), start: change(value.start), length: change(value.length) };
     case 'text':
       return { ...value, which: change(value.which) };
     case 'character':

@@ -49,11 +49,12 @@ interface Carried {
 export function order(program: Program, arrays: ReadonlySet<number>): { program: Program; ordered: Ordered[] } {
   const { exposed, alwaysAssigned } = exposureOf(program.body);
   for (const variable of exposed) {
-    const { name, source } = program.variables[variable]!;
-    if (variable > END && !source) decline(`${name} may be read while it is not a number`);
+    const { name, source, isCarried: isPart } = program.variables[variable]!;
+    if (variable > END && !source && !isPart) decline(`${name} may be read while it is not a number`);
   }
   const outputs = outputsOf(program);
-  const carried = { variables: new Set(outputs.filter((variable) => exposed.has(variable))), arrays };
+  const parts = program.variables.flatMap(({ isCarried: isPart }, variable) => (isPart ? [variable] : []));
+  const carried = { variables: new Set([...outputs.filter((variable) => exposed.has(variable)), ...parts]), arrays };
   const moved = findMoved(program.body, carried);
   requireNoFeedback(program, moved, carried);
 
@@ -131,9 +132,14 @@ function findMoved(body: readonly Statement[], carried: Carried): Statement[] {
 }
 
 /** A loop whose carried state steers the rest of it is dependent. Running it all on the master would only hide that. */
-function requireNoFeedback({ variables, arrays }: Program, moved: readonly Statement[], carried: Carried): void {
+function requireNoFeedback(
+  { variables, arrays, places, sinks }: Program,
+  moved: readonly Statement[],
+  carried: Carried,
+): void {
   const statements = statementsIn(moved);
-  const isState = (variable: number): boolean => variables[variable]!.outer !== undefined;
+  const isState = (variable: number): boolean =>
+    variables[variable]!.outer !== undefined || !!variables[variable]!.isCarried;
   /** The names of the program's state that an expression is computed from. */
   const originsOf = (expression: Expression, seen = new Set<number>()): string[] =>
     partsOf(expression).flatMap((part) => {
@@ -160,13 +166,17 @@ function requireNoFeedback({ variables, arrays }: Program, moved: readonly State
     else if (statement.kind === 'store' && carried.arrays.has(statement.array)) own = arrays[statement.array]!.name;
     else if (['loop', 'bail', 'allocate', 'store'].includes(statement.kind)) refuse([...origins, ...steering]);
     else if (statement.kind !== 'put') continue;
+    else if (statement.to.kind === 'property') own = places[sinks[statement.to.sink]!.place]!.name;
     const foreign = origins.filter((name) => name !== own);
     if (foreign.length > 0) refuse(foreign);
     // A running maximum steers only its own update; a running sum that is tested steers the body.
-    const computes = statement.kind === 'assign' && statement.value.kind !== 'read';
+    const computes = statement.kind === 'assign' && 'args' in statement.value;
     if (computes && moved.includes(statement) && steering.includes(own!)) refuse([own!]);
   }
-  const check = expressionsIn(moved).find((part) => isCheck(part) && needsCarried(part, carried));
+  // The main thread has only the elements whose positions the workers know.
+  const isRisky = (part: Expression): boolean =>
+    isCheck(part) ? needsCarried(part, carried) : part.kind === 'load' && needsCarried(part.args[0]!, carried);
+  const check = expressionsIn(moved).find(isRisky);
   if (check) refuse(originsOf(check));
 }
 

@@ -1,5 +1,6 @@
 // Writes the ordered statements as a JavaScript function of (log, state, arrays, sinks), which the master runs at commit.
 // `state` holds the signature's assigned variables, and `sinks` what each of its sinks stands for.
+import { rangeOf } from '../analysis/intervals.js';
 import {
   ITERATION,
   type Constant,
@@ -9,28 +10,20 @@ import {
   type Statement,
   type Template,
 } from '../ir.js';
-import type { Program } from '../program.js';
+import type { Code, Program } from '../program.js';
+import { INT32, isWholeIn } from '../range.js';
 import { dataArraysOf, outputsOf } from '../signature.js';
 import { assignedIn, statementsIn } from '../walk.js';
 import type { Ordered } from './order.js';
 
-/** Small integers are stored as such, since the engine keeps an array of them in a form that is faster to use. */
+/** Integers have a function of their own, as the engine keeps an array of them in a form that is faster to use. */
 const ROW_MAKERS = `
 function typedRow(Class, numbers, start, length) {
   return new Class(new Class(numbers.buffer, numbers.byteOffset + start * Class.BYTES_PER_ELEMENT, length));
 }
-function plainRow(numbers, start, length) {
-  start |= 0;
-  length |= 0;
-  return integerRow(numbers, start, length) ?? doubleRow(numbers, start, length);
-}
 function integerRow(numbers, start, length) {
   const row = new Array(length);
-  for (let at = 0; at < length; at++) {
-    const value = numbers[start + at];
-    if ((value | 0) !== value || Object.is(value, -0)) return undefined;
-    row[at] = value | 0;
-  }
+  for (let at = 0; at < length; at++) row[at] = numbers[start + at] | 0;
   return row;
 }
 function doubleRow(numbers, start, length) {
@@ -39,7 +32,8 @@ function doubleRow(numbers, start, length) {
   return row;
 }`;
 
-export function replayOf(program: Program, ordered: readonly Ordered[]): string | undefined {
+/** `code` is the workers' part, specialised. */
+export function replayOf(program: Program, ordered: readonly Ordered[], code: Code): string | undefined {
   if (ordered.length === 0) return undefined;
   const outputs = outputsOf(program);
   const temporaries = [...assignedIn(ordered.map(({ statement }) => statement))].filter(
@@ -52,15 +46,24 @@ export function replayOf(program: Program, ordered: readonly Ordered[]): string 
   const lists = statementsIn(ordered.map(({ statement }) => statement)).flatMap((statement) =>
     statement.kind === 'put' && statement.to.kind === 'open' ? [`l${statement.to.list}`] : [],
   );
+  const rows = dataArraysOf(program).filter((array) => program.arrays[array]!.source!.from === 'rows');
   const kept = [...[...outputs, ...temporaries].map((variable) => `v${variable}`), ...new Set(lists)];
   return [
     "'use strict';",
     ROW_MAKERS,
+    ...rows.map((array) => `const rowOf${array} = ${holdsIntegers(code, array) ? 'integerRow' : 'doubleRow'};`),
     ...kept.map((name, at) => `let ${name} = state[${at}];`),
     ...dataArraysOf(program).map((array, at) => `const a${array} = arrays[${at}];`),
     `for (let at = 0; at < log.length; ) switch (log[at]) { ${cases.join('\n')} }`,
     ...kept.map((name, at) => `state[${at}] = ${name};`),
   ].join('\n');
+}
+
+function holdsIntegers({ body }: Code, array: number): boolean {
+  const ranges = statementsIn(body).flatMap((store) =>
+    store.kind === 'store' && store.array === array ? [rangeOf(store.value)] : [],
+  );
+  return ranges.every((range) => isWholeIn(range, INT32) && !range.negativeZero);
 }
 
 function statementText(statement: Statement): string {
@@ -119,13 +122,19 @@ function templateText(template: Template, args: readonly string[]): string {
       if (template.sink !== undefined)
         return `sinks[${template.sink}](${template.fields.map(([, field]) => inner(field)).join()})`;
       return `({ ${template.fields.map(([name, field]) => `${JSON.stringify(name)}: ${inner(field)}`).join()} })`;
+    case 'strings':
+      return `sinks[${template.sink}]`;
+    case 'substring':
+      return `${inner(template.source)}.substr(${args[template.start]}, ${args[template.length]})`;
+    case 'frozen':
+      return `Object.freeze(${inner(template.value)})`;
     case 'tuple':
       return `[${template.items.map(inner).join()}]`;
     case 'list':
       return template.typed ? `new ${template.typed}(l${template.list})` : `l${template.list}`;
     case 'slice': {
-      const operands = `a${template.array}, ${args[template.start]}, ${args[template.length]}`;
-      return template.typed ? `typedRow(${template.typed}, ${operands})` : `plainRow(${operands})`;
+      const operands = `a${template.array}, ${args[template.start]} | 0, ${args[template.length]} | 0`;
+      return template.typed ? `typedRow(${template.typed}, ${operands})` : `rowOf${template.array}(${operands})`;
     }
   }
 }

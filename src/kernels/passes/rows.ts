@@ -139,6 +139,8 @@ function withLists(template: Template, change: (list: Extract<Template, { kind: 
   switch (template.kind) {
     case 'list':
       return change(template);
+    case 'frozen':
+      return { ...template, value: inner(template.value) };
     case 'tuple':
       return { ...template, items: template.items.map(inner) };
     case 'object':
