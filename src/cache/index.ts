@@ -1,6 +1,6 @@
 // A cache on disk, addressed by content. It only ever saves time: where it cannot be read or written, the work is
 // done again. It holds code that will be run, so a folder that anyone else could write to is not used.
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { crc32 } from 'node:zlib';
@@ -74,7 +74,7 @@ export function cacheFolder(): string | null {
 function privateFolder(locate: () => string): string | null {
   try {
     const path = resolve(locate());
-    mkdirSync(path, { recursive: true, mode: 0o700 });
+    if (!existsSync(path)) mkdirSync(path, { recursive: true, mode: 0o700 });
     const { uid, mode } = statSync(path);
     const writableByOthers = process.getuid && (uid !== process.getuid() || (mode & 0o022) !== 0);
     return writableByOthers ? null : path;

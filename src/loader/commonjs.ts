@@ -3,7 +3,7 @@
 import Module from 'node:module';
 import { withOriginalBuiltIns } from '../heap/originals.js';
 import { isRewrittenBundle } from './bundle.js';
-import { declaredFormat, isOwn, mayImportLater, noteImport, TYPESCRIPT_EXTENSIONS, type Format } from './files.js';
+import { declaredFormat, isOwn, noteImport, TYPESCRIPT_EXTENSIONS, type Format } from './files.js';
 import { orFail, type Preparer } from './prepare.js';
 import { redirect } from './resolve.js';
 import { typescript } from './source.js';
@@ -25,6 +25,7 @@ export function hookCommonJs(preparer: Preparer, hookImports: () => void): void 
   const { _compile: compile } = loader.prototype;
   const { _resolveFilename: resolveFilename } = loader;
   let prepared: string | undefined;
+  let hasHookedImports = false;
 
   loader._resolveFilename = function (request, parent, ...rest) {
     const file = resolveFilename.call(this, redirect(request, parent?.filename) ?? request, parent, ...rest);
@@ -35,11 +36,13 @@ export function hookCommonJs(preparer: Preparer, hookImports: () => void): void 
   loader.prototype._compile = function (code, file, format) {
     if (isOwn(file)) return compile.call(this, code, file, format);
     const known = format === 'module' || format === 'commonjs' ? format : undefined;
-    const ready =
-      code === prepared || isRewrittenBundle(code)
-        ? { code, format: known }
-        : withOriginalBuiltIns(() => preparer.javascript(file, code, known));
-    if (ready.format === 'module' || mayImportLater(code)) hookImports();
+    const isReady = code === prepared || isRewrittenBundle(code);
+    const ready = isReady ? { code, format: known } : preparer.javascript(file, code, known);
+    // The words alone are enough: the hooks cost less than finding out whether they are needed.
+    if (!hasHookedImports && (ready.format === 'module' || /\b(import|export)\b/.test(code))) {
+      hasHookedImports = true;
+      withOriginalBuiltIns(hookImports);
+    }
     return compile.call(this, ready.code, file, format);
   };
 

@@ -58,7 +58,7 @@ export class EsmHooks {
     if (!file || format !== 'module' || !source || isOwn(file)) return loaded;
     const code = typeof source === 'string' ? source : new TextDecoder().decode(source);
     if (isRewrittenBundle(code)) return loaded;
-    return { ...loaded, source: withOriginalBuiltIns(() => this.preparer.javascript(file, code, 'module').code) };
+    return { ...loaded, source: this.preparer.javascript(file, code, 'module').code };
   }
 }
 

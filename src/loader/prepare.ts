@@ -1,9 +1,9 @@
 // From a module's text to the code that runs: types removed, loops rewritten.
-import { withPlainJson } from '../cache/plain-json.js';
 import { ParforError } from '../diagnostics/error.js';
 import { fail } from '../diagnostics/index.js';
 import { isSameFile } from '../diagnostics/paths.js';
 import { noteCompiled } from '../heap/compiled.js';
+import { withOriginalBuiltIns } from '../heap/originals.js';
 import type { Mark } from '../settings/index.js';
 import type { AutoPlan } from './auto.js';
 import { cached } from './cached.js';
@@ -11,7 +11,7 @@ import { detectFormat, isInstalled, type Format } from './files.js';
 import { reportNotRewritten } from './not-rewritten.js';
 import { typescript, type Source } from './source.js';
 
-/** What every thread that loads modules is told. */
+/** What the loader is to do. */
 export interface LoadPlan {
   /** False where everything runs serially. */
   readonly rewrite: boolean;
@@ -20,17 +20,17 @@ export interface LoadPlan {
   readonly auto?: AutoPlan | undefined;
 }
 
-/** Times are since the epoch, as threads have clocks of their own. */
+/** A file with marked loops, and when it was prepared. */
 export interface LoadedModule {
   readonly file: string;
-  readonly loopLines: readonly number[];
   readonly startMs: number;
   readonly endMs: number;
 }
 
-export interface Prepared {
+export interface PreparedModule {
   readonly code: string;
-  readonly format: Format;
+  /** Undefined where it was not given and the code is unchanged, as finding out costs as much as compiling it. */
+  readonly format: Format | undefined;
 }
 
 interface Rewritten {
@@ -46,6 +46,9 @@ interface Rewritten {
  */
 const UNMARKED_CHARACTERS = 32_000;
 
+// A program's tests may replace the clock.
+const now = performance.now.bind(performance);
+
 export class Preparer {
   #unmarkedCharacters = 0;
 
@@ -55,14 +58,14 @@ export class Preparer {
   ) {}
 
   /** `format` is undefined where only the syntax can tell. */
-  javascript(file: string, code: string, format: Format | undefined): Prepared {
-    const prepared = this.#rewrite(file, code, format, epochMs());
+  javascript(file: string, code: string, format: Format | undefined): PreparedModule {
+    const prepared = this.#rewrite(file, code, format, now());
     noteCompiled(file, prepared.code);
     return prepared;
   }
 
   typescript(file: string, format: Format): string {
-    const startMs = epochMs();
+    const startMs = now();
     const transpiled = orFail(() => typescript().transpile(file, format));
     const { code } = this.#rewrite(file, transpiled.code, format, startMs, transpiled);
     const whole = `${code}\n${transpiled.sourceMapComment}`;
@@ -87,13 +90,10 @@ export class Preparer {
     format: Format | undefined,
     startMs: number,
     transpiled?: Pick<Source, 'originalPosition'> & { readonly sourceMapComment: string },
-  ): Prepared {
-    if (!this.plan.rewrite) return { code, format: format ?? detectFormat(code, file) };
+  ): PreparedModule {
+    if (!this.plan.rewrite) return { code, format };
     const auto = this.plan.auto?.marksFor(file, code);
-    if (!auto && !this.#isWorthRewriting(file, code)) {
-      if (transpiled) this.onLoaded({ file, loopLines: [], startMs, endMs: epochMs() });
-      return { code, format: format ?? detectFormat(code, file) };
-    }
+    if (!auto && !this.#isWorthRewriting(file, code)) return { code, format };
     const marks = this.plan.marks
       .filter((mark) => isSameFile(mark.file, file))
       .map(({ line, clauses }) => ({ line, clauses }));
@@ -107,7 +107,7 @@ export class Preparer {
     let rewritten: Rewritten;
     try {
       const inputs = ['rewrite', file, format, marks, auto, transpiled?.sourceMapComment];
-      rewritten = withPlainJson(() => cached(inputs, code, rewrite));
+      rewritten = withOriginalBuiltIns(() => cached(inputs, code, rewrite));
     } catch (error) {
       // Whether parfor cannot parse the file or has a fault of its own, Node may run it, and reports a syntax error best.
       reportNotRewritten(
@@ -116,10 +116,10 @@ export class Preparer {
         marks.map(({ line }) => line),
         (error as Error).message,
       );
-      return { code, format: format ?? detectFormat(code, file) };
+      return { code, format };
     }
     const { loopLines } = rewritten;
-    if (loopLines.length > 0 || transpiled) this.onLoaded({ file, loopLines, startMs, endMs: epochMs() });
+    if (loopLines.length > 0) this.onLoaded({ file, startMs, endMs: now() });
     return { code: rewritten.code ?? code, format: rewritten.format };
   }
 }
@@ -132,8 +132,4 @@ export function orFail<Result>(attempt: () => Result): Result {
     if (error instanceof ParforError) fail(error.diagnostic);
     throw error;
   }
-}
-
-function epochMs(): number {
-  return performance.timeOrigin + performance.now();
 }

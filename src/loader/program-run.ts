@@ -33,12 +33,10 @@ export class ProgramRun {
       showProgressOn((require('../report/progress-bar.js') as typeof import('../report/progress-bar.js')).progressBar);
   }
 
-  noteLoaded({ file, loopLines, startMs, endMs }: LoadedModule): void {
-    if (loopLines.length === 0) return;
+  noteLoaded({ file, startMs, endMs }: LoadedModule): void {
     this.#filesWithLoops.add(file);
     noteParsing(file, endMs - startMs);
-    const { timeOrigin } = performance;
-    tracer()?.span('parsing', { name: displayPath(file) }, startMs - timeOrigin, endMs - timeOrigin);
+    tracer()?.span('parsing', { name: displayPath(file) }, startMs, endMs);
   }
 
   #end(exitCode: number): void {
