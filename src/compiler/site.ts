@@ -111,3 +111,6 @@ export function delimitEdit(text: string, replaced = ''): string {
 export function withoutEdits(code: string): string {
   return code.includes('/*pf<') ? code.replace(EDIT, '$1') : code;
 }
+
+/** With a number, it tells apart the private members of one name that several classes of a file have. */
+export const CLASS_SUFFIX = '__class';

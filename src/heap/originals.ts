@@ -4,7 +4,7 @@ import type { Code, Diagnostic } from '../diagnostics/index.js';
 import { wrappers } from './wrappers.js';
 
 /** Code can get hold of a group's members only by naming one of its globals, or from an instance. */
-export const GLOBALS_BY_GROUP = {
+const GLOBALS_BY_GROUP = {
   /** Literals and operators lead to these, so all code can. */
   syntax: `Object Function Array Number Boolean String Symbol BigInt RegExp Promise Iterator Error AggregateError
     EvalError RangeError ReferenceError SuppressedError SyntaxError TypeError URIError`,

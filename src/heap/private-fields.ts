@@ -1,8 +1,7 @@
 // Reads the private fields of the main thread's objects.
 import { types } from 'node:util';
 import { hasInertConstructor } from '../compiler/constructors.js';
-import { CLASS_SUFFIX } from '../compiler/load/private-fields.js';
-import type { PrivateAccess } from '../compiler/site.js';
+import { CLASS_SUFFIX, type PrivateAccess } from '../compiler/site.js';
 import { privateFieldsOf, type Unit } from '../compiler/unit.js';
 import { hostPathOf, sourceOf } from './hosts.js';
 import { assignPrivateField, inspectPrivateFields } from './inspector.js';

@@ -1,5 +1,5 @@
 // The accessors that rewritten classes hand over for their private fields. This file is loaded on every start.
-import type { PrivateAccess } from '../compiler/site.js';
+import { CLASS_SUFFIX, type PrivateAccess } from '../compiler/site.js';
 
 export interface ClassPrivates {
   readonly ofInstances: readonly PrivateAccess[];
@@ -9,6 +9,36 @@ export interface ClassPrivates {
 }
 
 export const classPrivates = new WeakMap<object, ClassPrivates>();
+
+/** By a field's name as written: the names that tell it from other classes' fields. See `load/private-fields.ts`. */
+const suffixedNames = new Map<string, Set<string>>();
+
+export function addClassPrivates(Class: object, privates: ClassPrivates): void {
+  classPrivates.set(Class, privates);
+  addSuffixedNames(privates.ofInstances);
+  addSuffixedNames(privates.ofClass);
+}
+
+/** It runs as a class is defined, whatever the program has done to iterators. */
+function addSuffixedNames(accesses: readonly PrivateAccess[]): void {
+  for (let at = 0; at < accesses.length; at++) {
+    const name = accesses[at]![0];
+    if (!name.includes(CLASS_SUFFIX)) continue;
+    const written = name.slice(0, name.lastIndexOf(CLASS_SUFFIX));
+    suffixedNames.set(written, (suffixedNames.get(written) ?? new Set<string>()).add(name));
+  }
+}
+
+/** A path as the program writes it, and as it is for each class that has a private field of its last name. */
+export function spellingsOf(path: string): string[] {
+  const start = path.lastIndexOf('.') + 1;
+  return [path, ...[...(suffixedNames.get(path.slice(start)) ?? [])].map((name) => path.slice(0, start) + name)];
+}
+
+/** Text for the user, with private names as the program writes them. */
+export function withoutClassSuffixes(text: string): string {
+  return text.replace(new RegExp(`(#[\\p{ID_Continue}$]+?)${CLASS_SUFFIX}\\d+`, 'gu'), '$1');
+}
 
 /** While `blank` is set, the constructors of rewritten classes do nothing. */
 export const construction = { blank: false };

@@ -12,6 +12,8 @@ import { HOLE, TapeWriter } from './tape.js';
 /** The edge to a prototype. */
 export const PROTOTYPE_EDGE = '__proto__';
 
+export const REVOKED_PROXY = 'a revoked Proxy';
+
 /** The shape's offset in a record that has no properties. */
 export const NO_SHAPE = -1;
 
@@ -120,7 +122,7 @@ export abstract class GraphWriter {
       tape.value(Symbol.keyFor(value) !== undefined);
       return Kind.Symbol;
     }
-    if (types.isProxy(value)) return this.refuse(value, 'a Proxy');
+    if (types.isProxy(value)) return this.refuse(value, isRevoked(value) ? REVOKED_PROXY : 'a Proxy');
     const special = this.writeSpecial(value);
     if (special !== undefined) return special;
     const layout = this.layouts.layoutOf(value);
@@ -285,6 +287,15 @@ export abstract class GraphWriter {
       tape.value(value, field);
     }
     tape.replaceWord(shapeAt, this.shapes.idOf(step));
+  }
+}
+
+function isRevoked(proxy: object): boolean {
+  try {
+    Array.isArray(proxy);
+    return false;
+  } catch {
+    return true;
   }
 }
 

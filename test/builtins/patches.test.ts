@@ -117,6 +117,29 @@ const EFFECTS: Record<string, Sample> = {
       `const [scale, list] = (await import('node:vm')).runInNewContext('[(x) => x * rate, (x) => [x]]', { rate: 3 }); globalThis.rate = 1;`,
     ),
   ],
+  'private members that an object only inherits': [
+    'same',
+    each(
+      `try { return i < 15 ? i : i % 2 ? Child.count() : Object.create(new Base()).id(); } catch { return 'refused'; }`,
+      'class Base { static #count = 1; #id = 2; static count() { return this.#count; } id() { return this.#id; } } class Child extends Base {}',
+    ),
+  ],
+  'private names a field that two classes have': [
+    'parallel',
+    `class Other { #uses = 0; }
+    class Squares { #uses = 0; of(n) { this.#uses = (this.#uses * 3 + 1) % 7; return n * n; } }
+    const [squares, out] = [new Squares(), []];
+    // @parallel private(squares.#uses)
+    for (let i = 0; i < 24; i++) out[i] = squares.of(i);
+    show(out);`,
+  ],
+  'a revoked proxy': [
+    'same',
+    each(
+      'try { return Array.isArray(i < 15 ? [] : proxy); } catch { return i; }',
+      'const { proxy, revoke } = Proxy.revocable([], {}); revoke();',
+    ),
+  ],
   'an iterator that reuses its result': [
     'same',
     each(
@@ -202,6 +225,15 @@ test("a failed assert quotes its code, and an ordered statement's error has the 
     }
     try { fill(); } catch (error) { console.log(error.stack.split('\\n', 4)); }`;
   await expectSerialResult(join(folderWith({ 'main.cjs': program }), 'main.cjs'), ['--workers', '2', '--no-compile']);
+});
+
+test("a file sees the last match of another file's loop", async () => {
+  const folder = folderWith({
+    'main.cjs': `'use strict'\nrequire('./years.cjs')();\nconsole.log(RegExp.$1, RegExp.leftContext);`,
+    'years.cjs': `module.exports = () => {\n// @parallel\nfor (let i = 0; i < 40; i++) /(\\d+)/.test('born ' + i);\n};`,
+  });
+  const { parallel } = await expectSerialResult(join(folder, 'main.cjs'), ['--workers', '2']);
+  expect(parallel.stdout).toBe('39 born \n');
 });
 
 test.runIf(process.platform !== 'win32')(

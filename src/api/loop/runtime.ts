@@ -1,21 +1,39 @@
 // The global object that rewritten code calls. This file is loaded on every start, so it imports little.
 import { withoutEdits, type PrivateAccess, type SiteDescriptor } from '../../compiler/site.js';
+import type { Code, Diagnostic } from '../../diagnostics/index.js';
 import { settings } from '../../settings/index.js';
-import { withOriginalBuiltIns } from '../../heap/originals.js';
-import { classPrivates, construction } from '../../heap/privates.js';
+import { reasonOfReplaced, withOriginalBuiltIns } from '../../heap/originals.js';
+import { addClassPrivates, construction } from '../../heap/privates.js';
 import { wrappers } from '../../heap/wrappers.js';
 import { asserting } from './asserting.js';
+import { keepingLastMatch } from './last-match.js';
 import type { Site } from './site.js';
+
+const READS_LAST_MATCH: Diagnostic<Code> = {
+  code: 'unsupported-loop',
+  message:
+    'The program reads RegExp.$1 or its kin, other than straight after testing for a match, and workers do not set them.',
+};
+
+function newSite(descriptor: SiteDescriptor, obstacle?: Diagnostic<Code>): Site {
+  return withOriginalBuiltIns((replaced) => {
+    const { Site } = require('./site.js') as typeof import('./site.js');
+    return new Site(descriptor, replaced ? reasonOfReplaced(replaced) : obstacle);
+  });
+}
 
 export function installRuntime(): void {
   const runtime = Object.assign(construction, {
-    site: (descriptor: SiteDescriptor): Site =>
-      withOriginalBuiltIns(
-        (replaced) => new (require('./site.js') as typeof import('./site.js')).Site(descriptor, replaced),
-      ),
+    /** Set by a file that reads `RegExp.$1` or its kin. */
+    readsLastMatch: false,
+    site(descriptor: SiteDescriptor): Site {
+      if (!runtime.readsLastMatch) return newSite(descriptor);
+      return keepingLastMatch(() => newSite(descriptor, READS_LAST_MATCH));
+    },
+    keepingLastMatch,
     asserting,
     privates(Class: object, ofInstances: PrivateAccess[], ofClass: PrivateAccess[], parameters: number): void {
-      classPrivates.set(Class, { ofInstances, ofClass, parameters });
+      addClassPrivates(Class, { ofInstances, ofClass, parameters });
     },
   });
   Object.defineProperty(globalThis, '__parfor', { value: runtime, configurable: true });

@@ -1,6 +1,6 @@
 // What the rewritten code of one marked loop calls. See `serial-loop.ts` for that code.
 import type { ArrayMethod, SiteDescriptor } from '../../compiler/site.js';
-import { reasonOfReplaced } from '../../heap/originals.js';
+import type { Code, Diagnostic } from '../../diagnostics/index.js';
 import { FramedEntry } from './entry.js';
 import { notIterable } from './error-text.js';
 import type { Iterations } from './iterations.js';
@@ -21,20 +21,20 @@ export class Site extends LoopState {
   #making: Making | undefined;
   #isChainCut = false;
 
-  /** `replaced` is a built-in that parfor's own code relies on. The loop then runs without any of that code. */
+  /** With an `obstacle`, the program could tell if parfor's own code ran. The loop then runs without any of it. */
   constructor(
     descriptor: SiteDescriptor,
-    private readonly replaced?: string,
+    private readonly obstacle?: Diagnostic<Code>,
   ) {
     super(descriptor);
-    if (replaced === undefined) return;
+    if (!obstacle) return;
     this.due = Infinity;
     this.window = ENDLESS;
-    this.fallBack(reasonOfReplaced(replaced));
+    this.fallBack(obstacle);
   }
 
   refuse(): void {
-    if (this.entries++ === 0 && !this.replaced)
+    if (this.entries++ === 0 && !this.obstacle)
       this.fallBack({ code: 'unsupported-loop', message: this.descriptor.refusal! });
   }
 
@@ -44,7 +44,7 @@ export class Site extends LoopState {
 
   /** Undefined where the serial loop is to iterate it directly. */
   enterOver(iterable: unknown): IteratedEntry | undefined {
-    if (++this.entries < this.due && (this.replaced || sizeOf(iterable) <= this.window)) return undefined;
+    if (++this.entries < this.due && (this.obstacle || sizeOf(iterable) <= this.window)) return undefined;
     const making = this.#making?.result === iterable ? this.#making : undefined;
     this.#making = undefined;
     const source = sourceOf(iterable, making, this.descriptor);
@@ -67,7 +67,7 @@ export class Site extends LoopState {
   }
 
   calling(fn: unknown, receiver?: unknown): unknown {
-    if (this.replaced) return fn;
+    if (this.obstacle) return fn;
     return (...values: unknown[]): unknown => {
       if (typeof fn !== 'function') throw notIterable(this.descriptor.iterable!);
       const result: unknown = Reflect.apply(fn, receiver, values);
@@ -77,7 +77,7 @@ export class Site extends LoopState {
   }
 
   callingOn(receiver: unknown, name: string): unknown {
-    if (receiver === null || receiver === undefined || this.replaced) return receiver;
+    if (receiver === null || receiver === undefined || this.obstacle) return receiver;
     return { [name]: this.calling((receiver as Record<string, unknown>)[name], receiver) };
   }
 
@@ -96,7 +96,7 @@ export class Site extends LoopState {
 
   /** `isOptional` is for a call such as `list.forEach?.(…)`. */
   over(receiver: unknown, isOptional = false): unknown {
-    if (this.replaced) return receiver;
+    if (this.obstacle) return receiver;
     const method = this.descriptor.kind as ArrayMethod;
     if (++this.entries >= this.due || method === 'from' || !(sizeOf(receiver) <= this.window))
       return facadeFor(this, method, receiver, isOptional);

@@ -2,6 +2,7 @@
 import type { SiteDescriptor } from '../../compiler/site.js';
 import { displayPath, EXIT_STRICT, fail, warn, type Code, type Diagnostic } from '../../diagnostics/index.js';
 import type { PerWorker } from '../../heap/per-worker.js';
+import { spellingsOf, withoutClassSuffixes } from '../../heap/privates.js';
 import { settings } from '../../settings/index.js';
 import { tracer } from '../../report/index.js';
 import { addLoopRecord, type LoopRecord } from '../../report/report.js';
@@ -20,6 +21,16 @@ function newModel(): CostModel {
   );
 }
 
+function asWritten(diagnostic: Diagnostic<Code>): Diagnostic<Code> {
+  const { message, variable, advice } = diagnostic;
+  return {
+    ...diagnostic,
+    message: withoutClassSuffixes(message),
+    ...(variable && { variable: withoutClassSuffixes(variable) }),
+    ...(advice && { advice: withoutClassSuffixes(advice) }),
+  };
+}
+
 export class LoopState {
   // The serial loop reads and writes these four itself.
   entries = 0;
@@ -30,6 +41,7 @@ export class LoopState {
 
   readonly figures = new RangeFigures();
   readonly model = newModel();
+  readonly descriptor: SiteDescriptor;
   readonly name: string;
   /** Entries before this one run serially. */
   serialUntil = 0;
@@ -38,8 +50,10 @@ export class LoopState {
   readers: Readonly<Record<string, () => unknown>> = {};
   #fallbacks = 0;
 
-  constructor(readonly descriptor: SiteDescriptor) {
-    const { file, line, source } = descriptor;
+  constructor(descriptor: SiteDescriptor) {
+    const { file, line, source, clauses } = descriptor;
+    const spelt = clauses.private && { clauses: { ...clauses, private: clauses.private.flatMap(spellingsOf) } };
+    this.descriptor = { ...descriptor, ...spelt };
     this.name = `${displayPath(file)}:${line}`;
     const counts = { entries: { get: () => this.entries }, iterations: { get: () => this.iterations } };
     addLoopRecord(Object.assign(Object.create(this.figures, counts), { file, line }) as LoopRecord);
@@ -47,7 +61,8 @@ export class LoopState {
   }
 
   /** The data of a later entry may be different, so the loop is tried again, ever more rarely. */
-  fallBack(diagnostic: Diagnostic<Code>): void {
+  fallBack(reason: Diagnostic<Code>): void {
+    const diagnostic = asWritten(reason);
     const { code } = diagnostic;
     const placed = { ...diagnostic, place: { file: this.descriptor.file, line: this.descriptor.line } };
     this.figures.reason ??= diagnostic;

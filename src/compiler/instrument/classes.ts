@@ -20,7 +20,8 @@ export function isNativePrivate({ tree, node: root }: Unit, name: Node): boolean
 
 /** A key stands for a spelling, so an object other than `this` must also have it from the same class as `this`. */
 export function brandCheck({ unit }: Emitter, member: NodeOf<'MemberExpression'>, owner: string, key: string): string {
-  const hasKey = `${key} in ${owner}||${HOOKS}.leave()`;
+  // A subclass inherits the key of a static member, which the language does not give it.
+  const hasKey = `(typeof ${owner}==="function"?${HOOKS}.hasOwn(${owner},${key}):${key} in ${owner})||${HOOKS}.leave()`;
   const method = thisOwnerOf(unit.tree, member);
   if (owner === 'this' || method.type === 'Program') return hasKey;
   // Before a constructor has called its parent's, it has no `this`.

@@ -31,6 +31,7 @@ export interface Hooks {
   lastIndexOf(owner: unknown, site: number): void;
   /** The key that stands for a private name. */
   privateKey(name: string): symbol;
+  hasOwn(owner: object, key: symbol): boolean;
   /** What guards are given for a key that the code spells out. */
   nameOf(key: string | symbol): unknown;
   /** Ends the chunk where the program will throw, such as for a private member that an object lacks. */

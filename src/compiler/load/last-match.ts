@@ -1,6 +1,7 @@
 // `RegExp.$1` and its kin hold the last match on one thread, whoever made it: the program, a worker's chunk or parfor.
-// So the loops of a file that may look back at an earlier match run serially.
+// So loops run serially in a program that may look back at an earlier match.
 import { ancestorsOf, contains, findNode, isFunction, memberName, type Node, type Tree } from '../syntax.js';
+import type { Edits } from './edits.js';
 
 export const LAST_MATCH_REFUSAL =
   'Its file reads RegExp.$1 or its kin, other than straight after testing for a match, and workers do not set them.';
@@ -8,23 +9,18 @@ export const LAST_MATCH_REFUSAL =
 const MATCH_PROPERTY = /^(\$[1-9_&+`']|input|lastMatch|lastParen|leftContext|rightContext)$/;
 const MATCHING_METHOD = /^(test|exec|match)$/;
 
-/**
- * A function that calls its argument and then repeats the last match, with a pattern that looks back to the start of
- * the input for each group. It is code, since even loading a module of parfor's would make a match.
- */
-export const KEEPING_LAST_MATCH = [
-  '(action=>{const R=/$/.constructor,{input,lastMatch,leftContext,lastParen}=R,',
-  'groups=[R.$1,R.$2,R.$3,R.$4,R.$5,R.$6,R.$7,R.$8,R.$9,lastParen];action();',
-  'const again=R("(?<=^"+groups.map(group=>`(?=[^]{${input.indexOf(group)}}([^]{${group.length}}))`).join("")',
-  '+`[^]{${leftContext.length}})[^]{${lastMatch.length}}`,"y");again.lastIndex=leftContext.length;again.exec(input)})',
-].join('');
-
 const verdicts = new WeakMap<Tree, boolean>();
 
 export function readsEarlierMatch(tree: Tree): boolean {
   const isSuchRead = (node: Node): boolean => readsMatch(node) && !followsOwnMatch(tree, node);
   if (!verdicts.has(tree)) verdicts.set(tree, tree.text.includes('RegExp') && !!findNode(tree.program, isSuchRead));
   return verdicts.get(tree)!;
+}
+
+/** Such a file may also call a function of another file's that has a marked loop. It tells the runtime as it starts. */
+export function announceMatchReads(tree: Tree, edits: Edits): void {
+  const first = readsEarlierMatch(tree) && tree.program.body.find((statement) => !('directive' in statement));
+  if (first) edits.insert(first.start, ';__parfor.readsLastMatch=true;');
 }
 
 function readsMatch(node: Node): boolean {

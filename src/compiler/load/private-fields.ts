@@ -4,7 +4,7 @@
 //
 // parfor knows a private member by its name alone. So where two classes of a file use one name, the code that parfor
 // sees has each with a suffix of its own. The code that runs stays as it is.
-import { withoutEdits } from '../site.js';
+import { CLASS_SUFFIX, withoutEdits } from '../site.js';
 import { ancestorsOf, contains, isFunction, walk, type Node, type NodeOf, type Tree } from '../syntax.js';
 import type { Edits } from './edits.js';
 
@@ -20,7 +20,6 @@ export function exposePrivateFields(tree: Tree, edits: Edits): void {
   });
 }
 
-export const CLASS_SUFFIX = '__class';
 const SUFFIX_EDIT = new RegExp(String.raw`/\*pf<\*//\*(${CLASS_SUFFIX}\d+)\*//\*>pf\*/`, 'g');
 
 /** The text of a rewritten function as parfor sees it. */

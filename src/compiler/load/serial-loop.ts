@@ -6,7 +6,7 @@ import type { SiteDescriptor } from '../site.js';
 import { identifierOf } from '../scopes.js';
 import { ancestorsOf, contains, findNode, isFunction, memberName, textOf, type Node, type NodeOf } from '../syntax.js';
 import { literal, type Edits } from './edits.js';
-import { KEEPING_LAST_MATCH, LAST_MATCH_REFUSAL, readsEarlierMatch } from './last-match.js';
+import { LAST_MATCH_REFUSAL, readsEarlierMatch } from './last-match.js';
 import { mayTakeLong } from './length.js';
 import type { Marked } from './marked.js';
 import { textWithSuffixes } from './private-fields.js';
@@ -27,7 +27,7 @@ export function writeSerialLoop(context: LoopContext, marked: Marked, index: num
   edits.insert(tree.text.length, `\n;var __pf_site${index};${describe}`);
 
   const keepsMatch = descriptor.refusal === LAST_MATCH_REFUSAL;
-  const refuse = keepsMatch ? `${KEEPING_LAST_MATCH}(()=>${site}.refuse())` : `${site}.refuse()`;
+  const refuse = keepsMatch ? `__parfor.keepingLastMatch(()=>${site}.refuse())` : `${site}.refuse()`;
   if ('call' in marked) {
     const callee = marked.call.callee as NodeOf<'MemberExpression'>;
     // The semicolon keeps the bracket from continuing a previous line that has none.

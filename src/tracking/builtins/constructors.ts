@@ -10,9 +10,10 @@ import { around, method, originals, readWhole, refusing, serial, type BuiltIn, t
 type Made = (instance: object, argument: unknown) => void;
 
 const { defineProperty } = Reflect;
+const CALLER = Reflect.getOwnPropertyDescriptor(Function.prototype, 'caller');
 
 /** Errors that the program made itself, as opposed to those of the engine. */
-export const programErrors = new WeakSet<object>();
+const programErrors = new WeakSet<object>();
 
 export const ERRORS_AND_FUNCTIONS: Table = {
   Error: [['isError prepareStackTrace'], ['captureStackTrace', around('writers', withholdingStack)]],
@@ -20,7 +21,8 @@ export const ERRORS_AND_FUNCTIONS: Table = {
   'Function.prototype': [
     // Code that calls `apply` tells the list's guard itself.
     ['apply bind call [Symbol.hasInstance]'],
-    ['arguments caller', serial("reads a function's caller or arguments")],
+    // In older engines these only throw.
+    CALLER?.get === CALLER?.set ? ['arguments caller'] : ['arguments caller', serial("reads a function's caller")],
     ['toString', around('writers', refusingProgramText)],
   ],
   'Promise.prototype': [['catch finally'], ['then', around('writers', notingRejections)]],

@@ -10,7 +10,7 @@ import { around, before, guardOf, method, reads, readWhole, READS_FIRST } from '
 import type { Anything, BuiltIn, Effect, Row, Table } from './wrap.js';
 
 const { ownKeys, getOwnPropertyDescriptor } = Reflect;
-const { assign: assignAll, getOwnPropertySymbols, isSealed } = Object;
+const { assign: assignAll, getOwnPropertySymbols, hasOwn, isSealed } = Object;
 const { propertyIsEnumerable } = Object.prototype;
 
 const READS_KEY = before('objects', (_holder, owner, key) => readKey(owner, key));
@@ -31,14 +31,23 @@ export const OBJECTS: Table = {
     ['ownKeys getOwnPropertyNames getOwnPropertySymbols', HIDES_GUARDS, READS_FIRST],
     ['getOwnPropertyDescriptors', around('writers', hidingDescriptors), READS_FIRST],
     ['isFrozen', around('writers', () => method((_object, [target]) => isFrozen(target))), READS_FIRST],
-    ...reshaping('setPrototypeOf preventExtensions seal freeze'),
+    [
+      'setPrototypeOf',
+      before('writers', (_holder, target) => refuseReshaping('setPrototypeOf', target)),
+      before('writers', (_holder, _target, prototype) => checkPrototype(prototype)),
+    ],
+    ...reshaping('preventExtensions seal freeze'),
     [
       'defineProperty',
       before('writers', (_holder, target, key, property) => checkDefinition('defineProperty', target, key, property)),
       before('objects', (_holder, _target, _key, property) => readWhole(property)),
     ],
     ['defineProperties', before('writers', checkDefinitions), before('objects', readDescriptors)],
-    ['create', before('objects', readDescriptors)],
+    [
+      'create',
+      before('writers', (_object, prototype) => checkPrototype(prototype)),
+      before('objects', readDescriptors),
+    ],
     ['assign', around('writers', () => method((_object, values) => assign(values)))],
     ['fromEntries', around('objects', readingPairs)],
     ['set', before('writers', checkSet)],
@@ -93,6 +102,12 @@ function checkDefinitions(_object: unknown, target: unknown, properties: unknown
       key,
       getOwnPropertyDescriptor(properties as object, key)!.value ?? { get: undefined },
     );
+}
+
+/** On a worker private fields are properties, which would be inherited. A class's prototype has its private methods. */
+function checkPrototype(prototype: unknown): void {
+  if (typeof prototype === 'object' && prototype && hasPrivateFields(prototype) && !hasOwn(prototype, 'constructor'))
+    running.chunk?.refuse('unsupported-loop', 'inherits from an object that has private fields');
 }
 
 function readDescriptors(_object: unknown, _first: unknown, properties: unknown): void {

@@ -127,7 +127,7 @@ export function constructing(family: Family, check: (values: unknown[]) => void)
   });
 }
 
-export function checkReadAll(guard: Guard): void {
+function checkReadAll(guard: Guard): void {
   guard.readAll(NO_SITE);
 }
 

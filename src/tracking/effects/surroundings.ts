@@ -12,7 +12,7 @@ export interface Effects {
   /** `places` name a file in every way that another iteration might. */
   readFile(places: readonly string[], paths: readonly string[]): void;
   writeFile(places: readonly string[], write: FileWrite, room: Room): void;
-  /** The master must run this iteration itself, and has nothing to complain of. */
+  /** The main thread must run this iteration itself, and has nothing to complain of. */
   leave(): never;
   /** Runs when the chunk has ended. */
   defer(cleanUp: () => void): void;

@@ -88,6 +88,7 @@ export const hooks: Hooks = {
   },
   lastIndexOf: (owner) => transaction().heap.regexps.reveal(owner),
   privateKey: privateKeyOf,
+  hasOwn: Object.hasOwn,
   nameOf: propertyNameOf,
   leave: () => transaction().leave(),
   declares(Class, keys) {

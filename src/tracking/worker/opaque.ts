@@ -1,8 +1,10 @@
 // What stands on a worker for a value that was not copied. Any use of it stops the chunk.
 import { LEFT_BEHIND, WAY_IN } from '../../heap/snapshot.js';
+import { REVOKED_PROXY } from '../../heap/writer.js';
 import { running } from '../guard.js';
 import { NO_SITE } from '../messages.js';
 
+const { revocable } = Proxy;
 const TRAPS = Object.getOwnPropertyNames(Reflect) as (keyof ProxyHandler<object>)[];
 
 export function opaque(what: string, type: string, id: number | undefined): object {
@@ -22,6 +24,12 @@ export function opaque(what: string, type: string, id: number | undefined): obje
       return (Reflect[trap] as (...values: unknown[]) => unknown)(...values);
     };
   }
-  if (type === 'function') return new Proxy(function () {}.bind(undefined), handler);
-  return new Proxy(type === 'array' ? [] : {}, handler);
+  const blank = type === 'array' ? [] : {};
+  const target = type === 'function' ? function () {}.bind(undefined) : blank;
+  if (what !== REVOKED_PROXY) return new Proxy(target, handler);
+  // `Array.isArray` calls no trap, and must throw.
+  const { proxy, revoke } = revocable(target, {});
+  const standIn = new Proxy(proxy, handler);
+  revoke();
+  return standIn;
 }
