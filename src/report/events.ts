@@ -71,9 +71,9 @@ export interface JobEndArgs extends JobArgs {
 }
 
 /** What the main thread does besides handing out work. A `commit` is also a task's merge or a call's delivery. */
-export type MasterSpanName = 'parsing' | 'snapshot' | 'compile' | 'compare' | 'wait' | 'commit' | 'serial';
+export type MainSpanName = 'parsing' | 'snapshot' | 'compile' | 'compare' | 'wait' | 'commit' | 'serial';
 
-export interface MasterSpanArgs {
+export interface MainSpanArgs {
   readonly name: string;
   readonly job?: number;
   readonly start?: number;
@@ -88,7 +88,7 @@ export type TraceEvent =
   // On the main thread's lane:
   | Instant<'job start', JobArgs & { readonly schedule: string; readonly backend: string }>
   | Instant<'job end', JobEndArgs>
-  | Span<MasterSpanName, MasterSpanArgs>
+  | Span<MainSpanName, MainSpanArgs>
   // On a worker's lane:
   | Instant<'worker connected' | 'worker lost', { readonly worker: number; readonly node: string }>
   /** From handing the chunk out until it starts; `openMs` of that went on opening the broadcast. */

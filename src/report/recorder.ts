@@ -1,7 +1,7 @@
 import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { TRACE_VERSION } from './events.js';
-import type { MasterSpanArgs, MasterSpanName, TraceEvent, TraceFile, TraceSource } from './events.js';
+import type { MainSpanArgs, MainSpanName, TraceEvent, TraceFile, TraceSource } from './events.js';
 import { allFigures } from './report.js';
 
 /** Room for 250,000 chunks, in a file that Node and browsers can still read as one string. */
@@ -13,7 +13,7 @@ export interface Lane {
   readonly tid: number;
 }
 
-export const MASTER_LANE: Lane = { pid: 0, tid: 0 };
+export const MAIN_LANE: Lane = { pid: 0, tid: 0 };
 
 type ArgsOf<Name, Candidate = TraceEvent> = Candidate extends TraceEvent
   ? Name extends Candidate['name']
@@ -31,13 +31,13 @@ export class Recorder {
   #droppedEvents = 0;
 
   constructor() {
-    this.#label('process_name', MASTER_LANE, 'program');
-    this.#label('thread_name', MASTER_LANE, 'main thread');
+    this.#label('process_name', MAIN_LANE, 'program');
+    this.#label('thread_name', MAIN_LANE, 'main thread');
   }
 
   /** Something that the main thread did from `startMs` until now, or until `endMs`. */
-  span(name: MasterSpanName, args: MasterSpanArgs, startMs: number, endMs: number = performance.now()): void {
-    this.spanOn(MASTER_LANE, name, args, startMs, endMs);
+  span(name: MainSpanName, args: MainSpanArgs, startMs: number, endMs: number = performance.now()): void {
+    this.spanOn(MAIN_LANE, name, args, startMs, endMs);
   }
 
   source(source: TraceSource): void {

@@ -22,11 +22,11 @@ export interface Plan {
 export function madeTrace(plan: Plan) {
   const { name = 'blur.js:14', workers, snapshotMs = 0, commitMs = 0, transferMs = 0, failure, source } = plan;
   const recorder = new Recorder();
-  const master = { pid: 0, tid: 0 };
+  const main = { pid: 0, tid: 0 };
   const job = { job: 1, name, start: 0, end: workers.flatMap(([, chunks]) => chunks).length * 10 };
   if (source) recorder.source({ name, file: 'blur.js', line: 14, text: source });
   recorder.span('snapshot', { name, bytes: 8e7 }, 0, snapshotMs);
-  recorder.instantOn(master, 'job start', { ...job, schedule: 'static', backend: 'threads' }, snapshotMs);
+  recorder.instantOn(main, 'job start', { ...job, schedule: 'static', backend: 'threads' }, snapshotMs);
 
   let start = 0;
   const ends = workers.map(([node, chunksMs], worker) => {
@@ -45,7 +45,7 @@ export function madeTrace(plan: Plan) {
   });
   const endMs = Math.max(...ends);
   const figures = { chunks: start / 10, retries: 0, workers: workers.length, schedulingMs: 1, networkMs: {} };
-  recorder.instantOn(master, 'job end', { ...job, ...figures, outcome: 'done' }, endMs);
+  recorder.instantOn(main, 'job end', { ...job, ...figures, outcome: 'done' }, endMs);
   recorder.span('commit', { name }, endMs, endMs + commitMs);
 
   const path = join(folderWith(), 'trace.json');

@@ -1,5 +1,5 @@
 // A trace's events, added up for each loop, call or task.
-import type { MasterSpanName, TraceEvent, TraceFile, TraceSource } from '../events.js';
+import type { MainSpanName, TraceEvent, TraceFile, TraceSource } from '../events.js';
 import { sum } from '../figures.js';
 import type { LoopReport } from '../report.js';
 
@@ -17,7 +17,7 @@ export interface Work {
   /** The run's own figures, which declared tasks and older traces lack. */
   loop?: LoopReport;
   readonly nodes: Map<string, NodeFigures>;
-  readonly mainMs: Record<MasterSpanName, number>;
+  readonly mainMs: Record<MainSpanName, number>;
   /** By `probe`, or a diagnostic's code. */
   readonly serialMs: Map<string, number>;
   /** Its jobs and what the main thread did for it, counted once where they overlap. */

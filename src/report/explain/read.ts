@@ -9,7 +9,7 @@ const MAX_BYTES = 500_000_000;
 const Amount = v.pipe(v.number(), v.finite());
 const Job = { job: Amount, name: v.string(), start: Amount, end: Amount };
 const Chunk = { ...Job, node: v.string() };
-const MasterSpan = {
+const MainSpan = {
   name: v.string(),
   start: v.optional(Amount),
   end: v.optional(Amount),
@@ -31,7 +31,7 @@ const ARGS: Record<string, v.ObjectEntries> = {
   'worker connected': {},
   'worker lost': {},
   ...Object.fromEntries(
-    ['parsing', 'snapshot', 'compile', 'compare', 'wait', 'commit', 'serial'].map((name) => [name, MasterSpan]),
+    ['parsing', 'snapshot', 'compile', 'compare', 'wait', 'commit', 'serial'].map((name) => [name, MainSpan]),
   ),
 };
 

@@ -5,7 +5,7 @@ import type { ResultMessage } from '../../protocol/messages.js';
 import { formatSchedule } from '../../settings/schedule.js';
 import type { Attempt, FailureReason } from '../scheduler/types.js';
 import type { ChunkArgs, JobArgs } from '../../report/events.js';
-import { MASTER_LANE, type Lane, type Recorder } from '../../report/recorder.js';
+import { MAIN_LANE, type Lane, type Recorder } from '../../report/recorder.js';
 import { now } from './clock.js';
 import { describeCause } from './failure.js';
 import type { JobOutcome, PoolJob } from './job.js';
@@ -33,11 +33,11 @@ export class PoolTrace {
 
   jobStarted(job: PoolJob): void {
     const schedule = formatSchedule(job.options.schedule);
-    this.recorder.instantOn(MASTER_LANE, 'job start', { ...jobArgs(job), schedule, backend: this.backend }, now());
+    this.recorder.instantOn(MAIN_LANE, 'job start', { ...jobArgs(job), schedule, backend: this.backend }, now());
   }
 
   jobEnded(job: PoolJob, outcome: JobOutcome): void {
-    this.recorder.instantOn(MASTER_LANE, 'job end', { ...jobArgs(job), outcome, ...job.figures }, now());
+    this.recorder.instantOn(MAIN_LANE, 'job end', { ...jobArgs(job), outcome, ...job.figures }, now());
   }
 
   chunkSent(job: PoolJob, attempt: Attempt): void {
