@@ -1,5 +1,6 @@
 // The language's built-ins as they were when parfor was loaded, and how they differ now.
 // This file runs while built-ins are replaced, so past its top level it uses no method, iterator or global.
+import { compileFunction } from 'node:vm';
 import type { Code, Diagnostic } from '../diagnostics/index.js';
 import { wrappers } from './wrappers.js';
 
@@ -221,29 +222,32 @@ const IN_CONSTANT_USE =
 
 /** The built-ins when they were last found fit for parfor's own code. Comparing with this is several times as quick. */
 class FitState {
-  readonly #objects: Record<Key, unknown>[] = [];
-  readonly #keys: Key[] = [];
-  readonly #values: unknown[] = [];
   readonly #sought = SOUGHT_IN.map((object) => ownKeys(object).length);
+  readonly #areSame: () => boolean;
 
+  /** Each comparison gets code of its own, which the engine reduces to nothing while the built-ins stay as they are. */
   constructor() {
+    const constants: unknown[] = [];
+    const nameOf = (value: unknown): string => `c${constants.push(value) - 1}`;
+    const comparisons: string[] = [];
     for (const { object, keys, path } of [...holders, GLOBAL_HOLDER]) {
-      for (const key of IN_CONSTANT_USE.test(path) ? keys : []) {
+      const holder = IN_CONSTANT_USE.test(path) ? nameOf(object) : undefined;
+      for (const key of holder ? keys : []) {
         const value: unknown = getOwnPropertyDescriptor(object, key)?.value;
         if (typeof value !== 'function' && typeof value !== 'object') continue;
-        this.#objects.push(object as Record<Key, unknown>);
-        this.#keys.push(key);
-        this.#values.push(value);
+        comparisons.push(
+          `${holder}[${typeof key === 'string' ? JSON.stringify(key) : nameOf(key)}] === ${nameOf(value)}`,
+        );
       }
     }
+    const declarations = constants.map((_, at) => `c${at} = constants[${at}]`).join();
+    const text = `const ${declarations}; return () => ${comparisons.join(' && ')};`;
+    this.#areSame = compileFunction(text, ['constants'])(constants) as () => boolean;
   }
 
   get holds(): boolean {
-    const objects = this.#objects;
-    const keys = this.#keys;
-    const values = this.#values;
     try {
-      for (let at = 0; at < objects.length; at++) if (objects[at]![keys[at]!] !== values[at]) return false;
+      if (!this.#areSame()) return false;
     } catch {
       return false;
     }

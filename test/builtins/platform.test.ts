@@ -17,9 +17,10 @@ const OWN_OBJECTS: Record<string, Sample> = {
   'random values stored into a captured array': [
     'parallel',
     `const rows = range(24).map(() => new Uint32Array(8));
+    const { randomFillSync } = await import('node:crypto');
     // @parallel
-    for (const row of rows) crypto.getRandomValues(row);
-    show(rows.map((row) => row.some(Boolean)));`,
+    for (const row of rows) { crypto.getRandomValues(row.subarray(0, 4)); randomFillSync(row, 4); }
+    show(rows.map((row) => [row.slice(0, 4).some(Boolean), row.slice(4).some(Boolean)]));`,
   ],
   'Blob, FormData and Response': [
     'parallel',

@@ -17,6 +17,10 @@ const HARMLESS = [
   /^global:process\.(hrtime(\.bigint)?|uptime|memoryUsage|cpuUsage|pid|ppid|platform|arch|version|versions\.\w+)$/,
 ];
 
+export function fillsFirstArgument(path: string): boolean {
+  return path === 'node:crypto.getRandomValues' || path === 'node:crypto.randomFillSync';
+}
+
 export function isHarmless(path: string): boolean {
-  return HARMLESS.some((pattern) => pattern.test(path));
+  return fillsFirstArgument(path) || HARMLESS.some((pattern) => pattern.test(path));
 }

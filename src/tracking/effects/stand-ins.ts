@@ -2,7 +2,7 @@
 import { types } from 'node:util';
 import { isObject } from '../../heap/graph.js';
 import { fingerprintOf, hostAt, hostPathOf, LANGUAGE_GLOBALS } from '../../heap/hosts.js';
-import { before, readArguments, wrapAll, type BuiltIn } from '../builtins/wrap.js';
+import { before, guardOf, readArguments, wrapAll, type BuiltIn } from '../builtins/wrap.js';
 import { openWebClasses, webPathOf } from '../builtins/web.js';
 import { chunk, isOwnSymbol, running } from '../guard.js';
 import type { Payload } from '../messages.js';
@@ -10,7 +10,7 @@ import { Cell } from '../trackers/cell.js';
 import { printingReplacements } from './console.js';
 import { readDeeply } from './deep-read.js';
 import { fileReplacements } from './files.js';
-import { isHarmless } from './harmless.js';
+import { fillsFirstArgument, isHarmless } from './harmless.js';
 import { processReplacements, timerReplacements } from './process.js';
 import type { Effects, Replacements } from './surroundings.js';
 
@@ -100,6 +100,7 @@ export class StandIns {
       )
         refuse();
       for (const value of values) if (!this.#real.has(value as object)) readDeeply(value);
+      if (fillsFirstArgument(path)) guardOf(values[0])?.rewrite(values[0] as object);
       return withReadingMethods(run(given));
     };
     const proxy = new Proxy(typeof real === 'function' ? function () {}.bind(undefined) : {}, {
