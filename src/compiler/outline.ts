@@ -1,11 +1,12 @@
 // An outline is all that a capture needs to know of a script's functions, found in one parse and stored as JSON. With
 // it the main thread parses no function, and asks the inspector about a scope once instead of once for each function.
 import { unitTextOf } from './load/private-fields.js';
+import { canStopAtStart, declaresInOwnCode } from './first-statement.js';
 import { runsOnce } from './runs-once.js';
 import { analyseScopes, blockOf, identifierOf, isCaptured, isConstant, isAssignedAgain, keywordOf } from './scopes.js';
 import { declaredIn, exportedNames, scopesThatEvaluate, type Scope, type Scopes, type Variable } from './scopes.js';
 import { THIS_HANDLE, withoutEdits } from './site.js';
-import { ancestorsOf, contains, findNode, isFunction, isLoop, parseTree, thisOwnerOf, walk } from './syntax.js';
+import { ancestorsOf, assignedBy, contains, isFunction, isLoop, parseTree, thisOwnerOf, walk } from './syntax.js';
 import type { FunctionNode, Node, NodeOf, Tree } from './syntax.js';
 import { parseUnit, summarise, unitAt, withoutName, type Summary } from './unit.js';
 import { writesOf, type WriteSummary } from './writes.js';
@@ -177,7 +178,7 @@ class Outliner {
       writes: writesOf(unit),
       isStrict: own.isStrict,
       isRenamed,
-      inertArguments: isFunction(node) && canStopAtStart(node, text) ? node.params.length : -1,
+      inertArguments: isFunction(node) && canStopAtStart(this.tree, node, text) ? node.params.length : -1,
       hasThisHandle: typeof handle === 'object' && contains(owner, blockOf(handle.scope)),
       bindings: variables.map((variable) => (typeof variable === 'number' ? variable : this.#bindingIdOf(variable))),
       shadowed: names.filter((name) => declaresInOwnCode(own, name)),
@@ -290,8 +291,17 @@ class Outliner {
       const uses = scope.variables.flatMap(({ defs, references }) =>
         defs[0]?.type === 'FunctionName' ? references : [],
       );
+      // `Node.prototype = …` neither calls a function nor hands it on.
+      const isStoredInto = (use: Node): boolean => {
+        const member = this.tree.parentOf(use)!;
+        return (
+          member.type === 'MemberExpression' &&
+          member.object === use &&
+          assignedBy(this.tree.parentOf(member)!).includes(member)
+        );
+      };
       const starts = uses
-        .filter((use) => use.from.variableScope === scope.variableScope)
+        .filter((use) => use.from.variableScope === scope.variableScope && !isStoredInto(identifierOf(use)))
         .map((use) => identifierOf(use).start);
       this.#firstUses.set(
         scope,
@@ -300,30 +310,4 @@ class Outliner {
     }
     return this.#firstUses.get(scope)!;
   }
-}
-
-function declaresInOwnCode(scope: Scope, name: string): boolean {
-  const isOwnCode = (inner: Scope): boolean => inner.variableScope === scope.variableScope;
-  return scope.set.has(name) || scope.childScopes.some((inner) => isOwnCode(inner) && declaresInOwnCode(inner, name));
-}
-
-/** The debugger stops before every statement but a class's declaration. */
-function canStopAtStart(fn: FunctionNode, text: string): boolean {
-  const isClass = ({ type }: Node): boolean => type === 'ClassDeclaration';
-  return !fn.generator && fn.params.every(isInert) && !(text.includes('class') && findNode(fn, isClass, true));
-}
-
-/** Whether binding an empty array to the parameter runs none of the program's code. */
-function isInert(parameter: Node): boolean {
-  const pattern = parameter.type === 'AssignmentPattern' ? parameter.left : parameter;
-  if (pattern.type === 'RestElement') return pattern.argument.type === 'Identifier';
-  if (pattern.type !== 'ObjectPattern' && pattern.type !== 'ArrayPattern') return true;
-  const parts: (Node | null)[] = pattern.type === 'ArrayPattern' ? pattern.elements : pattern.properties;
-  return parts.every((part) => {
-    if (part?.type === 'Property' && part.computed) return false;
-    const target = part?.type === 'Property' ? part.value : part;
-    if (target?.type === 'AssignmentPattern')
-      return target.left.type === 'Identifier' && target.right.type === 'Literal';
-    return !target || target.type === 'Identifier';
-  });
 }

@@ -1,6 +1,7 @@
 // What only the engine's inspector can do: show a closure's variables, a bound function's parts and private fields,
 // and run code where a function's own code runs.
 import type { Debugger, Runtime, Session } from 'node:inspector';
+import { clearImmediate, setImmediate } from 'node:timers';
 import { runInThisContext } from 'node:vm';
 import { withPlainJson } from '../cache/plain-json.js';
 
@@ -52,7 +53,7 @@ type Properties = Runtime.GetPropertiesReturnType & { privateProperties?: Runtim
 
 function propertiesOf(value: object): Properties {
   if (!session) connect();
-  if (unreleased++ >= ANSWERS_PER_RELEASE) releaseInspected();
+  if (unreleased++ >= ANSWERS_PER_RELEASE) releaseAnswers();
   box.value = value;
   const call = { objectId: boxId, functionDeclaration: 'function(){return this.value}', objectGroup: GROUP };
   const { objectId } = post<Runtime.CallFunctionOnReturnType>('Runtime.callFunctionOn', call).result;
@@ -109,19 +110,40 @@ let canStep: boolean | undefined;
 /**
  * Evaluates an expression as if it were the first statement of a function, which must do nothing before that statement
  * when it is given `count` empty arrays. The debugger steps into a call, evaluates, and terminates the call, so none of
- * the function's own code runs. It takes about 10 ms. Undefined where it cannot be done.
+ * the function's own code runs. It takes some milliseconds. Undefined where it cannot be done.
  */
 export function evaluateInside(fn: object, count: number, expression: string): { value: unknown } | undefined {
   if (!session) connect();
   // A pause would wait for whoever is attached.
   if (count < 0 || inspector().url() !== undefined) return undefined;
-  post('Debugger.enable');
+  enableDebugger();
+  post('Debugger.setSkipAllPauses', { skip: false });
   try {
     canStep ??= passesTrial();
     return canStep ? stepInto(fn, count, expression) : undefined;
   } finally {
-    post('Debugger.disable');
+    post('Debugger.setSkipAllPauses', { skip: true });
   }
+}
+
+const urlsById = new Map<string, string>();
+let disabling: NodeJS.Immediate | undefined;
+
+/** It lists every script, which takes tens of milliseconds. So it stays on until the capture, or this turn, has ended. */
+function enableDebugger(): void {
+  if (disabling) return;
+  session!.on('Debugger.scriptParsed', ({ params }) => urlsById.set(params.scriptId, params.url));
+  post('Debugger.enable');
+  post('Debugger.setSkipAllPauses', { skip: true });
+  disabling = setImmediate(disableDebugger).unref();
+}
+
+function disableDebugger(): void {
+  if (!disabling) return;
+  clearImmediate(disabling);
+  disabling = undefined;
+  post('Debugger.disable');
+  session!.removeAllListeners('Debugger.scriptParsed');
 }
 
 /** No function of the program's is called before one of parfor's has been stopped in time. */
@@ -160,8 +182,6 @@ function stepInto(fn: object, count: number, expression: string): { value: unkno
   return found;
 }
 
-const urlsById = new Map<string, string>();
-
 /** The path or URL of a script. The first question takes tens of milliseconds. */
 export function urlOfScript(id: string): string | undefined {
   if (!urlsById.has(id)) {
@@ -174,11 +194,7 @@ export function urlOfScript(id: string): string | undefined {
 /** Of all the scripts that have been compiled, in that order. */
 export function scriptUrls(): string[] {
   if (!session) connect();
-  // The debugger lists every script as it is enabled.
-  session!.on('Debugger.scriptParsed', ({ params }) => urlsById.set(params.scriptId, params.url));
-  post('Debugger.enable');
-  post('Debugger.disable');
-  session!.removeAllListeners('Debugger.scriptParsed');
+  enableDebugger();
   return [...urlsById].sort(([a], [b]) => Number(a) - Number(b)).map(([, url]) => url);
 }
 
@@ -186,8 +202,13 @@ export function scriptIdOf(fn: object): string | undefined {
   return (internal(propertiesOf(fn), '[[FunctionLocation]]')?.value as Debugger.Location | undefined)?.scriptId;
 }
 
-/** Lets the engine collect what has been inspected. */
+/** Call at the end of a capture. It lets the engine collect what has been inspected, and run at full speed. */
 export function releaseInspected(): void {
+  releaseAnswers();
+  disableDebugger();
+}
+
+function releaseAnswers(): void {
   if (box.value === undefined) return;
   box.value = undefined;
   unreleased = 0;

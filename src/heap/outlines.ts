@@ -32,9 +32,13 @@ export class CodeNotReady extends Error {
   }
 }
 
+export function isMadeFromText(source: string): boolean {
+  return source.startsWith('(function anonymous(');
+}
+
 /** Code that the program makes with `Function` may never come again, and is not stored. */
 function keyOf(source: string): string | undefined {
-  return source.startsWith('(function anonymous(') ? undefined : cacheKey('outline', source);
+  return isMadeFromText(source) ? undefined : cacheKey('outline', source);
 }
 
 export function storedOutline(source: string): string | undefined {

@@ -5,7 +5,7 @@ import { HANDLE_PREFIX } from '../compiler/site.js';
 import { compiledFiles, packageIn } from './compiled.js';
 import { scriptIdOf, urlOfScript } from './inspector.js';
 import { intrinsic } from './intrinsics.js';
-import { LONGEST_SCRIPT, outlineFor } from './outlines.js';
+import { isMadeFromText, LONGEST_SCRIPT, outlineFor } from './outlines.js';
 import { editedTextOf } from './wrappers.js';
 
 export class Script {
@@ -37,8 +37,8 @@ export class Script {
   #located(): { file: string | undefined; package: string | undefined } {
     if (this.#place) return this.#place;
     const compiled = compiledFiles.get(this.source ?? '');
-    const name = compiled?.times === 1 ? compiled.file : urlOfScript(this.id);
-    const file = name?.startsWith('file:') ? fileURLToPath(name) : name;
+    const name = compiled?.times === 1 ? compiled.file : !isMadeFromText(this.source ?? '') && urlOfScript(this.id);
+    const file = name && name.startsWith('file:') ? fileURLToPath(name) : name || undefined;
     return (this.#place = { file, package: packageIn(file ?? '') });
   }
 
@@ -46,6 +46,7 @@ export class Script {
   get isOfNode(): boolean {
     // Asking for the file is slow, so it is done only where the text looks like Node's.
     const isLikely = (): boolean =>
+      !compiledFiles.has(this.source ?? '') &&
       /\bprimordials\b|\binternalBinding\(|require\('internal\//.test(this.source ?? 'primordials');
     return (this.#isOfNode ??= isLikely() && /^node:(?!events$|internal\/(validators|util)$)/.test(this.file ?? ''));
   }
@@ -63,8 +64,7 @@ export class Script {
   get outline(): Outline | undefined {
     if (this.#outline === undefined) {
       const { source } = this;
-      // Code that is compiled to WebAssembly cannot be stopped by the debugger.
-      const canHaveOne = source !== undefined && !this.isOfNode && !/['"]use asm['"]/.test(source);
+      const canHaveOne = source !== undefined && !this.isOfNode;
       this.#outline = canHaveOne ? outlineFor(source) : null;
     }
     return this.#outline ?? undefined;
@@ -121,5 +121,5 @@ type Location = [scriptId: number, position: number, source: string | undefined]
  * has no handle.
  */
 const locate = intrinsic<Location>(
-  '[%FunctionGetScriptId(value),%FunctionGetScriptSourcePosition(value),%FunctionGetScriptSource(value)]',
+  '%FunctionGetScriptId(value)<0?[-1]:[%FunctionGetScriptId(value),%FunctionGetScriptSourcePosition(value),%FunctionGetScriptSource(value)]',
 );

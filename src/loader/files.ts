@@ -36,11 +36,6 @@ export function noteImport(parent: string | undefined, file: string): void {
   if (parent && isOwn(parent) && isInstalled(file)) ownDependencies.add(file);
 }
 
-/** By its text alone, so a comment can make this true. */
-export function mayImportLater(code: string): boolean {
-  return /\bimport\s*(\(|\/[/*])/.test(code);
-}
-
 /** Without its byte order mark. */
 export function readText(file: string): string {
   return new TextDecoder().decode(readFileSync(file));

@@ -150,7 +150,7 @@ describe('the clause that the diagnostic gives makes it parallel, for', () => {
     [
       'code that the package makes from text',
       'private(package:lib)',
-      `new Function('exports', 'var calls = 0; exports.work = function (i) { calls++; return i; }')(exports);`,
+      `new Function('exports', 'var calls = 0; exports.work = function (i) { return ++calls > 0 ? i : 0; }')(exports);`,
     ],
   ])('%s', async (_, clause, code) => {
     const { stderr } = await runParfor(['run', '--force', ...FLAGS, programWith(code)]);
