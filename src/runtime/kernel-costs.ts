@@ -10,6 +10,10 @@ const PAYS_FOR_MS = {
   /** Writing C too, and starting the C compiler. */
   building: 300,
 };
+/** Until V8 has optimised the loop, its iterations take many times as long as the rest will. */
+const WARM_UP_MS = 10;
+/** Surveying the data anew is a noticeable part of an entry that is shorter than this. */
+const SHORT_ENTRY_MS = 50;
 /** An entry costs some microseconds before its first iteration. */
 const SHORTEST_REST_MS = 0.05;
 /** A kernel that was declined is asked for again when the rest seems this many times as long. */
@@ -29,6 +33,8 @@ const PLAIN_NUMBER_MS = 3e-6;
 /** A loop is left to JavaScript once this many entries have lost this much against it, and no other has made up for it. */
 const MOST_LOSSES = 3;
 const MOST_DEBT_MS = 50;
+/** Earlier gains count up to this much, so that a busy moment of the machine does not end a kernel that pays. */
+const MOST_CREDIT_MS = 500;
 
 /** Handing out a native chunk takes a few percent of this, and a range of less than two is not shared. */
 const SHORTEST_NATIVE_CHUNK_MS = 0.01;
@@ -62,6 +68,15 @@ interface Estimate {
   readonly compiled: number;
 }
 
+/** What JavaScript has taken or would take: for the loop so far, for the rest of this entry, and in the last run. */
+export interface LoopTimes {
+  readonly pastMs: number;
+  readonly restMs: number | undefined;
+  readonly earlierRunMs: number | undefined;
+  /** So few are left that running one just to time it could cost much of the gain. */
+  readonly hasFewIterations: boolean;
+}
+
 export interface NativeTerms {
   readonly count: number;
   readonly threads: number;
@@ -77,8 +92,8 @@ export class KernelCosts {
   readonly msPerIteration: { wasm?: number; native?: number } = {};
   /** Set when no data could make the loop compile. */
   isNeverCompiled = false;
-  /** The time that JavaScript has spent on this loop for want of a kernel. */
-  #forgoneMs = 0;
+  /** Set when the cache had none for the loop's data. */
+  lacksKernel = false;
   #losses = 0;
   #debtMs = 0;
   /** The part of an entry that the main thread runs when it shares one with a single worker. */
@@ -97,11 +112,30 @@ export class KernelCosts {
     return this.isNeverCompiled || (this.#losses >= MOST_LOSSES && this.#debtMs > MOST_DEBT_MS);
   }
 
-  /** `declinedAtMs` is how long the rest seemed when a kernel was last declined, and `pastMs` what the loop has cost. */
-  isWorthAsking(restMs: number, declinedAtMs: number, pastMs: number): boolean {
+  /** Compiling waits until the loop has cost, or is about to cost, more than compiling will. */
+  isWorthCompiling({ pastMs, restMs, hasFewIterations }: LoopTimes): boolean {
+    if (this.isForced || restMs === undefined) return this.isForced || hasFewIterations;
+    return pastMs > WARM_UP_MS && pastMs + restMs > PAYS_FOR_MS.compiling;
+  }
+
+  /** Whether it would be, were the loop's times not those of its first, slow iterations. */
+  awaitsWarmUp({ pastMs, restMs }: LoopTimes): boolean {
+    return !this.isForced && !this.isHopeless && restMs !== undefined && pastMs <= WARM_UP_MS && restMs > PAYS_FOR_MS.compiling;
+  }
+
+  /** Whether to look for a kernel that an earlier run has left in the cache. */
+  isWorthLoading({ pastMs, restMs = 0, earlierRunMs }: LoopTimes): boolean {
+    return earlierRunMs !== undefined && !this.lacksKernel && Math.max(earlierRunMs, pastMs + restMs) > PAYS_FOR_MS.loading;
+  }
+
+  /** `declinedAtMs` is how long the rest seemed when a kernel was last declined in this entry. */
+  isWorthAnEntry(restMs: number, declinedAtMs: number): boolean {
     if (this.isHopeless || declinedAtMs === Infinity) return false;
-    const isLong = restMs > Math.max(SHORTEST_REST_MS, REST_GROWTH * declinedAtMs);
-    return this.isForced || (isLong && pastMs + restMs > PAYS_FOR_MS.loading);
+    return this.isForced || restMs > Math.max(SHORTEST_REST_MS, REST_GROWTH * declinedAtMs);
+  }
+
+  isShortEntry(kernelMs: number): boolean {
+    return kernelMs < SHORT_ENTRY_MS;
   }
 
   isWorthReplacingCallback(msPerIteration: number): boolean {
@@ -115,13 +149,6 @@ export class KernelCosts {
   /** Whether the kernel is to go on after the `nth` bail-out in an entry of so many iterations. */
   goesOnAfter(nth: number, suspects: number, iterations: number): boolean {
     return nth <= MOST_BAIL_OUTS && suspects <= Math.max(1, iterations * MOST_SUSPECT_SHARE);
-  }
-
-  /** Compiling waits until the loop has cost more than compiling will. */
-  isWorthCompiling(serialMs: number | undefined): boolean {
-    if (this.isForced || serialMs === undefined || this.#forgoneMs >= PAYS_FOR_MS.compiling) return true;
-    this.#forgoneMs += serialMs;
-    return this.#forgoneMs >= PAYS_FOR_MS.compiling;
   }
 
   /** `serialMs` is over all the entries that the kernel would have served. */
@@ -212,19 +239,23 @@ export class KernelCosts {
     this.#ownShare += SHARE_STEP * (bounded - this.#ownShare);
   }
 
-  /** An entry took `ms`, and the kernel itself `kernelMs` over all threads. */
-  noteRun(ms: number, kernelMs: number, serialMs: number | undefined, { scalar, compiled }: Estimate): void {
+  /** The least that JavaScript would take for what the kernel did in this time, over all threads. */
+  leastSerialMs(kernelMs: number, { scalar, compiled }: Estimate): number {
+    return Math.max(1, scalar / compiled || 1) * kernelMs;
+  }
+
+  /** An entry took `ms`. The iterations that were timed in JavaScript may be the cheapest, so both figures for it count. */
+  noteRun(ms: number, serialMs: number | undefined, leastSerialMs: number): void {
     // A busy moment must not keep the workers away for good.
     for (let at = 0; at < this.#roundsMs.length; at++) this.#roundsMs[at]! *= 0.9;
-    // The iterations that were timed may be the cheapest, so JavaScript's time is judged from the kernel's too.
-    this.noteLoss(ms - Math.max(serialMs ?? Infinity, Math.max(1, scalar / compiled || 1) * kernelMs));
+    this.noteLoss(ms - Math.max(serialMs ?? 0, leastSerialMs));
   }
 
   /** Against JavaScript. A gain is negative. */
   noteLoss(ms: number): void {
     if (this.isForced) return;
-    this.#debtMs = Math.max(0, this.#debtMs + ms);
-    if (this.#debtMs === 0) this.#losses = 0;
+    this.#debtMs = Math.max(-MOST_CREDIT_MS, this.#debtMs + ms);
+    if (this.#debtMs <= 0) this.#losses = 0;
     else if (ms > 0) this.#losses++;
   }
 }

@@ -1,13 +1,14 @@
 // One entry of a loop as its kernel sees it: the numbers that it is given, and what they let a compiler assume.
 import { decline } from '../../kernels/declined.js';
-import { ELEMENT_BYTES, type Source } from '../../kernels/ir.js';
-import type { DataArray, Facts, Signature } from '../../kernels/kernel.js';
+import { ELEMENT_BYTES } from '../../kernels/ir.js';
+import type { Facts } from '../../kernels/kernel.js';
 import { loadedThreads } from '../../kernels/native/index.js';
 import { ANY, exactly, integers, type Range } from '../../kernels/range.js';
+import type { DataArray, Signature } from '../../kernels/signature.js';
 import type { Range as Iterations } from '../../protocol/work.js';
 import { requireSeparate } from './aliases.js';
 import { columnsOf, type Column } from './columns.js';
-import type { KernelRequest } from './request.js';
+import type { Counter, KernelRequest } from './request.js';
 import type { Survey } from './survey.js';
 
 /** Iterations and positions are 32-bit integers, with room to spare. */
@@ -22,7 +23,6 @@ export interface Entry {
   readonly range: Iterations;
   readonly inputs: readonly number[];
   readonly columns: readonly Column[];
-  readonly facts: Facts;
 }
 
 export function entryOf(
@@ -40,28 +40,39 @@ export function entryOf(
     const values = [start, step, start - step * first, start + step * count, step * range.end];
     if (!values.every(Number.isSafeInteger) || Object.is(start, -0)) decline(`${name} does not count in integers`);
   }
-  const valueOf = (source: Source): number => {
+  const inputs = inputsOf(signature, survey, counters, first);
+  const columns = columnsOf(signature, survey, inputs, range.end);
+  if (columns.some(({ length }) => length > MAX_COUNT)) decline('its data is too large for 32-bit positions');
+  return { signature, survey, range, inputs, columns };
+}
+
+/** The counters are at the iteration `first`. */
+export function inputsOf({ inputs }: Signature, survey: Survey, counters: readonly Counter[], first: number): number[] {
+  return inputs.map(({ source }) => {
     if ('counter' in source) {
       const { start, step } = counters[source.counter]!;
       return source.from === 'step' ? step : start - step * first;
     }
-    const [value] = survey.found[source.place]!.values;
+    const value = survey.found[source.place]!.values[0];
     return source.from === 'length' ? (value as unknown[]).length : Number(value);
-  };
-  const inputs = signature.inputs.map(({ source }) => valueOf(source));
-  const columns = columnsOf(signature, survey, inputs, range.end);
-  if (columns.some(({ length }) => length > MAX_COUNT)) decline('its data is too large for 32-bit positions');
-  const facts = {
+  });
+}
+
+export function factsOf({ signature, range, inputs, columns }: Entry): Facts {
+  return {
     // With a single iteration, the counter would be a constant and no array would have slices.
     iterations: integers(0, Math.max(range.end, 2)),
-    inputs: inputs.map((value) => (Number.isSafeInteger(value) && !Object.is(value, -0) ? exactly(value) : ANY)),
+    inputs: inputs.map(factOf),
     arrays: columns.map((column, at) => ({ capacity: column.length, values: valuesOf(signature.arrays[at]!, column) })),
   };
-  return { signature, survey, range, inputs, columns, facts };
+}
+
+export function factOf(input: number): Range {
+  return Number.isSafeInteger(input) && !Object.is(input, -0) ? exactly(input) : ANY;
 }
 
 /** Rounded outwards, so that other data of the same kind finds the same kernel. */
-function valuesOf({ indexes, element }: DataArray, { lists }: Column): Range {
+export function valuesOf({ indexes, element }: DataArray, { lists }: Column): Range {
   if (!indexes || ELEMENT_BYTES[element] < 4) return ANY;
   let [low, high] = [0, 0];
   for (const list of lists) {

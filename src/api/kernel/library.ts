@@ -3,12 +3,14 @@
 import { deserialize, serialize } from 'node:v8';
 import { cacheKey, readCache, writeCache } from '../../cache/index.js';
 import { decline, Declined } from '../../kernels/declined.js';
-import type { Facts, NativeKernel, Signature, WasmKernel } from '../../kernels/kernel.js';
+import type { Facts, NativeKernel, WasmKernel } from '../../kernels/kernel.js';
 import type { Machine } from '../../kernels/machine.js';
 import { NativeBuild } from '../../kernels/native/index.js';
-import type { Program } from '../../kernels/program.js';
+import type { Environment, Operand, Program } from '../../kernels/program.js';
 import { ANY, covers, widen, type Range } from '../../kernels/range.js';
-import type { Entry } from './entry.js';
+import type { Signature } from '../../kernels/signature.js';
+import { settings } from '../../settings/index.js';
+import { factsOf, type Entry } from './entry.js';
 import type { KernelRequest } from './request.js';
 import { Survey } from './survey.js';
 
@@ -54,43 +56,75 @@ export class Variant {
   }
 }
 
+/** Lowering declined a loop after it had seen these shapes, and so would do so again. */
+interface Rejection {
+  readonly places: readonly Operand[];
+  readonly reason: string;
+  readonly always: boolean;
+  /** The reason names its line only where a report is written. */
+  readonly isLocated: boolean;
+}
+
 export class Library {
   private readonly key: string;
-  private readonly signatures: Signature[];
+  private readonly lowerings: (Signature | Rejection)[];
   private readonly variants: Variant[] = [];
 
   constructor({ source, yields = 'values', counters }: KernelRequest) {
     this.key = cacheKey('signatures', source, yields, ...counters.map(({ name }) => name));
-    this.signatures = stored<Signature[]>(this.key) ?? [];
+    this.lowerings = stored(this.key) ?? [];
   }
 
   /** `beforeCompiling` may decline. */
   signatureFor(request: KernelRequest, beforeCompiling: () => void): { signature: Signature; survey: Survey } {
-    for (const signature of this.signatures) {
+    const isLocated = !!settings().report;
+    for (const lowering of this.lowerings) {
+      if ('reason' in lowering && isLocated && !lowering.isLocated) continue;
       const survey = new Survey(request);
-      if (survey.matches(signature.places)) return { signature, survey };
+      if (!survey.matches(lowering.places)) continue;
+      if ('reason' in lowering) throw new Declined(lowering.reason, lowering.always);
+      return { signature: lowering, survey };
     }
     beforeCompiling();
     const survey = new Survey(request);
-    const { signatureOf } = require('../../kernels/signature.js') as typeof import('../../kernels/signature.js');
-    const signature = signatureOf(lowered(request, survey));
-    this.signatures.unshift(signature);
-    this.signatures.splice(MAX_SIGNATURES);
-    writeCache(this.key, serialize(this.signatures));
-    return { signature, survey };
+    const places: Operand[] = [];
+    let isSurveying = false;
+    const shapeOf: Environment['shapeOf'] = (path, name) => {
+      isSurveying = true;
+      places.push({ path, name, shape: survey.shapeOf(path, name) });
+      isSurveying = false;
+      return places.at(-1)!.shape;
+    };
+    try {
+      const { signatureOf } = require('../../kernels/signature.js') as typeof import('../../kernels/signature.js');
+      const signature = signatureOf(lowered(request, { shapeOf, locate: survey.locate.bind(survey) }));
+      this.remember(signature);
+      return { signature, survey };
+    } catch (error) {
+      if (error instanceof Declined && !isSurveying)
+        this.remember({ places, reason: error.message, always: error.always, isLocated });
+      throw error;
+    }
+  }
+
+  private remember(lowering: Signature | Rejection): void {
+    this.lowerings.unshift(lowering);
+    this.lowerings.splice(MAX_SIGNATURES);
+    writeCache(this.key, serialize(this.lowerings));
   }
 
   variantFor(entry: Entry): Variant {
     const { signature } = entry;
+    const seen = factsOf(entry);
     const earlier = this.variants.filter((variant) => variant.signature === signature);
-    const known = earlier.find(({ facts }) => allows(facts, entry.facts));
+    const known = earlier.find(({ facts }) => allows(facts, seen));
     if (known) return known;
     if (this.variants.length >= MAX_VARIANTS) decline('its data changes its sizes too often');
 
     const hasSameStrides = ({ facts }: Variant): boolean =>
-      signature.inputs.every(({ stride }, at) => !stride || covers(facts.inputs[at]!, entry.facts.inputs[at]!));
+      signature.inputs.every(({ stride }, at) => !stride || covers(facts.inputs[at]!, seen.inputs[at]!));
     const like = earlier.length >= MAX_EXACT_VARIANTS ? earlier.at(-1) : earlier.findLast(hasSameStrides);
-    const facts = like ? widened(like.facts, entry.facts) : entry.facts;
+    const facts = like ? widened(like.facts, seen) : seen;
     // In JSON an infinite bound is null, and its position tells its sign.
     const key = cacheKey('kernel', this.key, JSON.stringify([signature.places, facts]));
     this.variants.push(new Variant(key, signature, facts));
@@ -108,13 +142,13 @@ function stored<Value>(key: string): Value | undefined {
   }
 }
 
-export function lowered({ source, yields, counters }: KernelRequest, survey: Survey): Program {
+export function lowered({ source, yields, counters }: KernelRequest, environment: Environment): Program {
   const { parseLoop } = require('../../kernels/lower/parse.js') as typeof import('../../kernels/lower/parse.js');
   const { lower } = require('../../kernels/lower/index.js') as typeof import('../../kernels/lower/index.js');
   return lower(
     parseLoop(source, yields),
     counters.map(({ name }) => name),
-    survey,
+    environment,
   );
 }
 

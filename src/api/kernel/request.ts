@@ -54,6 +54,10 @@ export interface KernelRequest {
   readonly force: boolean;
   /** With `native`, an entry waits for the C compiler. The settings give the default. */
   readonly engine?: EngineName | undefined;
+  /** If false, only kernels from the cache may run. */
+  readonly mayCompile?: boolean;
+  /** The next entry will have this same `scope`, and these same `counters` if their values are the same. */
+  readonly isRepeated?: boolean;
   /** What is done is added to these. */
   readonly figures?: RangeFigures;
   /** Of the serial loop, if it has been measured. */
@@ -69,6 +73,8 @@ export interface KernelRun {
   readonly suspects?: number;
   /** True when asking again for this site is pointless, whatever the data. */
   readonly never?: boolean;
+  /** What JavaScript would have taken for the committed iterations, at the least. */
+  readonly leastSerialMs?: number;
   /** The request's, or new ones. */
   readonly figures: RangeFigures;
 }

@@ -14,12 +14,14 @@ import { entryOf, type Entry } from './entry.js';
 import { Library, lowered, type Variant } from './library.js';
 import { isInPlace, nativeTransfer, runNative } from './native-run.js';
 import { areBuiltInsUntouched } from './plain.js';
+import { Reentry } from './reentry.js';
 import type { KernelRequest, KernelRun, RunContext, RunEnd } from './request.js';
 import { Survey, Unreadable } from './survey.js';
 import type { Transfer } from './transfer.js';
 
 const now = performance.now.bind(performance);
 const libraries = new WeakMap<object, Library>();
+const reentries = new WeakMap<object, Reentry>();
 const loadedKernels = new WeakSet<Kernel>();
 
 /** An entry whose data a kernel has been given. */
@@ -50,16 +52,13 @@ export function runKernel(request: KernelRequest): KernelRun {
   const { kernelMs, waitedMs = 0, stopped, suspects = 0 } = runShowingProgress(ready, request, costs, figures);
   const { committed, kernel } = ready.transfer;
   if (committed > 0) [figures.engine, figures.tier] = ['compiled', ready.tier];
+  // It keeps the entry's data alive.
+  if (!costs.isShortEntry(kernelMs)) reentries.delete(site);
+  const leastSerialMs = costs.leastSerialMs(kernelMs, kernel.estimate);
   // A kernel's first entry pays for loading it.
-  if (loadedKernels.has(kernel))
-    costs.noteRun(
-      now() - startedAtMs - waitedMs,
-      kernelMs,
-      committed && serialMsOf(request, committed),
-      kernel.estimate,
-    );
+  if (loadedKernels.has(kernel)) costs.noteRun(now() - startedAtMs - waitedMs, serialMsOf(request, committed), leastSerialMs);
   else loadedKernels.add(kernel);
-  return { committed, stopped, suspects, never: costs.isHopeless, figures };
+  return { committed, stopped, suspects, never: costs.isHopeless, leastSerialMs, figures };
 }
 
 function runShowingProgress(ready: Ready, request: KernelRequest, costs: KernelCosts, figures: RangeFigures): RunEnd {
@@ -80,23 +79,20 @@ function serialMsOf({ msPerIteration }: KernelRequest, count: number): number | 
 
 function prepare(request: KernelRequest, costs: KernelCosts): Ready {
   if (!areBuiltInsUntouched()) decline('the program has changed a built-in that kernels rely on');
-  const { site, count } = request;
-  if (!libraries.has(site)) libraries.set(site, new Library(request));
-  const library = libraries.get(site)!;
+  const { count, mayCompile = true } = request;
   const serialMs = serialMsOf(request, count);
   const beforeCompiling = (): void => {
-    if (!costs.isWorthCompiling(serialMs)) decline('it is too short to pay for compiling');
+    costs.lacksKernel = !mayCompile;
+    if (!mayCompile) decline('it is too short to pay for compiling');
   };
-  const { signature, survey } = library.signatureFor(request, beforeCompiling);
-  const entry = entryOf(request, signature, survey);
-  const variant = library.variantFor(entry);
+  const { entry, variant, isLikeLast } = entryAndVariantOf(request, beforeCompiling);
   let program: Program | undefined;
   const lower = (): Program => {
     beforeCompiling();
     return (program ??= lowered(request, new Survey(request)));
   };
   const requireWorthCopying = (kernel: Kernel, tier: Tier): void => {
-    if (!costs.isWorthCopying(copiedBy(kernel, tier, entry), count, serialMs))
+    if (!isLikeLast && !costs.isWorthCopying(copiedBy(kernel, tier, entry), count, serialMs))
       decline('copying its data would take longer than the loop');
   };
 
@@ -126,16 +122,32 @@ function prepare(request: KernelRequest, costs: KernelCosts): Ready {
   return { tier: 'wasm', transfer, run };
 }
 
+function entryAndVariantOf(request: KernelRequest, beforeCompiling: () => void): { entry: Entry; variant: Variant; isLikeLast?: boolean } {
+  const { site } = request;
+  const last = reentries.get(site);
+  const repeated = last?.entryFor(request);
+  if (repeated) return { entry: repeated, variant: last!.variant, isLikeLast: true };
+  reentries.delete(site);
+  if (!libraries.has(site)) libraries.set(site, new Library(request));
+  const library = libraries.get(site)!;
+  const { signature, survey } = library.signatureFor(request, beforeCompiling);
+  const entry = entryOf(request, signature, survey);
+  const variant = library.variantFor(entry);
+  const reentry = request.isRepeated && Reentry.of(request, entry, variant);
+  if (reentry) reentries.set(site, reentry);
+  return { entry, variant };
+}
+
 /** Undefined where there is no native kernel, and none is being built. */
 function nativeBuildOf(
-  { engine = settings().engine, pool, name }: KernelRequest,
+  { engine = settings().engine, pool, name, mayCompile = true }: KernelRequest,
   variant: Variant,
   costs: KernelCosts,
   lower: () => Program,
 ): NativeBuild | undefined {
   if (engine === 'wasm') return undefined;
   const machine = pool.sharesMemory ? availableMachine() : 'native kernels run only on the threads back end';
-  const isWanted = engine === 'native' || costs.isWorthBuilding(variant.serialMs);
+  const isWanted = engine === 'native' || (mayCompile && costs.isWorthBuilding(variant.serialMs));
   const build = typeof machine === 'string' ? machine : variant.nativeBuild(machine, isWanted ? lower : undefined);
   if (engine === 'native' && (typeof build !== 'object' || !build.wait())) {
     // It declines a loop that neither tier compiles, which is left to JavaScript without a word.

@@ -14,7 +14,7 @@ const replays = new WeakMap<Kernel, Replay>();
 export class Transfer {
   /** The first iteration that is not committed. */
   next: number;
-  private readonly ordered: OrderedState;
+  private readonly ordered: OrderedState | undefined;
 
   /** Declines if the data is not all numbers. It has changed nothing then. */
   constructor(
@@ -24,7 +24,7 @@ export class Transfer {
     readonly arrays: readonly Numbers[],
   ) {
     this.next = entry.range.start;
-    this.ordered = new OrderedState(entry.signature, entry.survey);
+    this.ordered = kernel.replay ? new OrderedState(entry.signature, entry.survey) : undefined;
     if (kernel.replay && !replays.has(kernel))
       replays.set(kernel, compileFunction(kernel.replay, ['log', 'state', 'arrays', 'sinks']) as Replay);
     for (const use of ['read', 'ordered', 'sliced']) this.copy('copyIn', use, entry.range);
@@ -46,7 +46,7 @@ export class Transfer {
     this.copy('copyOut', 'sliced', { start, end });
     this.next = end;
     try {
-      for (const log of logs) replays.get(this.kernel)!(log, ordered.state, this.arrays, ordered.sinks);
+      for (const log of logs) replays.get(this.kernel)!(log, ordered!.state, this.arrays, ordered!.sinks);
     } catch (error) {
       // An array has grown too long, as it would have in the serial loop.
       throw new ProgramError(error);
@@ -54,7 +54,7 @@ export class Transfer {
   }
 
   finish(): void {
-    if (this.committed === 0) return;
+    if (this.committed === 0 || !this.ordered) return;
     this.copy('copyOut', 'ordered', this.entry.range);
     this.ordered.finish();
   }

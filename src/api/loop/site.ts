@@ -10,7 +10,14 @@ import { KeyList } from './sources/keys.js';
 import { sizeOf, sourceOf, type Making } from './sources/index.js';
 import { ENDLESS, LoopState } from './state.js';
 
+let repeatedEntries: typeof import('./repeated-entries.js') | undefined;
+
 class CountedEntry extends FramedEntry {
+  protected override runKernelAgain(): number | undefined {
+    repeatedEntries ??= require('./repeated-entries.js') as typeof import('./repeated-entries.js');
+    return repeatedEntries.runAgain(this, this.frame);
+  }
+
   protected iterations(): Iterations {
     return new (require('./counted.js') as typeof import('./counted.js')).CountedIterations(this.state, this.frame);
   }

@@ -12,10 +12,13 @@ export function bodyText(out: Writer, vectorsFor: (lanes: Lanes, width: number) 
   const loopText = (loop: Loop): string => {
     const { test, body, step } = loop;
     const passes = loop.lanes ? passWidthsOf(loop, out.machine) : [];
+    const singly = (holds: string): string => out.loop(loop, holds, statementsText(step ? [...body, step] : body));
+    const isUnaligned = loop.lanes && out.unalignedTest(loop);
     return [
+      isUnaligned ? singly(isUnaligned) : '',
       ...passes.map((width) => vectorLoopText(vectorsFor(new Lanes(loop), width), loop)),
       out.beforeLoop(loop),
-      out.loop(loop, out.scalar(test), statementsText(step ? [...body, step] : body)),
+      singly(out.scalar(test)),
     ].join('\n');
   };
 

@@ -76,6 +76,11 @@ export abstract class Writer {
     return this.scalar(expression);
   }
 
+  /** A vectorised loop runs single iterations while this holds, so that its vectors do not straddle cache lines. */
+  unalignedTest(_loop: Loop): string | undefined {
+    return undefined;
+  }
+
   int(value: number): string {
     return this.constant({ kind: 'constant', type: 'i32', value });
   }

@@ -5,7 +5,7 @@ export const JOB_FIELDS = [
   // The kernel and its data. The inputs are doubles, and `math` holds the addresses of functions.
   ...['kernel', 'workspaceBytes', 'arrayCount', 'inputs', 'math'],
   // The range, and how it is shared: see `Sharing`.
-  ...['start', 'end', 'threads', 'isMainWorking', 'lastChunk', 'boundCount', 'bounds'],
+  ...['start', 'end', 'threads', 'isMainWorking', 'isOrdered', 'lastChunk', 'boundCount', 'bounds'],
   // In iterations. The threads adapt `chunk` to the time that chunks take, and it lasts from entry to entry.
   ...['grain', 'chunk', 'smallestChunk', 'largestChunk'],
   // What came of it: see `NativeProgress`.

@@ -1,9 +1,10 @@
 // The C of the threads that run native kernels. It is compiled once, and serves every kernel of the process.
 //
-// parfor_run hands out a range in chunks, from the front, and returns when no thread is running one. Kernels write in
-// place, so a chunk that might be dropped first saves its slices. It keeps them until all earlier chunks have finished;
-// if one of those stops short, they are put back. The arrays then hold the serial state at the returned iteration.
-import { ARRAY_FIELDS, CALL, JOB_FIELDS } from './abi.js';
+// parfor_run hands out a range in chunks, and returns when no thread is running one. If the kernel may bail out or log,
+// chunks go out from the front, and each keeps its saved slices until all earlier ones have finished; if one of those
+// stops short, they are put back. So the arrays always hold the serial state at the returned iteration. Otherwise each
+// thread starts on its own part, which is still in its cache at the loop's next entry, and then helps the others.
+import { CHUNK_SOURCE } from './chunk-source.js';
 import { HELPERS_SOURCE } from './helpers-source.js';
 
 export const THREADS_SOURCE = `
@@ -11,47 +12,25 @@ export const THREADS_SOURCE = `
 #include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
-${CALL}
 ${HELPERS_SOURCE}
-typedef long long i64;
-typedef struct { double ${ARRAY_FIELDS.join()}; } Array;
-typedef struct { double ${JOB_FIELDS.join()}; Array arrays[]; } Job;
-#define POINTER(Type, number) ((Type)(size_t)(number))
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
-
+${CHUNK_SOURCE}
 /* Waking a thread takes tens of microseconds, so it stays awake this long for the loop's next entry. */
 #define SPIN_MS 0.25
 /* Chunks grow and shrink to take about this long, which keeps the threads level at no measurable cost. */
 #define SHORT_CHUNK_MS 0.25
 #define LONG_CHUNK_MS 1
-/* In values: no chunk is handed out once the job has logged the first, and a chunk ends early at the second. A call
-   that would log more than the third bails out. */
+/* No chunk is handed out once the job has logged this many values. */
 #define JOB_LOG (1 << 19)
-#define CHUNK_LOG (1 << 22)
-#define CALL_LOG (1 << 25)
-#define KEPT_BYTES (8 << 20)
 #define STACK_BYTES (4 << 20)
-#define PAGE_BYTES 4096
 #define MAX_THREADS 1024
-
-typedef struct { char *bytes; size_t size; } Buffer;
-typedef struct Chunk {
-  struct Chunk *next;
-  /* The iterations from start up to done have run. Once it has finished, suspects of those after them are at fault. */
-  int start, end, done, suspects, is_finished, thread;
-  size_t log_length;
-  Buffer saved, log;
-} Chunk;
-typedef struct { Call call; Chunk *chunk; Buffer workspace; int has_committed; char padding[64]; } Thread;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t job_started = PTHREAD_COND_INITIALIZER, chunk_finished = PTHREAD_COND_INITIALIZER;
 /* The lock guards all of these. The main thread is thread 0. */
 static Thread threads[MAX_THREADS];
-static int thread_count = 1, next_start, next_bound, running;
+static int thread_count = 1, next_bound, running;
+/* The range's start, and the iterations that have been handed out. */
+static int next_start;
 static Job *job;
 static size_t logged_values;
 static Buffer addresses, lengths, job_log;
@@ -60,8 +39,6 @@ static Chunk *oldest, *newest, *spare;
 /* These are also read without the lock. */
 static int jobs_started __attribute__((aligned(64))), chunks_finished __attribute__((aligned(64)));
 static int wanted_end __attribute__((aligned(64)));
-#define PEEK(shared) __atomic_load_n(&(shared), __ATOMIC_RELAXED)
-#define POKE(shared, value) __atomic_store_n(&(shared), value, __ATOMIC_RELAXED)
 
 /* The lock is held only for a moment, so sleeping for it would cost more than trying again. */
 static void acquire(void) {
@@ -78,97 +55,6 @@ static void await_change(int *counter, pthread_cond_t *changed) {
   while (*counter == seen) pthread_cond_wait(changed, &lock);
 }
 
-/* Keeps the content. Returns 0 if there is no memory. */
-static int reserve(Buffer *buffer, size_t size) {
-  if (size <= buffer->size) return 1;
-  size = MAX(size, 2 * buffer->size);
-  char *bytes = realloc(buffer->bytes, size);
-  if (bytes) *buffer = (Buffer){bytes, size};
-  return bytes != 0;
-}
-
-static void trim(Buffer *buffer) {
-  if (buffer->size <= KEPT_BYTES) return;
-  free(buffer->bytes);
-  *buffer = (Buffer){0, 0};
-}
-
-static void aim_log(Thread *thread, size_t length) {
-  Buffer *log = &thread->chunk->log;
-  thread->call.log = (double *)log->bytes + length;
-  thread->call.log_end = (double *)log->bytes + log->size / 8;
-}
-
-static int grow_log(Call *call, int more) {
-  Thread *thread = (Thread *)call;
-  size_t length = call->log - (double *)thread->chunk->log.bytes;
-  if (length > CALL_LOG || !reserve(&thread->chunk->log, 8 * MAX(length + more, 1024))) return 0;
-  aim_log(thread, length);
-  return 1;
-}
-
-/* In bytes: what the iterations from start up to end may write of an array. */
-typedef struct { i64 from, to; } Span;
-static Span span_of(const Array *array, int start, int end) {
-  double first = array->stride * start, last = array->stride * (end - 1);
-  double from = MAX(0, MIN(MIN(first, last) + array->low, array->length));
-  double to = MAX(from, MIN(MAX(first, last) + array->high + 1, array->length));
-  return (Span){(i64)from * (i64)array->savedBytes, (i64)to * (i64)array->savedBytes};
-}
-
-static int save(Chunk *chunk) {
-  size_t used = 0;
-  for (const Array *array = job->arrays; array < job->arrays + (int)job->arrayCount; array++) {
-    Span span = span_of(array, chunk->start, chunk->end);
-    if (span.from == span.to) continue;
-    if (!reserve(&chunk->saved, used + span.to - span.from)) return 0;
-    char *bytes = POINTER(char *, array->address);
-    if (2 * (array->high - array->low + 1) >= MAX(array->stride, -array->stride))
-      for (i64 at = span.from; at < span.to; at += PAGE_BYTES) touch(bytes + at);
-    memcpy(chunk->saved.bytes + used, bytes + span.from, span.to - span.from);
-    used += span.to - span.from;
-  }
-  return 1;
-}
-
-static void restore(const Chunk *chunk, int start, int end) {
-  size_t used = 0;
-  for (const Array *array = job->arrays; start < end && array < job->arrays + (int)job->arrayCount; array++) {
-    Span saved = span_of(array, chunk->start, chunk->end), span = span_of(array, start, end);
-    if (span.from < span.to) {
-      const char *old = chunk->saved.bytes + used + (span.from - saved.from);
-      memcpy(POINTER(char *, array->address) + span.from, old, span.to - span.from);
-    }
-    used += saved.to - saved.from;
-  }
-}
-
-/* Runs calls of at most size iterations. After a bail-out they are halved, down to the one iteration at fault. */
-static void run_chunk(Thread *thread, Chunk *chunk, int size) {
-  if (!reserve(&thread->workspace, job->workspaceBytes + 64) || !save(chunk)) {
-    chunk->suspects = chunk->end - chunk->start;
-    return;
-  }
-  thread->chunk = chunk;
-  thread->call = (Call){
-    (void **)addresses.bytes, (int *)lengths.bytes, POINTER(double *, job->inputs), POINTER(void **, job->math),
-    thread->workspace.bytes + -(size_t)thread->workspace.bytes % 64, 0, 0, grow_log, &wanted_end};
-  while (chunk->done < chunk->end && chunk->done < PEEK(wanted_end) && chunk->log_length < CHUNK_LOG) {
-    int end = chunk->done + MIN(size, chunk->end - chunk->done);
-    aim_log(thread, chunk->log_length);
-    if (!POINTER(int (*)(Call *, int, int), job->kernel)(&thread->call, chunk->done, end)) {
-      chunk->log_length = thread->call.log - (double *)chunk->log.bytes;
-      chunk->done = end;
-      continue;
-    }
-    restore(chunk, chunk->done, end);
-    size = (end - chunk->done) / 2;
-    if (size > 0) continue;
-    chunk->suspects = 1;
-    return;
-  }
-}
-
 static int has_chunks_left(void) {
   return job && next_start < wanted_end && logged_values < JOB_LOG;
 }
@@ -177,18 +63,39 @@ static int in_grains(double iterations) {
   return (int)((iterations + job->grain - 1) / job->grain) * (int)job->grain;
 }
 
-static Chunk *take_chunk(int thread) {
+static int chunk_size(int left, int parts) {
+  double share = job->threads == 1 ? left : MAX(left / parts, job->lastChunk);
+  return MIN(in_grains(MAX(1, MIN(share, job->chunk))), left);
+}
+
+/* From the front of its own part, or else from the back of the longest. */
+static void take_any(int thread, Chunk *chunk) {
+  Thread *own = &threads[thread], *longest = own;
+  if (own->own_start < own->own_end) {
+    chunk->start = own->own_start;
+    chunk->end = own->own_start += chunk_size(own->own_end - own->own_start, 2);
+  } else {
+    for (Thread *other = threads; other < threads + thread_count; other++)
+      if (other->own_end - other->own_start > longest->own_end - longest->own_start) longest = other;
+    int left = longest->own_end - longest->own_start, grain = job->grain;
+    chunk->end = longest->own_end;
+    chunk->start = longest->own_end = longest->own_start + (left - chunk_size(left, 2)) / grain * grain;
+  }
+  chunk->done = chunk->start;
+  next_start += chunk->end - chunk->start;
+}
+
+static Chunk *take_next(int thread) {
   Chunk *chunk = spare ? spare : calloc(1, sizeof *chunk);
   if (!chunk) return 0;
   spare = chunk->next;
-  int left = job->end - next_start, end;
+  int end;
   if (job->boundCount > 0) {
     const int *bounds = POINTER(int *, job->bounds);
     while (bounds[next_bound] <= next_start) next_bound++;
     end = bounds[next_bound];
   } else {
-    double share = job->threads == 1 ? left : MAX(left / (2 * job->threads), job->lastChunk);
-    end = next_start + MIN(in_grains(MAX(1, MIN(share, job->chunk))), left);
+    end = next_start + chunk_size(job->end - next_start, 2 * job->threads);
   }
   *chunk = (Chunk){0, next_start, end, next_start, 0, 0, thread, 0, chunk->saved, chunk->log};
   newest = *(oldest ? &newest->next : &oldest) = chunk;
@@ -205,6 +112,15 @@ static void drop_oldest(void) {
   spare = chunk;
 }
 
+static void count_committed(const Chunk *chunk) {
+  job->committedEnd += chunk->done - chunk->start;
+  job->chunks++;
+  if (chunk->thread == 0) return;
+  job->workerIterations += chunk->done - chunk->start;
+  job->workers += !threads[chunk->thread].has_committed;
+  threads[chunk->thread].has_committed = 1;
+}
+
 static void commit_finished(void) {
   while (oldest && oldest->is_finished && oldest->start == job->committedEnd && !job->suspects) {
     size_t logged = 8 * (size_t)job->logLength, more = 8 * oldest->log_length;
@@ -215,14 +131,8 @@ static void commit_finished(void) {
     }
     if (more) memcpy(job_log.bytes + logged, oldest->log.bytes, more);
     job->logLength += oldest->log_length;
-    job->committedEnd = oldest->done;
     job->suspects = oldest->suspects;
-    job->chunks++;
-    if (oldest->thread) {
-      job->workerIterations += oldest->done - oldest->start;
-      job->workers += !threads[oldest->thread].has_committed;
-      threads[oldest->thread].has_committed = 1;
-    }
+    count_committed(oldest);
     drop_oldest();
   }
 }
@@ -230,7 +140,8 @@ static void commit_finished(void) {
 /* With the lock held, runs chunks while there are any. */
 static void work(int thread) {
   while (has_chunks_left()) {
-    Chunk *chunk = take_chunk(thread);
+    Chunk unordered = {.thread = thread}, *chunk = job->isOrdered ? take_next(thread) : &unordered;
+    if (!job->isOrdered) take_any(thread, chunk);
     if (!chunk) {
       POKE(wanted_end, next_start);
       break;
@@ -239,7 +150,7 @@ static void work(int thread) {
     running++;
     pthread_mutex_unlock(&lock);
     double started_ms = now_ms();
-    run_chunk(&threads[thread], chunk, most);
+    run_chunk(job, &threads[thread], chunk, most);
     double ms = now_ms() - started_ms;
     acquire();
     running--;
@@ -252,7 +163,8 @@ static void work(int thread) {
     logged_values += chunk->log_length;
     chunk->is_finished = 1;
     if (chunk->done < chunk->end && chunk->done < wanted_end) POKE(wanted_end, chunk->done);
-    commit_finished();
+    if (job->isOrdered) commit_finished();
+    else count_committed(chunk);
   }
   if (running > 0) return;
   POKE(chunks_finished, chunks_finished + 1);
@@ -284,6 +196,23 @@ static void add_threads(int count) {
   pthread_sigmask(SIG_SETMASK, &old, 0);
 }
 
+/* Returns 0 if there is no memory for their workspaces. */
+static int prepare_threads(const Job *given, int first, int count) {
+  int grains = (given->end - given->start + given->grain - 1) / given->grain;
+  for (int at = 0; at < thread_count; at++) {
+    Thread *thread = &threads[at];
+    thread->own_start = thread->own_end = thread->has_committed = 0;
+    if (at < first || at >= first + count) continue;
+    if (!reserve(&thread->workspace, given->workspaceBytes + 64)) return 0;
+    thread->own_start = given->start + (i64)grains * (at - first) / count * given->grain;
+    thread->own_end = MIN(given->start + (i64)grains * (at - first + 1) / count * given->grain, given->end);
+    thread->call = (Call){
+      (void **)addresses.bytes, (int *)lengths.bytes, POINTER(double *, given->inputs), POINTER(void **, given->math),
+      thread->workspace.bytes + -(size_t)thread->workspace.bytes % 64, 0, 0, grow_log, &wanted_end};
+  }
+  return 1;
+}
+
 void parfor_run(Job *given) {
   int count = given->arrayCount;
   given->committedEnd = given->start;
@@ -294,20 +223,25 @@ void parfor_run(Job *given) {
     ((int *)lengths.bytes)[at] = given->arrays[at].length;
   }
   acquire();
-  int wanted_threads = MIN(given->threads + !given->isMainWorking, MAX_THREADS);
-  add_threads(wanted_threads);
-  for (int thread = 0; thread < thread_count; thread++) threads[thread].has_committed = 0;
+  add_threads(MIN(given->threads + !given->isMainWorking, MAX_THREADS));
+  if (thread_count == 1) given->isMainWorking = 1;
+  int first = !given->isMainWorking;
+  given->threads = MIN(given->threads, thread_count - first);
+  if (!prepare_threads(given, first, given->threads)) {
+    pthread_mutex_unlock(&lock);
+    return;
+  }
   job = given;
   next_start = job->start;
   next_bound = logged_values = 0;
   POKE(wanted_end, (int)job->end);
-  if (wanted_threads > 1) {
+  if (first + job->threads > 1) {
     POKE(jobs_started, jobs_started + 1);
     pthread_cond_broadcast(&job_started);
   }
-  if (job->isMainWorking || thread_count == 1) work(0);
+  if (job->isMainWorking) work(0);
   while (running > 0 || has_chunks_left()) await_change(&chunks_finished, &chunk_finished);
-  for (; oldest; drop_oldest()) restore(oldest, oldest->start, oldest->done);
+  for (; oldest; drop_oldest()) restore(job, oldest, oldest->start, oldest->done);
   job = 0;
   pthread_mutex_unlock(&lock);
 }

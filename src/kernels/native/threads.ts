@@ -133,6 +133,8 @@ export class LoadedKernel {
     job[FIELD.end] = end;
     job[FIELD.threads] = threads;
     job[FIELD.isMainWorking] = Number(isMainWorking);
+    // A kernel that logs may bail out too.
+    job[FIELD.isOrdered] = Number(this.kernel.mayBail || !!bounds);
     job[FIELD.lastChunk] = lastChunk;
     job[FIELD.bounds] = bounds ? this.threads.addressOf(bounds) : 0;
     job[FIELD.boundCount] = bounds?.length ?? 0;

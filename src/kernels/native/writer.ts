@@ -1,9 +1,10 @@
 // Writes statements and single values as C.
+import { Lanes } from '../analysis/lanes.js';
 import { LinearForms } from '../analysis/linear.js';
 import { filled, Writer } from '../emit/writer.js';
 import type { Constant, Element, Expression, Loop, Operation } from '../ir.js';
 import { HOST } from '../machine.js';
-import { contains } from '../walk.js';
+import { assignedIn, contains, expressionsIn } from '../walk.js';
 import { OPERATIONS } from './operations.js';
 
 export const C_TYPES: Record<Element, string> = {
@@ -20,6 +21,9 @@ export const C_TYPES: Record<Element, string> = {
 
 /** A position is below 2^30, so without a constant of less than this it still fits 32 bits. */
 const MAX_OFFSET = 2 ** 30;
+
+/** Aligning a loop pays if it aligns so many of its loads, for so many iterations. */
+const ALIGNING = { loads: 3, iterations: 128 };
 
 export class CWriter extends Writer {
   /** The engine's functions that the text calls. The kernel is given their addresses in this order. */
@@ -41,6 +45,27 @@ export class CWriter extends Writer {
     if (!form || Math.abs(form.offset) >= MAX_OFFSET) return this.scalar(expression);
     const terms = form.terms.map(([variable, factor]) => `${this.variable(variable)} * ${this.int(factor)}`);
     return `((i64)(${terms.join(' + ') || 0}) + ${this.int(form.offset)})`;
+  }
+
+  override unalignedTest(loop: Loop): string | undefined {
+    const { doubles } = this.machine;
+    const counter = loop.step!.variable;
+    const { name, args } = loop.test as Operation;
+    if (!/^i32\.l/.test(name) || new Lanes(loop).strideOfVariable(counter) !== 1 || contains(loop.body, 'loop')) return undefined;
+    const changing = assignedIn(loop.body);
+    const alike = new Map<string, { readonly array: number; readonly position: Expression }[]>();
+    for (const part of expressionsIn(loop.body)) {
+      if (part.kind !== 'load' || this.elementOf(part.array) !== 'Float64Array') continue;
+      const form = this.forms.of(part.args[0]!);
+      const isRun = form?.terms.some(([variable, factor]) => variable === counter && factor === 1);
+      if (!form || !isRun || form.terms.some(([variable]) => changing.has(variable)) || Math.abs(form.offset) >= MAX_OFFSET) continue;
+      const key = `${part.array} ${form.terms.join()} ${form.offset & (doubles - 1)}`;
+      alike.set(key, [...(alike.get(key) ?? []), { array: part.array, position: part.args[0]! }]);
+    }
+    const [most = []] = [...alike.values()].sort((a, b) => b.length - a.length);
+    if (most.length < ALIGNING.loads) return undefined;
+    const address = `(i64)a${most[0]!.array} + 8 * ${this.position(most[0]!.position)}`;
+    return `(i64)${this.scalar(args[1]!)} - ${this.variable(counter)} > ${ALIGNING.iterations} && (${address}) % sizeof(f64s)`;
   }
 
   integerIn(text: string): number | undefined {

@@ -3,12 +3,11 @@
 //   for i { s = 0; for k { s += a[i][k] * b[k] } }    →    for i by 2 { s = t = 0; for k { s += a[i][k] * b[k]; t += a[i+1][k] * b[k] } }
 // Each result still gets its operations in the serial order. The original loop follows, for the iterations left over.
 import { Lanes } from '../analysis/lanes.js';
-import { LinearForms } from '../analysis/linear.js';
 import { assign, constant, operation, read } from '../ir.js';
 import type { Expression, Loop, Operation, Statement, Variable } from '../ir.js';
 import type { Machine } from '../machine.js';
 import type { Code } from '../program.js';
-import { contains, expressionsIn, keyOf, loopsIn, statementsIn, withBodies, withExpressions } from '../walk.js';
+import { contains, expressionsIn, loopsIn, statementsIn, withBodies, withExpressions } from '../walk.js';
 
 /** Four copies of two vectors fill half of the sixteen registers, and leave the rest for their operands. */
 export const COPIES = 4;
@@ -39,7 +38,7 @@ export function jam(code: Code, independent: ReadonlySet<number>, machine: Machi
     const hasVectors = isInPass || loopsIn(inner.body).some(({ lanes }) => lanes);
     if (isVectorised || !hasVectors || !independent.has(inner.id) || !canMerge(inner)) return [inner];
     const unrolled = new Unroller(inner, variables, narrowed).unrolled();
-    if (loadsOf(unrolled) > WORTHWHILE * COPIES * loadsOf(inner)) return [inner];
+    if (loadsOf(unrolled) >= WORTHWHILE * COPIES * loadsOf(inner)) return [inner];
     loops.push(inner);
     return [unrolled, inner];
   };
@@ -57,14 +56,10 @@ function canMerge(loop: Loop): boolean {
   return !statements.some((statement) => lanes.diverges(statement)) && loopsIn(loop.body).every(countsAlike);
 }
 
-/** How many different ones its innermost loops have. */
-function loadsOf(loop: Loop): number {
-  const forms = new LinearForms([loop]);
-  const innermost = loopsIn(loop.body).filter(({ body }) => !contains(body, 'loop'));
-  const keys = expressionsIn(innermost).flatMap((part) =>
-    part.kind === 'load' ? [`${part.array} ${JSON.stringify(forms.of(part.args[0]!)) ?? keyOf(part)}`] : [],
-  );
-  return new Set(keys).size;
+/** In its innermost loops. */
+function loadsOf({ body }: Loop): number {
+  const innermost = loopsIn(body).filter((loop) => !contains(loop.body, 'loop'));
+  return expressionsIn(innermost).filter(({ kind }) => kind === 'load').length;
 }
 
 class Unroller {
