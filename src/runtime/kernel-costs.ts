@@ -120,12 +120,20 @@ export class KernelCosts {
 
   /** Whether it would be, were the loop's times not those of its first, slow iterations. */
   awaitsWarmUp({ pastMs, restMs }: LoopTimes): boolean {
-    return !this.isForced && !this.isHopeless && restMs !== undefined && pastMs <= WARM_UP_MS && restMs > PAYS_FOR_MS.compiling;
+    return (
+      !this.isForced &&
+      !this.isHopeless &&
+      restMs !== undefined &&
+      pastMs <= WARM_UP_MS &&
+      restMs > PAYS_FOR_MS.compiling
+    );
   }
 
   /** Whether to look for a kernel that an earlier run has left in the cache. */
   isWorthLoading({ pastMs, restMs = 0, earlierRunMs }: LoopTimes): boolean {
-    return earlierRunMs !== undefined && !this.lacksKernel && Math.max(earlierRunMs, pastMs + restMs) > PAYS_FOR_MS.loading;
+    return (
+      earlierRunMs !== undefined && !this.lacksKernel && Math.max(earlierRunMs, pastMs + restMs) > PAYS_FOR_MS.loading
+    );
   }
 
   /** `declinedAtMs` is how long the rest seemed when a kernel was last declined in this entry. */

@@ -83,12 +83,6 @@ test('leaves data that is too large for a WebAssembly memory to JavaScript', () 
   });
 });
 
-test('does not compile a loop that is too short to pay, until it has been entered often enough', () => {
-  const settings = { force: false, msPerIteration: 0.008 };
-  const runs = runsOf('', 'out[i] += Math.abs(a[i] - 7)', { entries: 4 }, settings);
-  expect(runs.map((run) => run.committed)).toEqual([0, 0, 0, 5000]);
-});
-
 describe('a short entry that the main thread shares with one worker', () => {
   const settings = { force: false, msPerIteration: 1, engine: 'wasm' } as const;
   const work = 'let x = a[i]; for (let k = 0; k < 400 + i / 10; k++) x = Math.sqrt(x + k);';

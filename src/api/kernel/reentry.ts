@@ -27,10 +27,14 @@ export class Reentry {
     readonly variant: Variant,
   ) {
     const { found } = entry.survey;
-    this.lengths = found.map(({ shape, values }) => (shape.kind === 'list' ? (values[0] as unknown[]).length : undefined));
+    this.lengths = found.map(({ shape, values }) =>
+      shape.kind === 'list' ? (values[0] as unknown[]).length : undefined,
+    );
     this.typed = entry.signature.arrays.flatMap(({ place, written }) => {
       const { path } = found[place]!;
-      return path.step === 'items' && ArrayBuffer.isView(found[path.parent]!.values[0]) ? [{ place: path.parent, written }] : [];
+      return path.step === 'items' && ArrayBuffer.isView(found[path.parent]!.values[0])
+        ? [{ place: path.parent, written }]
+        : [];
     });
   }
 
@@ -39,7 +43,8 @@ export class Reentry {
     const { signature, survey, columns } = entry;
     // Such a column follows when its array is replaced in the survey.
     const isOfOneList = ({ place }: DataArray, at: number): boolean => columns[at]!.lists === survey.holdersOf(place);
-    const isSimple = signature.sinks.length === 0 && signature.arrays.every(isOfOneList) && survey.found.every(isSimplePlace);
+    const isSimple =
+      signature.sinks.length === 0 && signature.arrays.every(isOfOneList) && survey.found.every(isSimplePlace);
     return isSimple ? new Reentry(request, entry, variant) : undefined;
   }
 
@@ -65,7 +70,8 @@ export class Reentry {
     const inputs = inputsOf(signature, survey, counters, range.start);
     const { facts } = this.variant;
     for (let at = 0; at < inputs.length; at++)
-      if (!Object.is(inputs[at], this.entry.inputs[at]) && !covers(facts.inputs[at]!, factOf(inputs[at]!))) return undefined;
+      if (!Object.is(inputs[at], this.entry.inputs[at]) && !covers(facts.inputs[at]!, factOf(inputs[at]!)))
+        return undefined;
     for (let at = 0; at < columns.length; at++) {
       const array = signature.arrays[at]!;
       if (array.indexes && !covers(facts.arrays[at]!.values, valuesOf(array, columns[at]!))) return undefined;
@@ -83,7 +89,11 @@ export class Reentry {
     if (path.step !== 'field') return CHANGED;
     const holder = found[path.parent]!.values[0] as object;
     const { owner, descriptor } = lookUp(holder, path.name) ?? {};
-    const isSame = owner === (inheritedFrom![0] ?? holder) && descriptor && 'value' in descriptor && (descriptor.writable || !isWritable);
+    const isSame =
+      owner === (inheritedFrom![0] ?? holder) &&
+      descriptor &&
+      'value' in descriptor &&
+      (descriptor.writable || !isWritable);
     return isSame ? descriptor.value : CHANGED;
   }
 
@@ -93,7 +103,8 @@ export class Reentry {
     if (shape.kind !== 'list') return value === values[0];
     const list = value as unknown[];
     if (listKindOf(list) !== (shape.typed ?? 'plain') || list.length !== this.lengths[place]) return false;
-    if (!shape.typed) return list === values[0] && Object.isExtensible(list) && shapeOfAll(values, [list]).kind === 'list';
+    if (!shape.typed)
+      return list === values[0] && Object.isExtensible(list) && shapeOfAll(values, [list]).kind === 'list';
     return list === values[0] || !types.isSharedArrayBuffer((value as Uint8Array).buffer);
   }
 
@@ -117,5 +128,7 @@ function isSimplePlace({ path, shape, values, binding, access }: Found): boolean
 }
 
 function overlap(a: Uint8Array, b: Uint8Array): boolean {
-  return a.buffer === b.buffer && a.byteOffset < b.byteOffset + b.byteLength && b.byteOffset < a.byteOffset + a.byteLength;
+  return (
+    a.buffer === b.buffer && a.byteOffset < b.byteOffset + b.byteLength && b.byteOffset < a.byteOffset + a.byteLength
+  );
 }

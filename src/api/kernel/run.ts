@@ -56,7 +56,8 @@ export function runKernel(request: KernelRequest): KernelRun {
   if (!costs.isShortEntry(kernelMs)) reentries.delete(site);
   const leastSerialMs = costs.leastSerialMs(kernelMs, kernel.estimate);
   // A kernel's first entry pays for loading it.
-  if (loadedKernels.has(kernel)) costs.noteRun(now() - startedAtMs - waitedMs, serialMsOf(request, committed), leastSerialMs);
+  if (loadedKernels.has(kernel))
+    costs.noteRun(now() - startedAtMs - waitedMs, serialMsOf(request, committed), leastSerialMs);
   else loadedKernels.add(kernel);
   return { committed, stopped, suspects, never: costs.isHopeless, leastSerialMs, figures };
 }
@@ -122,7 +123,10 @@ function prepare(request: KernelRequest, costs: KernelCosts): Ready {
   return { tier: 'wasm', transfer, run };
 }
 
-function entryAndVariantOf(request: KernelRequest, beforeCompiling: () => void): { entry: Entry; variant: Variant; isLikeLast?: boolean } {
+function entryAndVariantOf(
+  request: KernelRequest,
+  beforeCompiling: () => void,
+): { entry: Entry; variant: Variant; isLikeLast?: boolean } {
   const { site } = request;
   const last = reentries.get(site);
   const repeated = last?.entryFor(request);

@@ -58,7 +58,23 @@ export class KernelTurns {
     const { source, yields = 'values', counters, scope, scopeOf } = loop;
     const { isRepeated } = this;
     const run = kernels.runKernel({
-      site: state, name, source, yields, counters, count, done, scope, scopeOf, pool, schedule, maxWorkers, force, mayCompile, isRepeated, figures, msPerIteration,
+      site: state,
+      name,
+      source,
+      yields,
+      counters,
+      count,
+      done,
+      scope,
+      scopeOf,
+      pool,
+      schedule,
+      maxWorkers,
+      force,
+      mayCompile,
+      isRepeated,
+      figures,
+      msPerIteration,
     });
     const { committed, stopped, suspects = 0 } = run;
     if (committed > 0) {

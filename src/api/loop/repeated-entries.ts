@@ -100,7 +100,8 @@ class RepeatedEntries {
       },
       0,
     );
-    if (!prediction?.count || !body.update || prediction.counters.some((counter) => 'table' in counter)) return undefined;
+    if (!prediction?.count || !body.update || prediction.counters.some((counter) => 'table' in counter))
+      return undefined;
     const { count } = prediction;
     const counters = prediction.counters.map((counter, at) => ({ name: body.counters[at]!, ...counter }) as Counter);
     const last = this.#head;

@@ -85,6 +85,8 @@ function describeProcessor(): string {
 
 /** Code for vectors that are wider than the processor's is still right, as the compiler splits them. */
 function vectorBytesOf(processor: string): number {
+  const { PARFOR_VECTOR_BITS: chosen = '' } = process.env;
+  if (['128', '256', '512'].includes(chosen)) return Number(chosen) / 8;
   if (process.arch !== 'x64') return 16;
   if (/\bavx512f\b/.test(processor)) return 64;
   return /\bavx2\b/.test(processor) || !/\bflags\b/.test(processor) ? 32 : 16;

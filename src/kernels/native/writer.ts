@@ -51,14 +51,21 @@ export class CWriter extends Writer {
     const { doubles } = this.machine;
     const counter = loop.step!.variable;
     const { name, args } = loop.test as Operation;
-    if (!/^i32\.l/.test(name) || new Lanes(loop).strideOfVariable(counter) !== 1 || contains(loop.body, 'loop')) return undefined;
+    if (!/^i32\.l/.test(name) || new Lanes(loop).strideOfVariable(counter) !== 1 || contains(loop.body, 'loop'))
+      return undefined;
     const changing = assignedIn(loop.body);
     const alike = new Map<string, { readonly array: number; readonly position: Expression }[]>();
     for (const part of expressionsIn(loop.body)) {
       if (part.kind !== 'load' || this.elementOf(part.array) !== 'Float64Array') continue;
       const form = this.forms.of(part.args[0]!);
       const isRun = form?.terms.some(([variable, factor]) => variable === counter && factor === 1);
-      if (!form || !isRun || form.terms.some(([variable]) => changing.has(variable)) || Math.abs(form.offset) >= MAX_OFFSET) continue;
+      if (
+        !form ||
+        !isRun ||
+        form.terms.some(([variable]) => changing.has(variable)) ||
+        Math.abs(form.offset) >= MAX_OFFSET
+      )
+        continue;
       const key = `${part.array} ${form.terms.join()} ${form.offset & (doubles - 1)}`;
       alike.set(key, [...(alike.get(key) ?? []), { array: part.array, position: part.args[0]! }]);
     }
