@@ -26,6 +26,8 @@ export interface Diagnostic<Code extends string = string> {
   readonly place?: Place;
   /** The name or access path at fault, as the source writes it. */
   readonly variable?: string;
+  /** The state at fault as `private` would name it. Nothing says that the clause is safe: `parfor tune` tries it. */
+  readonly suspect?: string | undefined;
   readonly labels?: readonly Label[];
   /** Replaces the catalogue's general advice. */
   readonly advice?: string;

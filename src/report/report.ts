@@ -8,6 +8,7 @@ export interface FallbackReason {
   /** The name or access path as the source writes it. */
   readonly variable?: string | null | undefined;
   readonly message: string;
+  readonly suspect?: string | undefined;
   /** The places in the source that show it. */
   readonly labels?: readonly Label[] | undefined;
   readonly advice?: string | undefined;
@@ -197,9 +198,9 @@ function reportOf(record: LoopRecord): LoopReport {
   };
 }
 
-function reportOfReason({ code, variable, message, labels, advice }: FallbackReason): FallbackReason {
+function reportOfReason({ code, variable, message, suspect, labels, advice }: FallbackReason): FallbackReason {
   const shown = labels?.map((label) => ({ ...label, file: displayPath(label.file) }));
-  return { code, variable: variable ?? null, message, labels: shown, advice };
+  return { code, variable: variable ?? null, message, suspect, labels: shown, advice };
 }
 
 function rounded(ms: number): number {

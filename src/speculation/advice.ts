@@ -54,14 +54,16 @@ const UNCHANGED: TransactionInput = { version: 0, deltas: [] };
 const suspects = new WeakMap<Diagnostic<Code>, Suspect>();
 const triedLoops = new Set<string>();
 
-/** Notes the state that a diagnostic is about. It returns the diagnostic, whose advice is complete without the clause. */
+/** Notes the state that a diagnostic is about. The advice of the one that it returns is complete without the clause. */
 export function suspecting(
   diagnostic: Diagnostic<Code>,
   speculation: Speculation,
   name: string | undefined,
 ): Diagnostic<Code> {
-  if (name !== undefined) suspects.set(diagnostic, { speculation, name, plan: speculation.plan });
-  return diagnostic;
+  if (name === undefined || GENERATOR.test(`${name} ${diagnostic.variable}`)) return diagnostic;
+  const noted = { ...diagnostic, suspect: name };
+  suspects.set(noted, { speculation, name, plan: speculation.plan });
+  return noted;
 }
 
 /**
@@ -80,8 +82,7 @@ export function withTestedAdvice(
   const { terms } = suspect.speculation;
   const place = `${displayPath(terms.origin.file)}:${terms.origin.line}`;
   // Effects that are unchecked must not be repeated for a test.
-  if (triedLoops.has(place) || terms.unchecked || GENERATOR.test(`${suspect.name} ${diagnostic.variable}`))
-    return diagnostic;
+  if (triedLoops.has(place) || terms.unchecked) return diagnostic;
   triedLoops.add(place);
   // Advice is never worth ending the program for.
   const advised = orUnreadable(() => advise(diagnostic, suspect, place, startTrial(suspect, pool, place, input)));
@@ -96,8 +97,9 @@ function advise(
 ): Diagnostic<Code> {
   const { force, strict } = settings();
   if (force || strict) {
-    const advice = adviceOn(suspect, verdictWithin(WAIT_MS, true));
-    return advice ? { ...diagnostic, advice } : diagnostic;
+    const verdict = verdictWithin(WAIT_MS, true);
+    const advice = adviceOn(suspect, verdict);
+    return advice ? { ...diagnostic, advice, ...(verdict?.differs && { suspect: undefined }) } : diagnostic;
   }
   const look = (waitMs: number, isLast: boolean): void => {
     const verdict = verdictWithin(waitMs, isLast);

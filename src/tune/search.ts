@@ -113,24 +113,27 @@ function whyUnmarkable({ kind }: HotLoop): FallbackReason | undefined {
   return { code: 'not-tried', message, advice: 'Give it a line of its own, or use a build that is not minified.' };
 }
 
-/** Where the diagnostic offers a clause, the loop is tried again with it. */
+/** Where the diagnostic names state that a clause could cover, the loop is tried again with it. */
 async function tryLoop(loop: HotLoop, trials: Trials, bounds: Bounds): Promise<Attempt> {
   const plain = await attempt({ loop, clauses: [] }, trials, bounds);
   let last = plain;
   while (last.finding.reason && last.finding.clauses.length < MOST_CLAUSES && bounds.hasTime('trial')) {
     const { clauses, reason } = last.finding;
-    const clause = OFFERED_CLAUSE.exec(reason.advice ?? '')?.[1];
+    const clause = clauseFor(reason);
     if (!clause || clauses.includes(clause)) break;
     last = await attempt({ loop, clauses: [...clauses, clause] }, trials, bounds);
   }
   const { clauses, reason } = last.finding;
-  if (!reason || (last === plain && !OFFERED_CLAUSE.test(reason.advice ?? ''))) return last;
-  // The diagnostic's own advice would send the user to a clause that has failed, or that no trial has checked.
-  const advice =
+  if (!reason || (last === plain && !offerIn(reason))) return last;
+  const obstacle = plain.finding.reason!;
+  const remark =
     last === plain
       ? 'A clause might help, but no time was left to check that it keeps the result.'
       : `It was also tried with ${clauses.join(' ')}, which is no help. ${reason.message}`;
-  return { ...plain, finding: { ...plain.finding, reason: { ...plain.finding.reason!, advice } } };
+  // The diagnostic's own advice may send the user to a clause that has failed, or that no trial has checked.
+  const advice = OFFERED_CLAUSE.test(obstacle.advice ?? '') ? undefined : obstacle.advice;
+  const remarked = { ...obstacle, message: `${obstacle.message}\n${remark}`, advice };
+  return { ...plain, finding: { ...plain.finding, reason: remarked } };
 }
 
 async function attempt(choice: Choice, trials: Trials, { leastSpeedup, hasTime }: Bounds): Promise<Attempt> {
@@ -145,9 +148,17 @@ async function attempt(choice: Choice, trials: Trials, { leastSpeedup, hasTime }
   const reason = figures?.reason ?? { code: 'not-worth-it', ...whyNoGain(figures, wasHelped) };
   const isVague =
     ABOUT_COST.includes(reason.code) || (reason.code === 'carried-dependence' && (reason.labels?.length ?? 0) < 2);
-  const isWorthAsking = isVague && !OFFERED_CLAUSE.test(reason.advice ?? '') && (!wasHelped || !!figures.reason);
+  const isWorthAsking = isVague && !clauseFor(reason) && (!wasHelped || !!figures.reason);
   const obstacle = isWorthAsking && hasTime('diagnosis') ? await trials.diagnose(choice) : undefined;
   return ending(obstacle && !ABOUT_COST.includes(obstacle.code) ? obstacle : reason);
+}
+
+function offerIn({ message, advice }: FallbackReason): string | undefined {
+  return OFFERED_CLAUSE.exec(`${message} ${advice}`)?.[1];
+}
+
+function clauseFor(reason: FallbackReason): string | undefined {
+  return offerIn(reason) ?? (reason.suspect && `private(${reason.suspect})`);
 }
 
 function changedResult(difference: string): FallbackReason {

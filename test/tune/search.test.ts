@@ -85,7 +85,7 @@ test('a clause is offered only after a trial that kept the result', async () => 
 
   const changed = await searched([loop(1, 0.9)], { 1: offer, '1 private(cache)': differs });
   expect(changed.chosen).toEqual([]);
-  expect(changed.loops[0]!.reason!.advice).toMatch(/no help\. The result changed/);
+  expect(changed.loops[0]!.reason!.message).toMatch(/no help\. The result changed/);
   const untried = await searched([loop(1, 0.9)], { 1: offer }, 1);
   expect(JSON.stringify(untried.loops)).not.toContain('private');
 });
