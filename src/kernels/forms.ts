@@ -8,7 +8,7 @@ export const ITEMS = '__pfItems';
 export const CALLBACK = '__pfCallback';
 export const RESULTS = '__pfResults';
 export const TOTAL = '__pfTotal';
-/** The items again. Under a second name they cannot be written, as that would be an alias. */
+/** The items again. They are kept apart from every other name for them, so a write by such a name is an alias. */
 export const FIXED_ITEMS = '__pfFixedItems';
 /** Stands around a value that must be a number or a boolean. */
 export const AS_SCALAR = '__pfScalar';
@@ -35,7 +35,7 @@ const METHOD_BODIES = {
   map: resultOf(ITEM, INDEX, ITEMS),
   flatMap: resultOf(ITEM, INDEX, ITEMS),
   // The built-in reads each item again when it is told whether to keep it.
-  filter: resultOf(ITEM, INDEX, FIXED_ITEMS),
+  filter: resultOf(`${FIXED_ITEMS}[${INDEX}]`, INDEX, ITEMS),
   from: resultOf(ITEM, INDEX),
   fromLength: resultOf(NO_ITEM, INDEX),
 };

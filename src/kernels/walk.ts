@@ -115,6 +115,16 @@ export function keyOf(expression: Expression): string {
   return `${head}(${expression.args.map(keyOf).join()})`;
 }
 
+/** The whole number that the expression adds to the variable, if that is all that it does. */
+export function offsetFrom(expression: Expression, variable: number): number | undefined {
+  if (expression.kind === 'read') return expression.variable === variable ? 0 : undefined;
+  if (expression.kind !== 'operation' || (expression.name !== '+' && expression.name !== '-')) return undefined;
+  const [inner, amount] = expression.args as [Expression, Expression];
+  const offset = offsetFrom(inner, variable);
+  if (offset === undefined || amount.kind !== 'constant' || (amount.value | 0) !== amount.value) return undefined;
+  return expression.name === '+' ? offset + amount.value : offset - amount.value;
+}
+
 export function loopsIn(body: readonly Statement[]): Loop[] {
   return statementsIn(body).filter((statement) => statement.kind === 'loop');
 }

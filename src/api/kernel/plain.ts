@@ -109,6 +109,7 @@ const RELIED_ON: { home: object; key: string | symbol; name: string; known?: unk
   { home: Object.getPrototypeOf(''[Symbol.iterator]()) as object, key: 'next', name: 'next' },
   { home: String.prototype, key: 'charCodeAt', name: 'charCodeAt' },
   { home: String, key: 'fromCharCode', name: 'fromCharCode' },
+  { home: String.prototype, key: 'substr', name: 'substr' },
   { home: Math, key: 'abs', name: 'abs' },
   { home: Math, key: 'trunc', name: 'trunc' },
 ];

@@ -17,6 +17,7 @@ export function kernelOfMethod(call: MethodCall, count: number): KernelLoop | un
   const makesTypedArray = method === 'from' ? receiver !== Array : !Array.isArray(receiver);
   // The kernel pushes the results that follow.
   const { results } = call;
+  if (results.length > next) return undefined;
   results.length = next;
   const extra = {
     [forms.INDEX]: next,

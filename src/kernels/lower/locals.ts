@@ -3,7 +3,7 @@
 // all, which shows only when they have been seen: the pass that sees them notes it, and the next pass makes it.
 import type { Node } from 'acorn';
 import { assign, constant, read, type Expression } from '../ir.js';
-import { partsOf } from '../walk.js';
+import { keyOf, partsOf } from '../walk.js';
 import type { Builder } from './builder.js';
 import type { Home } from './scalar-storage.js';
 import { listStorage, storageFor, targetIn } from './storage.js';
@@ -249,7 +249,10 @@ export function elementOf(builder: Builder, list: List, index: Expression): Targ
         );
       const isObject = ['instance', 'list'].includes(value.kind);
       // growth.ts knows these forms.
-      const at = index.kind === 'read' ? index : builder.hold(index);
+      const isSteady =
+        partsOf(index).every((part) => part.kind !== 'load') &&
+        !partsOf(index).some((part) => keyOf(part) === keyOf(filled()));
+      const at = isSteady ? index : builder.hold(index);
       const checked = (length: Expression): Expression => arithmetic('checked', at, length);
       if (hasHoles) builder.hold(checked(list.length.get() as Expression));
       // What has been read of the other objects stays valid, as long as none is replaced.

@@ -1,22 +1,21 @@
 // Computes the length of a list from the counter of the loop that fills it, so that its passes no longer depend on
 // each other and their checks can go.
-//   for (j = 0; j < n; j++) { length = length + 1; … }    →    total = length + n; for (…) { length = first + j + 1; … }
-import {
-  assign,
-  constant,
-  operation,
-  read,
-  type Assign,
-  type Expression,
-  type Loop,
-  type Statement,
-  type Variable,
-} from '../ir.js';
+//   for (j = 0; j < n; j++) { length = length + 1; … }    →    total = length + n; for (…) { length = start + j + 1; … }
+import { assign, constant, operation, read } from '../ir.js';
+import type { Expression, Loop, Statement, Variable } from '../ir.js';
 import type { Program } from '../program.js';
-import { exitsFrom, keyOf, rewrite, statementsIn, withExpressions } from '../walk.js';
+import { exitsFrom, offsetFrom, rewrite, statementsIn, withExpressions } from '../walk.js';
 
 const ONE = constant(1);
 const compute = (name: string, ...args: Expression[]): Expression => operation(name, 'f64', ...args);
+
+interface Growth {
+  /** The list's length. */
+  readonly variable: number;
+  readonly dimension: Expression;
+  /** How far from the counter the element is that is assigned. Missing if one is pushed. */
+  readonly offset: number | undefined;
+}
 
 export function countGrowth(program: Program): Program {
   const variables = [...program.variables];
@@ -26,80 +25,83 @@ export function countGrowth(program: Program): Program {
   return { ...program, variables, body };
 }
 
-function withGrowthCounted(original: Loop, variables: Variable[]): Statement[] {
-  const { test, step } = original;
-  if (!step || test.kind !== 'operation' || !test.name.startsWith('<') || exitsFrom(original.body)) return [original];
+function withGrowthCounted(loop: Loop, variables: Variable[]): Statement[] {
+  const { test, step } = loop;
+  if (!step || test.kind !== 'operation' || !test.name.startsWith('<') || exitsFrom(loop.body)) return [loop];
   const counter = read(step.variable);
-  if (keyOf(step.value) !== keyOf(compute('+', counter, ONE))) return [original];
-  const [before, after]: [Statement[], Statement[]] = [[], []];
+  if (offsetFrom(step.value, step.variable) !== 1) return [loop];
+  const [before, starts, after]: [Statement[], Statement[], Statement[]] = [[], [], []];
   const held = (value: Expression): Expression => {
     before.push(assign(variables.push({ name: 'a temporary', type: 'f64' }) - 1, value));
     return read(variables.length - 1);
   };
-  let { body } = original;
-  for (const [at, statement] of original.body.entries()) {
-    const growth = statement.kind === 'assign' ? growthOf(statement, counter, original.body) : undefined;
-    if (!growth) continue;
-    const { variable, dimension, isPush } = growth;
+  let parts = loop.body.map((statement) => [statement]);
+  for (const [at, statement] of loop.body.entries()) {
+    const growth = growthOf(statement, step.variable);
+    if (!growth || !isOnlyGrowth(loop, at, growth)) continue;
+    const { variable, dimension, offset } = growth;
     // The counter starts at a whole number, so it takes each up to the bound.
     held(compute('checked', compute('abs', counter), constant(2 ** 30)));
     const [first, start] = [held(counter), held(read(variable))];
     const bound =
       test.name === '<' ? compute('ceil', test.args[1]!) : compute('+', compute('floor', test.args[1]!), ONE);
     const passes = held(compute('max', compute('-', bound, first), constant(0)));
-    if (!isPush) held(compute('checked', first, compute('+', start, ONE)));
-    const lengthAt = (next: Expression): Expression =>
-      isPush ? compute('+', start, compute('-', next, first)) : compute('max', start, next);
+    if (offset !== undefined) held(compute('checked', compute('+', first, constant(offset)), compute('+', start, ONE)));
+    /** The length when the counter has this value and the pass has not begun. */
+    const lengthAt = (value: Expression): Expression =>
+      offset === undefined
+        ? compute('+', start, compute('-', value, first))
+        : compute('max', start, compute('+', value, constant(offset)));
     const total = held(compute('fits', lengthAt(compute('+', first, passes)), dimension));
-    const offset = body.length - original.body.length;
-    body = body.flatMap((each, index) => {
-      if (index === at + offset) return [assign(variable, lengthAt(compute('+', counter, ONE)))];
-      return isPush ? [each] : withoutChecks(each, { variable, counter, total, isAdded: index > at + offset });
+    parts = parts.map((part, index) => {
+      if (index === at) return [assign(variable, lengthAt(compute('+', counter, ONE)))];
+      return offset === undefined
+        ? part
+        : withoutChecks(part, { variable, counter: step.variable, total, filled: index > at ? offset + 1 : offset });
     });
-    body.unshift(assign(variable, lengthAt(counter)));
+    starts.push(assign(variable, lengthAt(counter)));
     after.push(assign(variable, total));
   }
-  return [...before, { ...original, body }, ...after];
+  return [...before, { ...loop, body: [...starts, ...parts.flat()] }, ...after];
 }
 
-/** Undefined unless the statement pushes, or assigns the element at the counter, and nothing else changes the length. */
-function growthOf(
-  { variable, value }: Assign,
-  counter: Expression,
-  body: readonly Statement[],
-): { variable: number; dimension: Expression; isPush: boolean } | undefined {
-  if (value.kind !== 'operation' || value.name !== 'fits') return undefined;
-  if (statementsIn(body).filter((other) => other.kind === 'assign' && other.variable === variable).length > 1)
+/** Undefined unless the statement makes room to push, or to assign an element at a fixed distance from the counter. */
+function growthOf(statement: Statement, counter: number): Growth | undefined {
+  if (statement.kind !== 'assign' || statement.value.kind !== 'operation' || statement.value.name !== 'fits')
     return undefined;
-  const forms = [compute('+', read(variable), ONE), compute('max', read(variable), compute('+', counter, ONE))];
-  const form = forms.map(keyOf).indexOf(keyOf(value.args[0]!));
-  return form < 0 ? undefined : { variable, dimension: value.args[1]!, isPush: form === 0 };
+  const { variable } = statement;
+  const [length, dimension] = statement.value.args as [Expression, Expression];
+  if (offsetFrom(length, variable) === 1) return { variable, dimension, offset: undefined };
+  if (length.kind !== 'operation' || length.name !== 'max' || offsetFrom(length.args[0]!, variable) !== 0)
+    return undefined;
+  const end = offsetFrom(length.args[1]!, counter);
+  return end === undefined ? undefined : { variable, dimension, offset: end - 1 };
 }
 
-/** An index below the counter is below the length, and so is the counter once its element `isAdded`. */
+/** Later assignments to the same element or to earlier ones change nothing. */
+function isOnlyGrowth({ body, step }: Loop, at: number, { variable, offset }: Growth): boolean {
+  const changesIn = (statements: Statement[]): Statement[] =>
+    statementsIn(statements).filter((other) => other.kind === 'assign' && other.variable === variable);
+  const isWithin = (later: Statement): boolean =>
+    offset !== undefined && (growthOf(later, step!.variable)?.offset ?? Infinity) <= offset;
+  return changesIn(body.slice(0, at)).length === 0 && changesIn(body.slice(at + 1)).every(isWithin);
+}
+
+/** The list is known to have the elements below the counter plus `filled`. */
 function withoutChecks(
-  statement: Statement,
-  { variable, counter, total, isAdded }: { variable: number; counter: Expression; total: Expression; isAdded: boolean },
+  statements: Statement[],
+  { variable, counter, total, filled }: { variable: number; counter: number; total: Expression; filled: number },
 ): Statement[] {
-  const isCounter = (index: Expression): boolean => keyOf(index) === keyOf(counter);
-  const isEarlier = (index: Expression): boolean =>
-    index.kind === 'operation' &&
-    index.name === '-' &&
-    isCounter(index.args[0]!) &&
-    index.args[1]!.kind === 'constant' &&
-    index.args[1]!.value > 0;
-  const [length, oneMore] = [keyOf(read(variable)), keyOf(compute('+', read(variable), ONE))];
   const loosened = (expression: Expression): Expression => {
     if (!('args' in expression)) return expression;
     const [index, bound] = expression.args as [Expression, Expression];
     if (expression.kind === 'operation' && expression.name === 'checked') {
-      const isSure =
-        keyOf(bound) === length
-          ? isEarlier(index) || (isAdded && isCounter(index))
-          : keyOf(bound) === oneMore && isCounter(index);
-      if (isSure) return compute('checked', index, total);
+      const isSure = (offsetFrom(index, counter) ?? Infinity) < filled + (offsetFrom(bound, variable) ?? -Infinity);
+      if (isSure && offsetFrom(bound, variable)! <= 1) return compute('checked', index, total);
     }
     return { ...expression, args: expression.args.map(loosened) };
   };
-  return rewrite([statement], (inner) => [withExpressions(inner, loosened)]);
+  return rewrite(statements, (inner) =>
+    inner.kind === 'assign' && inner.variable === variable ? [] : [withExpressions(inner, loosened)],
+  );
 }
