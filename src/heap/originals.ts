@@ -277,6 +277,17 @@ export function reasonOfReplaced(builtIn: string): Diagnostic<Code> {
   return { code: 'unsupported-loop', message, variable: builtIn };
 }
 
+/** For code that only tidies up and explains. Not every change can be put back, so it may fail, which must not show. */
+export function tryWithOriginalBuiltIns(run: (replaced: string | undefined) => void): void {
+  withOriginalBuiltIns((replaced) => {
+    try {
+      run(replaced);
+    } catch (error) {
+      if (replaced === undefined) throw error;
+    }
+  });
+}
+
 /** Runs parfor's own code with the built-ins that it relies on put back. It must run none of the program's. */
 export function withOriginalBuiltIns<Result>(run: (replaced: string | undefined) => Result): Result {
   const replaced = replacedCoreBuiltIn();

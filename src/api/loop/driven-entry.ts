@@ -1,7 +1,7 @@
 // An entry that is long enough to think about, as the driver's workload. The driver's steps are carried out here,
 // but for running iterations, for which the serial loop is resumed.
 import { fail, ParforError, type Code, type Diagnostic } from '../../diagnostics/index.js';
-import { reasonOfReplaced, replacedCoreBuiltIn, withOriginalBuiltIns } from '../../heap/originals.js';
+import { reasonOfReplaced, replacedCoreBuiltIn, tryWithOriginalBuiltIns } from '../../heap/originals.js';
 import type { PerWorker } from '../../heap/per-worker.js';
 import { reasonOf } from '../../runtime/fallback.js';
 import { poolFor, type Pool } from '../../runtime/pool/index.js';
@@ -84,7 +84,7 @@ export class DrivenEntry implements Workload<ChunkValue> {
       // A cluster that cannot be joined is a mistake to put right, not a reason to run serially.
       const poolError = this.#placement.poolOf().error;
       if (poolError instanceof ParforError) fail(poolError.diagnostic);
-      withOriginalBuiltIns((replaced) => {
+      tryWithOriginalBuiltIns((replaced) => {
         this.#quiet?.stop();
         this.#driver.recovery.noteProgress();
         this.#fallBack(this.#history.giveUp(this, replaced ? reasonOfReplaced(replaced) : reasonOf(error)));

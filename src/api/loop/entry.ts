@@ -1,6 +1,6 @@
 // One entry of a marked loop. Its serial form runs a window of iterations and pauses here. Until the loop has proved
 // long enough for the driver to be loaded, all that a pause does is to time the window.
-import { reasonOfReplaced, replacedCoreBuiltIn, withOriginalBuiltIns } from '../../heap/originals.js';
+import { reasonOfReplaced, replacedCoreBuiltIn, tryWithOriginalBuiltIns } from '../../heap/originals.js';
 import { tracer } from '../../report/index.js';
 import { settings } from '../../settings/index.js';
 import type { DrivenEntry } from './driven-entry.js';
@@ -77,7 +77,7 @@ export class Entry {
   }
 
   leave(): void {
-    if (this.#driven) withOriginalBuiltIns(() => this.#leave());
+    if (this.#driven) tryWithOriginalBuiltIns(() => this.#leave());
     else this.#leave();
   }
 
@@ -119,7 +119,7 @@ export class Entry {
     const mayBeLong = descriptor.mayBeLong && descriptor.clauses.auto !== 'guessed';
     const isUnmeasured = model.msPerIteration === undefined && mayBeLong;
     if (!this.#driven && (isUnmeasured || model.isWorthAnalysing())) {
-      if (replacedCoreBuiltIn()) return withOriginalBuiltIns((replaced) => this.#giveUp(replaced!));
+      if (replacedCoreBuiltIn()) return this.#giveUp();
       const window = this.done === 0 && figures.engine === 'compiled' ? this.runKernelAgain() : undefined;
       if (window !== undefined) return Math.max(1, window);
       const { DrivenEntry } = require('./driven-entry.js') as typeof import('./driven-entry.js');
@@ -129,8 +129,8 @@ export class Entry {
     return Math.min(ENDLESS - 1, model.window(previous, this.done));
   }
 
-  #giveUp(replaced: string): number {
-    this.state.fallBack(reasonOfReplaced(replaced));
+  #giveUp(): number {
+    tryWithOriginalBuiltIns((replaced) => this.state.fallBack(reasonOfReplaced(replaced!)));
     return ENDLESS;
   }
 

@@ -6,8 +6,8 @@ import { reasonOfReplaced, withOriginalBuiltIns } from '../../heap/originals.js'
 import { addClassPrivates, construction } from '../../heap/privates.js';
 import { wrappers } from '../../heap/wrappers.js';
 import { asserting } from './asserting.js';
+import { inertSite } from './inert-site.js';
 import { keepingLastMatch } from './last-match.js';
-import type { Site } from './site.js';
 
 const READS_LAST_MATCH: Diagnostic<Code> = {
   code: 'unsupported-loop',
@@ -15,18 +15,22 @@ const READS_LAST_MATCH: Diagnostic<Code> = {
     'The program reads RegExp.$1 or its kin, other than straight after testing for a match, and workers do not set them.',
 };
 
-function newSite(descriptor: SiteDescriptor, obstacle?: Diagnostic<Code>): Site {
-  return withOriginalBuiltIns((replaced) => {
-    const { Site } = require('./site.js') as typeof import('./site.js');
-    return new Site(descriptor, replaced ? reasonOfReplaced(replaced) : obstacle);
-  });
+function newSite(descriptor: SiteDescriptor, obstacle?: Diagnostic<Code>): object {
+  try {
+    return withOriginalBuiltIns((replaced) => {
+      const { Site } = require('./site.js') as typeof import('./site.js');
+      return new Site(descriptor, replaced ? reasonOfReplaced(replaced) : obstacle);
+    });
+  } catch {
+    return inertSite();
+  }
 }
 
 export function installRuntime(): void {
   const runtime = Object.assign(construction, {
     /** Set by a file that reads `RegExp.$1` or its kin. */
     readsLastMatch: false,
-    site(descriptor: SiteDescriptor): Site {
+    site(descriptor: SiteDescriptor): object {
       if (!runtime.readsLastMatch) return newSite(descriptor);
       return keepingLastMatch(() => newSite(descriptor, READS_LAST_MATCH));
     },
