@@ -1,82 +1,117 @@
-// Compiled kernels, as whole processes, against plain Node and against the same loop nests in C with OpenMP.
+// Compiled kernels of both tiers, as whole processes, against the same loop nests in C with OpenMP.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdtempSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { median, node, parforRun, program, speedUp, timeProcess, type CommandLine } from '../harness/processes.js';
-import { once, type BenchOptions, type Measurement, type Row } from '../harness/suite.js';
+import type { Report } from '../../src/report/report.js';
+import { median, node, parforRun, program, SCRATCH, speedUp, timeProcess } from '../harness/processes.js';
+import { once, type BenchOptions, type Row } from '../harness/suite.js';
 
 const C_FLAGS = ['-O3', '-march=native', '-ffp-contract=off', '-fopenmp'];
-/** Each of these has five contenders, so they get fewer runs. */
-const MOST_PLAIN_RUNS = 3;
-const PLAIN_PROGRAMS = ['stencil', 'blur', 'distances', 'sparse', 'options'];
+/** The native tier gets the default settings, so its first run starts in WebAssembly. */
+const TIER_FLAGS = { native: [], wasm: ['--engine', 'wasm'] };
 
-type Rival = 'plain Node' | 'C' | '--no-compile';
-type Times = Record<Rival | 'warm' | 'cold', number>;
+type Tier = keyof typeof TIER_FLAGS;
+type Times = Record<'C' | 'first' | 'later', number>;
 
-const scratch = mkdtempSync(join(tmpdir(), 'parfor-bench-'));
-process.on('exit', () => rmSync(scratch, { recursive: true }));
+interface Work {
+  readonly name: string;
+  readonly file: string;
+  /** The program's argument. It is such that C takes a second or more on two cores, but for the smaller product. */
+  size?(scale: number): number;
+  /** For the native tier, in times the speed of C. */
+  readonly target: number;
+}
+
+const WORKS: readonly Work[] = [
+  { name: 'matmul 1000', file: 'matmul.mjs', size: (scale) => 1000 * Math.cbrt(scale), target: 1.2 },
+  { name: 'matmul 1500', file: 'matmul.mjs', size: (scale) => 1500 * Math.cbrt(scale), target: 4 },
+  { name: 'mandelbrot', file: 'mandelbrot.mjs', target: 4 },
+  { name: 'nbody', file: 'nbody.mjs', target: 2 },
+  { name: 'blur', file: 'kernels/blur.mjs', target: 2 },
+  { name: 'distances', file: 'kernels/distances.mjs', target: 2 },
+  { name: 'stencil', file: 'kernels/stencil.mjs', size: (scale) => 8000 * scale, target: 1 },
+  { name: 'sparse', file: 'kernels/sparse.mjs', size: (scale) => 400 * scale, target: 1 },
+  { name: 'options', file: 'kernels/options.mjs', size: (scale) => 100_000 * scale, target: 1 },
+];
 
 const baselines = once(() => {
-  const path = join(scratch, 'baselines');
+  const path = join(SCRATCH, 'baselines');
   execFileSync('gcc', [...C_FLAGS, '-o', path, program('kernels/baselines.c'), '-lm']);
   return path;
 });
 
-/** The programs print their result's hash. The C program's bytes must have the same, or it did other work. */
-function requireSameBits(baseline: CommandLine, printed: string): void {
-  const result = join(scratch, 'result');
-  timeProcess(baseline, { RESULT: result });
+function argumentsOf({ size }: Work, { scale }: BenchOptions): string[] {
+  return size ? [`${Math.ceil(size(scale))}`] : [];
+}
+
+function inC(work: Work, options: BenchOptions): string[] {
+  return [baselines(options), basename(work.file, '.mjs'), ...argumentsOf(work, options)];
+}
+
+/** What plain Node prints. Where that is its result's hash, the C program's bytes must have the same, or it did other work. */
+function expectedOutput(work: Work, options: BenchOptions): string {
+  const { stdout } = timeProcess(node(program(work.file), ...argumentsOf(work, options)));
+  const result = join(SCRATCH, 'result');
+  timeProcess(inC(work, options), { RESULT: result });
   const hash = createHash('sha256').update(readFileSync(result)).digest('hex');
-  if (/^\w{64}$/m.test(printed) && hash !== printed.trim()) throw new Error('The C program has another result.');
+  if (/^\w{64}$/m.test(stdout) && hash !== stdout.trim()) throw new Error('The C program has another result.');
+  return stdout;
 }
 
-/** The contenders take turns. A cold run starts with an empty cache, which the warm run after it finds filled. */
-function contest(rivals: readonly Rival[], file: string, ...args: string[]): (options: BenchOptions) => Times {
-  return once((options) => {
-    const compiled = parforRun('--quiet', program(file), ...args);
-    const baseline = [baselines(options), basename(file, '.mjs'), ...args];
-    const lines = {
-      cold: compiled,
-      warm: compiled,
-      'plain Node': node(program(file), ...args),
-      C: baseline,
-      '--no-compile': parforRun('--quiet', '--no-compile', program(file), ...args),
-    };
-    const lanes = (['cold', 'warm', ...rivals] as const).map((name) => ({ name, times: [] as number[] }));
-    const printed = new Set<string>();
-    for (let run = 0; run < options.runs; run++) {
-      const env = { PARFOR_CACHE: mkdtempSync(join(scratch, 'cache-')) };
-      for (const { name, times } of lanes) {
-        const { ms, stdout } = timeProcess(lines[name], env);
-        times.push(ms);
-        if (name !== 'C') printed.add(stdout);
-      }
+/** The C compiler may outlast a first run, and would then slow the next contender. */
+function waitForBuilds(cache: string): void {
+  const nothing = new Int32Array(new SharedArrayBuffer(4));
+  while (readdirSync(cache).some((name) => name.endsWith('.log'))) Atomics.wait(nothing, 0, 0, 20);
+}
+
+/** The contenders take turns. A first run starts with an empty cache, which the later run finds filled. */
+function contest(work: Work, tier: Tier, expected: string, options: BenchOptions): Times {
+  const report = join(SCRATCH, 'report.json');
+  const line = parforRun(...TIER_FLAGS[tier], '--report', report, program(work.file), ...argumentsOf(work, options));
+  const times = { C: [] as number[], first: [] as number[], later: [] as number[] };
+  for (let run = 0; run < options.runs; run++) {
+    const cache = mkdtempSync(join(SCRATCH, 'cache-'));
+    times.C.push(timeProcess(inC(work, options)).ms);
+    for (const lane of [times.first, times.later]) {
+      const { ms, stdout } = timeProcess(line, { PARFOR_CACHE: cache });
+      if (stdout !== expected) throw new Error('It printed something else than Node.');
+      lane.push(ms);
+      waitForBuilds(cache);
     }
-    if (printed.size > 1) throw new Error('The runs printed different results.');
-    requireSameBits(baseline, [...printed][0]!);
-    return Object.fromEntries(lanes.map(({ name, times }) => [name, median(times)])) as Times;
-  });
+    const used = (JSON.parse(readFileSync(report, 'utf8')) as Report).loops[0]!.tier;
+    if (used !== tier) throw new Error(`The later run used ${used ?? 'JavaScript'}.`);
+  }
+  return { C: median(times.C), first: median(times.first), later: median(times.later) };
 }
 
-function against(rival: Rival, name: string, timesOf: (options: BenchOptions) => Times, atLeast?: number): Row {
-  return {
-    name: `${name}, against ${rival}`,
+const outputs = WORKS.map((work) => once((options) => expectedOutput(work, options)));
+
+function rowsOf(tier: Tier): Row[] {
+  const contests = WORKS.map((work, at) => once((options) => contest(work, tier, outputs[at]!(options), options)));
+  const targetOf = (atLeast: number): Row['target'] => (tier === 'native' ? { atLeast } : undefined);
+  const rows = WORKS.map((work, at): Row => ({
+    name: `${tier} ${work.name}, against C`,
     unit: '×',
-    ...(atLeast && { target: { atLeast } }),
+    target: targetOf(work.target),
     measure(options) {
-      const { [rival]: rivalMs, warm, cold } = timesOf(options);
-      const { value, detail } = speedUp(rivalMs, warm);
-      return { value, detail: `${detail}; cold ${(rivalMs / cold).toFixed(2)}×, ${cold.toFixed(0)} ms` };
+      const { C, first, later } = contests[at]!(options);
+      const { value, detail } = speedUp(C, later);
+      return { value, detail: `${detail}; first run ${(C / first).toFixed(2)}×, ${first.toFixed(0)} ms` };
+    },
+  }));
+  const mean: Row = {
+    name: `${tier} geometric mean, against C`,
+    unit: '×',
+    target: targetOf(2),
+    measure(options) {
+      const all = contests.map((timesOf) => timesOf(options));
+      const meanOf = (run: 'first' | 'later'): number =>
+        all.reduce((product, times) => product * (times.C / times[run]), 1) ** (1 / all.length);
+      return { value: meanOf('later'), detail: `first run ${meanOf('first').toFixed(2)}×` };
     },
   };
-}
-
-function geometricMean(times: readonly Times[]): Measurement {
-  const meanOf = (cache: 'warm' | 'cold'): number =>
-    times.reduce((product, ms) => product * (ms['plain Node'] / ms[cache]), 1) ** (1 / times.length);
-  return { value: meanOf('warm'), detail: `cold ${meanOf('cold').toFixed(2)}×` };
+  return [...rows, mean];
 }
 
 function largeProduct(size: number): Row {
@@ -93,33 +128,4 @@ function largeProduct(size: number): Row {
   };
 }
 
-const matmul = contest(['plain Node', 'C'], 'matmul.mjs', '1000');
-const largerMatmul = contest(['C'], 'matmul.mjs', '1500');
-const mandelbrot = contest(['C'], 'mandelbrot.mjs');
-const nbody = contest(['plain Node', 'C'], 'nbody.mjs');
-const plain = PLAIN_PROGRAMS.map((name) => {
-  const timesOf = contest(['plain Node', 'C', '--no-compile'], `kernels/${name}.mjs`);
-  return { name, timesOf: ({ runs }: BenchOptions) => timesOf({ runs: Math.min(runs, MOST_PLAIN_RUNS) }) };
-});
-
-export const rows: Row[] = [
-  against('plain Node', 'matmul 1000', matmul, 10),
-  against('C', 'matmul 1000', matmul),
-  against('C', 'matmul 1500', largerMatmul, 1.5),
-  against('C', 'mandelbrot', mandelbrot, 1.3),
-  against('plain Node', 'nbody', nbody, 3),
-  against('C', 'nbody', nbody),
-  ...plain.flatMap(({ name, timesOf }) => [
-    against('plain Node', name, timesOf),
-    against('--no-compile', name, timesOf, 1),
-    against('C', name, timesOf),
-  ]),
-  {
-    name: 'geometric mean of those five, against plain Node',
-    unit: '×',
-    target: { atLeast: 4 },
-    measure: (options) => geometricMean(plain.map(({ timesOf }) => timesOf(options))),
-  },
-  largeProduct(5000),
-  largeProduct(7500),
-];
+export const rows: Row[] = [...rowsOf('native'), ...rowsOf('wasm'), largeProduct(5000), largeProduct(7500)];

@@ -93,8 +93,8 @@ static void nbody(void) {
   finish(x, sizeof x);
 }
 
-static void stencil(void) {
-  enum { size = 600, steps = 1000, RADIUS = 4 };
+static void stencil(int steps) {
+  enum { size = 600, RADIUS = 4 };
   const double weights[] = {-205.0 / 72, 8.0 / 5, -1.0 / 5, 8.0 / 315, -1.0 / 560};
   double *now = NEW(double, size * size), *before = NEW(double, size * size);
   for (int k = 0; k < size * size; k++) now[k] = before[k] = ((k * 37) % 101) / 101.0;
@@ -166,8 +166,8 @@ static void distances(void) {
   finish(result, sizeof(float) * count * count);
 }
 
-static void sparse(void) {
-  enum { rows = 10000, vectors = 32, rounds = 100 };
+static void sparse(int rounds) {
+  enum { rows = 10000, vectors = 32 };
   int *starts = NEW(int, rows + 1);
   for (int row = 0; row < rows; row++) starts[row + 1] = starts[row] + 10 + ((row * 37) % 101);
   int *columns = NEW(int, starts[rows]);
@@ -215,26 +215,26 @@ static double american_put(double spot, double strike, double years, double vola
   return worth[0];
 }
 
-static void options(void) {
-  enum { count = 10000 };
-  static double premiums[count];
+static void options(int count) {
+  double *premiums = NEW(double, count);
 #pragma omp parallel for
   for (int k = 0; k < count; k++) {
     premiums[k] = american_put(80 + k % 41, 90 + k % 23, 0.25 + (k % 8) / 4.0, 0.15 + (k % 11) / 40.0);
   }
-  finish(premiums, sizeof premiums);
+  finish(premiums, sizeof(double) * count);
 }
 
 int main(int count, char **arguments) {
   const char *name = count > 1 ? arguments[1] : "";
-  if (!strcmp(name, "matmul") && count > 2) matmul(atoi(arguments[2]));
+  int size = count > 2 ? atoi(arguments[2]) : 0;
+  if (!strcmp(name, "matmul") && size) matmul(size);
   else if (!strcmp(name, "mandelbrot")) mandelbrot();
   else if (!strcmp(name, "nbody")) nbody();
-  else if (!strcmp(name, "stencil")) stencil();
+  else if (!strcmp(name, "stencil") && size) stencil(size);
   else if (!strcmp(name, "blur")) blur();
   else if (!strcmp(name, "distances")) distances();
-  else if (!strcmp(name, "sparse")) sparse();
-  else if (!strcmp(name, "options")) options();
+  else if (!strcmp(name, "sparse") && size) sparse(size);
+  else if (!strcmp(name, "options") && size) options(size);
   else return fprintf(stderr, "Usage: baselines <name> [size]\n"), 2;
   return 0;
 }

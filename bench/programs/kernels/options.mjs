@@ -1,9 +1,10 @@
 // Prices American puts on binomial trees. It uses no function on which C's library and V8 could differ.
+// Usage: options.mjs <count>
 import { createHash } from 'node:crypto';
 
 const STEPS = 500;
 const RATE = 0.04;
-const options = Array.from({ length: 10000 }, (_, k) => ({
+const options = Array.from({ length: Number(process.argv[2]) }, (_, k) => ({
   spot: 80 + (k % 41),
   strike: 90 + (k % 23),
   years: 0.25 + (k % 8) / 4,

@@ -1,9 +1,10 @@
 // A sparse matrix in compressed rows times a block of vectors, again and again, as in subspace iteration.
+// Usage: sparse.mjs <rounds>
 import { createHash } from 'node:crypto';
 
 const rows = 10000;
 const vectors = 32;
-const rounds = 100;
+const rounds = Number(process.argv[2]);
 
 const starts = new Int32Array(rows + 1);
 for (let row = 0; row < rows; row++) starts[row + 1] = starts[row] + 10 + ((row * 37) % 101);

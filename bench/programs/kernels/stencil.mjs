@@ -1,8 +1,9 @@
 // The wave equation on a square, with a stencil of eighth order; the marked loop is entered once a step.
+// Usage: stencil.mjs <steps>
 import { createHash } from 'node:crypto';
 
 const size = 600;
-const steps = 1000;
+const steps = Number(process.argv[2]);
 const weights = [-205 / 72, 8 / 5, -1 / 5, 8 / 315, -1 / 560];
 const RADIUS = 4;
 
