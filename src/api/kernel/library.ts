@@ -5,7 +5,7 @@ import { cacheKey, readCache, writeCache } from '../../cache/index.js';
 import { decline, Declined } from '../../kernels/declined.js';
 import type { Facts, NativeKernel, WasmKernel } from '../../kernels/kernel.js';
 import type { Machine } from '../../kernels/machine.js';
-import { NativeBuild } from '../../kernels/native/index.js';
+import { NativeBuild, startThreadsBuild } from '../../kernels/native/index.js';
 import type { Environment, Operand, Program } from '../../kernels/program.js';
 import { ANY, covers, widen, type Range } from '../../kernels/range.js';
 import type { Signature } from '../../kernels/signature.js';
@@ -45,6 +45,7 @@ export class Variant {
   /** Without `lowered` it only looks in the cache. With it, it starts the C compiler where that is needed. */
   nativeBuild(machine: Machine, lowered: (() => Program) | undefined): NativeBuild | string | undefined {
     if (!this.native && (lowered || !this.hasLookedForNative)) {
+      if (lowered) startThreadsBuild();
       const key = cacheKey(this.key, `native ${machine.doubles}`);
       const compile = (program: Program): NativeKernel => compiler().compileToC(program, this.facts, machine);
       const kernel = stored<NativeKernel | string>(key) ?? (lowered && compiled(key, lowered(), compile));

@@ -30,6 +30,20 @@ export function loadedThreads(): NativeThreads | undefined {
   return typeof threads === 'object' ? threads : undefined;
 }
 
+/** Every native kernel needs it, so it can be under way while the first is still being written. */
+export function startThreadsBuild(): void {
+  try {
+    if (!threads) require.resolve('koffi');
+  } catch {
+    threads = 'the optional package koffi is not installed';
+  }
+  if (!threads) buildOfThreads().start();
+}
+
+function buildOfThreads(): Build {
+  return (threadsBuild ??= new Build(toolchain() as Toolchain, THREADS_SOURCE, THREADS_FLAGS));
+}
+
 /** Make one only where there is an available machine. */
 export class NativeBuild {
   /** Why it will never be ready. */
@@ -41,8 +55,7 @@ export class NativeBuild {
 
   constructor(private readonly kernel: NativeKernel) {
     const tools = toolchain() as Toolchain;
-    threadsBuild ??= new Build(tools, THREADS_SOURCE, THREADS_FLAGS);
-    this.builds = [threadsBuild, new Build(tools, kernel.source, KERNEL_FLAGS)];
+    this.builds = [buildOfThreads(), new Build(tools, kernel.source, KERNEL_FLAGS)];
   }
 
   /** How long the compiler has been at work. Infinite if it is not. */
@@ -54,12 +67,9 @@ export class NativeBuild {
   start(): void {
     if (this.startedAtMs !== undefined) return;
     this.startedAtMs = performance.now();
-    try {
-      require.resolve('koffi');
-    } catch {
-      this.failure = threads = 'the optional package koffi is not installed';
-    }
-    if (!this.failure) for (const build of this.builds) build.start();
+    startThreadsBuild();
+    if (typeof threads === 'string') this.failure = threads;
+    else this.builds[1].start();
   }
 
   /** It never waits. */
@@ -87,7 +97,7 @@ export class NativeBuild {
 
 function loadThreads(): NativeThreads {
   try {
-    threads ??= new NativeThreads(threadsBuild!.path);
+    threads ??= new NativeThreads(buildOfThreads().path);
   } catch (error) {
     threads = `its threads could not be loaded: ${(error as Error).message}`;
   }
