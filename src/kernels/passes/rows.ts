@@ -25,6 +25,8 @@ export function collectRows(program: Program, rows: ReadonlyMap<number, Row>): P
   );
   const [put] = puts;
   if (!put || puts.length > 1 || !program.body.includes(put) || !('sink' in put.to)) return program;
+  // Only the main thread knows what it carries from one iteration to the next.
+  if (program.variables.some(({ isCarried }) => isCarried)) return program;
   const { place } = program.sinks[put.to.sink]!;
   const closedForm = closedFormsBefore(program, put);
   const lists = listsIn(put.value).map((list) => {
