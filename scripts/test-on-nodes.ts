@@ -2,9 +2,8 @@
 // the serial program on the oldest and the newest release; `install`, only what `cases` would have to download.
 import { spawnSync } from 'node:child_process';
 import { delimiter, dirname, join } from 'node:path';
-import { NEWEST_NODE, nodeOf, OLDEST_NODE, SUPPORTED_NODES } from '../test/package/nodes.js';
+import { CASES, NEWEST_NODE, nodeOf, OLDEST_NODE, SUPPORTED_NODES } from '../test/package/nodes.js';
 
-const CASES = ['test/promise', 'test/builtins', 'test/loader/run.test.ts'];
 const VITEST = join(dirname(require.resolve('vitest/package.json')), 'vitest.mjs');
 
 const [mode, ...filters] = process.argv.slice(2);
