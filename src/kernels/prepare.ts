@@ -56,11 +56,12 @@ function separate(program: Program, facts: Facts): Separated {
     shared.add(array);
     const { capacity } = facts.arrays[at]!;
     const { name, source } = program.arrays[array]!;
-    if (source?.from !== 'values') decline(`its iterations may share elements of ${name}`);
+    const refuse = (): never => decline(`its iterations may share elements of ${name}${program.whereWritten(name)}`);
+    if (source?.from !== 'values') refuse();
     if (capacity <= MAX_SCRATCH_LENGTH && looksLikeScratch(program, array) && staysInPlace(unshared.whole, array)) {
       privatised = privatise(privatised, array, capacity);
     } else if (!isAccumulated(program, array)) {
-      decline(`its iterations may share elements of ${name}`);
+      refuse();
     }
   });
   return shared.size === 0 ? unshared : splitWith(privatised, shared);

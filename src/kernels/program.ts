@@ -109,6 +109,10 @@ export interface Program {
   readonly sinks: readonly Sink[];
   /** The places whose values are read, or assigned scalars. An earlier pass of lowering may have looked at others. */
   readonly used: readonly number[];
+  /** Whether a test such as `x === undefined` has been decided by taking a value for a scalar. */
+  readonly testsKinds: boolean;
+  /** For a reason: " (line 12)", where the variable or array of this name is first written. */
+  whereWritten(name: string): string;
   /** What runs once in each call, before its iterations. */
   readonly setUp?: Statement[];
   /** One iteration. */

@@ -21,6 +21,8 @@ export interface Signature {
   readonly sinks: readonly Sink[];
   /** The places whose values are read, or assigned scalars. */
   readonly used: readonly number[];
+  /** Whether it has taken an element for a number, say, where it may never load that element. */
+  readonly testsKinds: boolean;
   /** The places of the lists whose length is used. */
   readonly measured: readonly number[];
   /** The places of the program's variables and single fields that the loop assigns. */
@@ -95,6 +97,7 @@ export function signatureOf(program: Program): Signature {
     arrays: dataArraysOf(program).map(describe),
     sinks,
     used: program.used,
+    testsKinds: program.testsKinds,
     measured: [...variables, ...arrays].flatMap(({ source }) =>
       source?.from === 'length' || source?.from === 'starts' ? [source.place] : [],
     ),

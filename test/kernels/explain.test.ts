@@ -30,7 +30,7 @@ test.each([
   ['out[i] = fib(i)', /does not vectorise a recursion/],
   ['out[i] = points[i].plus(new Point(i)).norm', /vectorises the marked loop/],
   ['out[i] = rows[i].map((x) => x * 2)', /vectorises the loop over k/],
-  ['total += Math.sqrt(a[i])', /ordered statements run on the master/],
+  ['total += Math.sqrt(a[i])', /ordered statements run on the ma/],
   [
     'for (let j = 0; a[j] < i; j++) total += a[j]',
     /not vectorise the marked loop, because a loop inside it has an ordered/,

@@ -206,6 +206,7 @@ test.each([
     'const count = (x) => (total++, x)',
     /depend on the algorithm/,
   ],
+  ['zeros[i] = xs[i] === undefined ? 1 : 2;', 'delete xs[4]', /has a hole/],
   ['const row = new Array(3); row[0] = i; out[i] = row;', '', /left the loop/],
   ['out[i] = grid[i].map(() => 1);', 'delete grid[4][2]', /has a hole/],
   ['out[i] = grid[i].map((x) => x);', 'grid[4].map = () => 0', /not the built-in one/],

@@ -24,8 +24,6 @@ interface Copier<Kind = never> {
   write(list: Kind, source: Numbers, start: number, low: number, high: number): void;
 }
 
-const { includes } = Array.prototype;
-
 const TYPED: Copier<Numbers> = {
   name: 'numbers',
   read: (list, target, start, low, high) =>
@@ -73,7 +71,7 @@ const BOOLEANS: Copier<unknown[]> = {
 
 /** In the order of the signature's arrays, for the iterations before `end`. */
 export function columnsOf(
-  { arrays, places }: Signature,
+  { arrays, places, testsKinds }: Signature,
   survey: Survey,
   inputs: readonly number[],
   end: number,
@@ -81,21 +79,23 @@ export function columnsOf(
   return arrays.map((array) => {
     if (array.from === 'rows') return zeros(end * rowLength(array.length, inputs), array.isZeroed);
     if (array.from === 'marks') return zeros(survey.found[array.place]!.values.length, true);
-    return columnOf(array, places[array.place]!.name, survey);
+    return columnOf(array, places[array.place]!.name, survey, testsKinds);
   });
 }
 
-function columnOf({ from, place }: DataArray, name: string, survey: Survey): Column {
+function columnOf({ from, place }: DataArray, name: string, survey: Survey, testsKinds: boolean): Column {
   const { path, shape, values } = survey.found[place]!;
   if (from === 'starts') return listColumn([startsOf(values as unknown[][])], name, TYPED);
   const copier = shape.kind === 'boolean' ? BOOLEANS : NUMBERS;
   if (path.step === 'items') {
     const lists = survey.holdersOf(place) as List[];
-    if (!Array.isArray(lists[0])) return listColumn(lists, name, typeof lists[0] === 'string' ? CODE_UNITS : TYPED);
+    const starts = startsOf(lists, (survey.found[path.parent]!.shape as { even: boolean }).even);
+    if (!Array.isArray(lists[0]))
+      return listColumn(lists, name, typeof lists[0] === 'string' ? CODE_UNITS : TYPED, starts);
     // The built-in methods skip holes, even where a callback never looks at its item.
     const skipsHoles = ({ path: other }: Found): boolean =>
       other.step === 'method' && other.parent !== undefined && survey.itemsOf(other.parent) === place;
-    return listColumn(lists, name, copier, survey.found.some(skipsHoles));
+    return listColumn(lists, name, copier, starts, testsKinds || survey.found.some(skipsHoles));
   }
   return {
     ...listColumn([values as unknown[]], name, copier),
@@ -132,19 +132,24 @@ function rowLength(expression: Expression, inputs: readonly number[]): number {
   return Number.isInteger(length) && length > 0 ? length : 0;
 }
 
-function startsOf(lists: readonly ArrayLike<unknown>[]): Int32Array<ArrayBuffer> {
+function startsOf(lists: readonly ArrayLike<unknown>[], areEven = false): Int32Array<ArrayBuffer> {
   const starts = new Int32Array(lists.length + 1);
   let total = 0;
-  for (let at = 0; at < lists.length; at++) starts[at + 1] = total += lists[at]!.length;
+  for (let at = 0; at < lists.length; at++) starts[at + 1] = total += lists[areEven ? 0 : at]!.length;
   return total < 2 ** 31 ? starts : decline('its data is too large for 32-bit positions');
 }
 
-/** With `isDense`, a hole declines even outside the part that is copied. */
-function listColumn(lists: readonly List[], name: string, copier: Copier, isDense = false): Column {
-  const starts = startsOf(lists);
+/** With `checksAll`, an element of another kind declines even outside the part that is copied. */
+function listColumn(
+  lists: readonly List[],
+  name: string,
+  copier: Copier,
+  starts = startsOf(lists),
+  checksAll = false,
+): Column {
   const length = starts[lists.length]!;
   const refuse = (): never => decline(`${name} has a hole, or is not all ${copier.name}`);
-  let isChecked = !isDense;
+  let isChecked = !checksAll;
   const copy = (flat: Numbers, from: number, to: number, copyPart: Copier['read' | 'write']): void => {
     for (let at = lastAtOrBefore(starts, from); at < lists.length && starts[at]! < to; at++) {
       const start = starts[at]!;
@@ -156,10 +161,7 @@ function listColumn(lists: readonly List[], name: string, copier: Copier, isDens
     length,
     lists,
     copyIn(target, from, to) {
-      copy(target, from, to, copier.read);
-      if (isChecked) return;
-      for (let at = 0; at < lists.length; at++)
-        if ((starts[at]! < from || starts[at + 1]! > to) && includes.call(lists[at], undefined)) refuse();
+      copy(target, isChecked ? from : 0, isChecked ? to : length, copier.read);
       isChecked = true;
     },
     copyOut: (source, from, to) => copy(source, from, to, copier.write),

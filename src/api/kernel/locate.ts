@@ -36,6 +36,10 @@ export function lineOf(file: string, { text, start, end }: Excerpt, fromLine?: n
   return undefined;
 }
 
+export function hasText(file: string, text: string): boolean {
+  return linesOf(file).join('').includes(squeezed(text));
+}
+
 const files = new Map<string, string[]>();
 
 function linesOf(file: string): string[] {

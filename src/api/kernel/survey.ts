@@ -5,10 +5,9 @@ import { displayPath } from '../../diagnostics/index.js';
 import { decline, Declined } from '../../kernels/declined.js';
 import { FIXED_ITEMS } from '../../kernels/forms.js';
 import type { Environment, Excerpt, Operand, Path, Shape } from '../../kernels/program.js';
-import { settings } from '../../settings/index.js';
 import { blankMakerOf, classesOf, privateFieldsOf } from './classes.js';
 import { samplesOf } from './hidden-classes.js';
-import { lineOf } from './locate.js';
+import { hasText, lineOf } from './locate.js';
 import { builtinName, hasBuiltInMethod, isObject, lackNearEdges, lookUp, propertyOf } from './plain.js';
 import type { Binding, KernelRequest, Scope } from './request.js';
 import { keysOf, OTHER, shapeOfAll, variantsOf, type Variants } from './shapes.js';
@@ -60,10 +59,11 @@ export class Survey implements Environment {
   }
 
   locate(excerpt: Excerpt, within: number | undefined): string | undefined {
-    // Only a report shows it.
-    if (!settings().report) return undefined;
     const [, loopFile = '', loopLine] = /^(.*):(\d+)$/s.exec(this.request.name) ?? [];
-    const file = within === undefined ? loopFile : fileOf(this.found[within]!.values[0] as object);
+    const helper = within === undefined ? undefined : this.found[within]!;
+    // Asking the engine for a function's file is slow.
+    const isInLoopFile = helper?.shape.kind !== 'function' || hasText(loopFile, helper.shape.source);
+    const file = isInLoopFile ? loopFile : fileOf(helper.values[0] as object);
     const line = file && lineOf(file, excerpt, within === undefined ? Number(loopLine) : undefined);
     if (!line) return undefined;
     return displayPath(file) === loopFile ? `line ${line}` : `${displayPath(file)}:${line}`;

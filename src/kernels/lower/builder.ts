@@ -63,6 +63,9 @@ export class Builder {
   text: string;
   calls = '';
   isOutdated = false;
+  testsKinds = false;
+  /** Where each of the program's variables and arrays is first written, by its name. */
+  readonly writeSites = new Map<string, Site>();
   private statements: Statement[] = [];
   private readonly frames: Frame[] = [];
   private readonly numbered = new Map<string, number>();
@@ -238,6 +241,10 @@ export class Builder {
     }
   }
 
+  noteWrite(place: number): void {
+    if (!this.writeSites.has(this.nameAt(place))) this.writeSites.set(this.nameAt(place), this.site);
+  }
+
   shapeAt(place: number): Shape {
     return this.findings.places[place]!.shape;
   }
@@ -293,7 +300,9 @@ export class Builder {
     return node && this.text === this.site.text ? { ...this.site, node } : this.site;
   }
 
-  private whereIs({ node, text, within }: Site): string {
+  whereIs({ node, text, within }: Site): string {
+    // Nobody will see this pass's reason.
+    if (this.isOutdated) return '';
     const place = this.findings.environment.locate({ text, start: node.start, end: node.end }, within);
     return place ? ` (${place})` : '';
   }

@@ -103,6 +103,7 @@ export function holdsScalars(kind: Shape['kind']): boolean {
 
 export function storeAt(builder: Builder, { place, position }: Reference, value: Expression): void {
   builder.used.add(place);
+  builder.noteWrite(place);
   const { kind } = builder.shapeAt(place);
   if (!position) {
     const variable = outerVariable(builder, place);

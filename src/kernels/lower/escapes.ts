@@ -6,7 +6,7 @@ import { Declined } from '../declined.js';
 import { constant, store, type Destination, type Expression, type Statement } from '../ir.js';
 import type { Sink } from '../program.js';
 import { exitsFrom, keyOf, statementsIn } from '../walk.js';
-import type { Builder, Site } from './builder.js';
+import type { Builder } from './builder.js';
 import { carriedFlag } from './carried.js';
 import { itemOf, itemsOf, lengthOf, marksOf, replacedFlag } from './data.js';
 import { ANY_INDEX, LocalVariable } from './locals.js';
@@ -15,8 +15,6 @@ import { arithmetic, isScalar, partsOfValue, type Reference, type Target, type V
 
 export class Escapes {
   readonly puts: Puts;
-  /** Where each sink's place is first written. */
-  private readonly sites = new Map<number, Site>();
   /** The labels of the blocks that hold the writes which may still move, and their keys. */
   private readonly pending = new Map<number, string>();
 
@@ -86,7 +84,12 @@ export class Escapes {
     for (const place of builder.isOutdated ? [] : this.readAfterPush) {
       const puts = statementsIn(body).filter((statement) => this.writesTo(statement, place));
       if (puts.length > 1 || !body.includes(puts[0]!))
-        throw new Declined(builder.describe(this.sites.get(place)!, 'may not run exactly once in each iteration'));
+        throw new Declined(
+          builder.describe(
+            builder.writeSites.get(builder.nameAt(place))!,
+            'may not run exactly once in each iteration',
+          ),
+        );
     }
     const measured = [...builder.variables, ...builder.arrays].flatMap(({ source }) =>
       source?.from === 'length' || source?.from === 'starts' ? [source.place] : [],
@@ -108,7 +111,10 @@ export class Escapes {
         builder.assume(replacedFlag(held));
       } else if (!builder.isOutdated) {
         throw new Declined(
-          builder.describe(this.sites.get(place)!, `changes ${builder.nameAt(held)}, which the loop also reads`),
+          builder.describe(
+            builder.writeSites.get(builder.nameAt(place))!,
+            `changes ${builder.nameAt(held)}, which the loop also reads`,
+          ),
         );
       }
     }
@@ -132,12 +138,13 @@ export class Escapes {
   }
 
   private mark({ place, position }: Reference): void {
+    this.builder.noteWrite(place);
     this.builder.emit(store(marksOf(this.builder, place), position!, constant(1)));
   }
 
   private sink(sink: Sink): number {
     const { builder } = this;
-    if (!this.sites.has(sink.place)) this.sites.set(sink.place, builder.site);
+    builder.noteWrite(sink.place);
     return this.puts.sink(sink);
   }
 

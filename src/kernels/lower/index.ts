@@ -70,6 +70,9 @@ function lowerOnce(builder: Builder, { node, labels }: ParsedLoop, counters: rea
     arrays,
     sinks,
     used: [...builder.used],
+    testsKinds: builder.testsKinds,
+    whereWritten: (name: string) =>
+      builder.writeSites.has(name) ? builder.whereIs(builder.writeSites.get(name)!) : '',
     body: [...counting, ...body],
   };
   return collectRows(countGrowth(program), lowerer.escapes.puts.rows);

@@ -42,6 +42,7 @@ export function binary(builder: Builder, operator: string, left: Value, right: V
 /** A test whose answer is known must still read its operand, as that may throw or be unassigned. */
 function known<Answer>(builder: Builder, operand: Value, answer: Answer): Answer {
   builder.held(operand);
+  builder.testsKinds ||= isScalar(operand) && operand.kind !== 'constant';
   return answer;
 }
 
@@ -97,8 +98,9 @@ function equality(builder: Builder, left: Value, right: Value, isStrict: boolean
     [left, right],
     [right, left],
   ] as const) {
-    if (one.kind === 'optional' && other.kind !== 'optional')
-      return ifPresent(builder, one, (inner) => equality(builder, inner, builder.held(other), isStrict), false);
+    if (one.kind !== 'optional' || other.kind === 'optional') continue;
+    const steady = known(builder, other, builder.held(other));
+    return ifPresent(builder, one, (inner) => equality(builder, inner, steady, isStrict), false);
   }
   const [a, b] = [left, right].map((side) => typeNameOf(builder, side));
   if (a === 'string' && b === 'string') return areEqualStrings(builder, left, right);

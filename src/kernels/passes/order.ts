@@ -1,5 +1,5 @@
-// Moves the statements that touch state carried between iterations to the master, which runs them in order.
-//   total += f(i)    →    worker: log(0, f(i))    master, for a record with tag 0: total += logged[0]
+// Moves the statements that touch state carried between iterations to the main thread, which runs them in order.
+//   total += f(i)    →    worker: log(0, f(i))    main thread, for a record with tag 0: total += logged[0]
 // The program's variables that an iteration merely uses as temporaries get their last values the same way.
 import { exposureOf } from '../analysis/exposure.js';
 import { decline } from '../declined.js';
@@ -40,7 +40,7 @@ export interface Ordered {
   readonly size: number;
 }
 
-/** The variables and arrays that only the master has. */
+/** The variables and arrays that only the main thread has. */
 interface Carried {
   readonly variables: Set<number>;
   readonly arrays: ReadonlySet<number>;
@@ -111,7 +111,7 @@ function needsCarried(expression: Expression, carried: Carried): boolean {
   return partsOf(expression).some((part) => isCarried(part, carried));
 }
 
-/** The outermost statements that must run on the master. Whatever they assign joins the carried variables. */
+/** The outermost statements that must run on the main thread. Whatever they assign joins the carried variables. */
 function findMoved(body: readonly Statement[], carried: Carried): Statement[] {
   const within = (statement: Statement): Statement[] => {
     const isOwn =
@@ -131,9 +131,9 @@ function findMoved(body: readonly Statement[], carried: Carried): Statement[] {
   }
 }
 
-/** A loop whose carried state steers the rest of it is dependent. Running it all on the master would only hide that. */
+/** A loop whose carried state steers the rest of it is dependent. Running it all in order would only hide that. */
 function requireNoFeedback(
-  { variables, arrays, places, sinks }: Program,
+  { variables, arrays, places, sinks, whereWritten }: Program,
   moved: readonly Statement[],
   carried: Carried,
 ): void {
@@ -155,7 +155,7 @@ function requireNoFeedback(
     });
   const refuse = (origins: readonly string[]): never =>
     decline(
-      `${origins[0] ?? 'a value'} carries over from one iteration to the next, and the rest of the body needs it`,
+      `${origins[0] ?? 'a value'} carries over from one iteration to the next, and the rest of the body needs it${whereWritten(origins[0] ?? '')}`,
     );
 
   const steering = statements.flatMap((statement) => ('test' in statement ? originsOf(statement.test) : []));

@@ -1,15 +1,8 @@
-// Writes the ordered statements as a JavaScript function of (log, state, arrays, sinks), which the master runs at commit.
+// Writes the ordered statements as a function of (log, state, arrays, sinks), which the main thread runs at commit.
 // `state` holds the signature's assigned variables, and `sinks` what each of its sinks stands for.
 import { rangeOf } from '../analysis/intervals.js';
-import {
-  ITERATION,
-  type Constant,
-  type Expression,
-  type Operation,
-  type Put,
-  type Statement,
-  type Template,
-} from '../ir.js';
+import { constant, ITERATION, operation } from '../ir.js';
+import type { Constant, Expression, Operation, Put, Statement, Template } from '../ir.js';
 import type { Code, Program } from '../program.js';
 import { INT32, isWholeIn } from '../range.js';
 import { dataArraysOf, outputsOf } from '../signature.js';
@@ -40,7 +33,8 @@ export function replayOf(program: Program, ordered: readonly Ordered[], code: Co
     (variable) => !outputs.includes(variable),
   );
   const cases = ordered.map(
-    ({ statement, size }, tag) => `case ${tag}: ${statementText(statement)} at += ${size + 1}; break;`,
+    ({ statement, size }, tag) =>
+      `case ${tag}: ${statementText(withIntegers(statement, code))} at += ${size + 1}; break;`,
   );
   // A log may end between two records that share a temporary, so those are kept in `state` too.
   const lists = statementsIn(ordered.map(({ statement }) => statement)).flatMap((statement) =>
@@ -57,6 +51,15 @@ export function replayOf(program: Program, ordered: readonly Ordered[], code: Co
     `for (let at = 0; at < log.length; ) switch (log[at]) { ${cases.join('\n')} }`,
     ...kept.map((name, at) => `state[${at}] = ${name};`),
   ].join('\n');
+}
+
+/** The engine would keep a whole number that comes from an array of doubles as a double, and so would the program. */
+function withIntegers(statement: Statement, code: Code): Statement {
+  if (statement.kind !== 'put' || !statement.each) return statement;
+  const each = statement.each.map((arg) =>
+    arg.kind === 'load' && holdsIntegers(code, arg.array) ? operation('|', 'f64', arg, constant(0)) : arg,
+  );
+  return { ...statement, each };
 }
 
 function holdsIntegers({ body }: Code, array: number): boolean {
@@ -77,7 +80,7 @@ function statementText(statement: Statement): string {
       const args = statement.args.map((arg) => text(arg));
       if (!statement.each) return putText(statement, args);
       const each = statement.each.map((arg) => text(arg, args));
-      return `for (let v${ITERATION} = ${args[0]}; v${ITERATION} < ${args[1]}; v${ITERATION}++) ${putText(statement, each)}`;
+      return `for (let v${ITERATION} = ${args[0]} | 0, end = ${args[1]} | 0; v${ITERATION} < end; v${ITERATION}++) ${putText(statement, each)}`;
     }
     case 'if':
       return `if (${text(statement.test)}) ${braced(statement.body)} else ${braced(statement.otherwise)}`;
