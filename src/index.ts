@@ -1,29 +1,27 @@
-// The library calls. Each copies its callback, with all that the callback can reach, before it returns.
-import { mapList, reduceList } from './api/call/lists.js';
-import { prepareCalls } from './api/call/prepare.js';
-import { badArgument, requestFor, type CallName } from './api/call/request.js';
-import { streamResults } from './api/call/stream.js';
-import type { Callback, Options, Reducer } from './api/call/types.js';
+// The library calls. Each has the results and the effects of calling back for one item after another, awaiting each.
+import { callOnList } from './api/call/list.js';
+import { badArgument, requestFor } from './api/call/request.js';
+import type { Callback, Options, Prepared, PrepareOptions, Reducer } from './api/call/types.js';
 import { waysIn } from './heap/wrappers.js';
 
-export type { Options } from './api/call/types.js';
+export type { Options, Prepared, PreparedStats, PrepareOptions } from './api/call/types.js';
 
 /** The callback's result for each item, in order. */
-export async function map<Item, Result>(
+export function map<Item, Result>(
   items: Iterable<Item>,
   callback: Callback<Item, Result>,
   options?: Options,
 ): Promise<Awaited<Result>[]> {
-  return (await mapList(requestFor('map', map, callback, options), listOf('map', items))) as Awaited<Result>[];
+  return callOnList('map', map, items, callback, options) as Promise<Awaited<Result>[]>;
 }
 
-/** Calls back for each item. What it prints, writes to files and changes in the items arrives in order. */
-export async function forEach<Item>(
+/** Calls back for each item. What it prints, writes to files and changes arrives in order. */
+export function forEach<Item>(
   items: Iterable<Item>,
   callback: Callback<Item, unknown>,
   options?: Options,
 ): Promise<void> {
-  await mapList(requestFor('forEach', forEach, callback, options), listOf('forEach', items));
+  return callOnList('forEach', forEach, items, callback, options) as Promise<void>;
 }
 
 /** The items themselves, for which the callback's result is truthy. */
@@ -37,15 +35,12 @@ export function filter<Item>(
   callback: Callback<Item, unknown>,
   options?: Options,
 ): Promise<Item[]>;
-export async function filter<Item>(
+export function filter<Item>(
   items: Iterable<Item>,
   callback: Callback<Item, unknown>,
   options?: Options,
 ): Promise<Item[]> {
-  const request = requestFor('filter', filter, callback, options);
-  const list = listOf('filter', items);
-  const verdicts = await mapList(request, list);
-  return list.filter((_, index) => verdicts[index]);
+  return callOnList('filter', filter, items, callback, options) as Promise<Item[]>;
 }
 
 /** Workers do what does not involve the total, and the rest is done in order, so a float sum keeps its bits. */
@@ -56,16 +51,12 @@ export function reduce<Item, Total>(
   initial: Total,
   options?: Options,
 ): Promise<Total>;
-export async function reduce(
+export function reduce(
   items: Iterable<unknown>,
   callback: unknown,
   ...rest: [unknown?, (Options | undefined)?]
 ): Promise<unknown> {
-  return reduceList(
-    requestFor('reduce', reduce, callback, rest[1]),
-    listOf('reduce', items),
-    rest.length === 0 ? [] : [rest[0]],
-  );
+  return callOnList('reduce', reduce, items, callback, rest[1], rest.slice(0, 1));
 }
 
 /** The results in order, from a source of any length, in bounded memory. */
@@ -77,22 +68,17 @@ export function stream<Item, Result>(
   const request = requestFor('stream', stream, callback, options);
   const isSource = Symbol.iterator in Object(items) || Symbol.asyncIterator in Object(items);
   if (!isSource) throw badArgument('stream', 'an iterable or an async iterable', items);
+  const { streamResults } = require('./api/call/stream.js') as typeof import('./api/call/stream.js');
   return streamResults(request, items) as AsyncGenerator<Awaited<Result>, void>;
 }
 
 /** Captures the function once. Each call of the one that it returns runs on a worker. */
 export function prepare<Values extends unknown[], Result>(
   callback: (...values: Values) => Result,
-  options?: Options,
-): (...values: Values) => Promise<Awaited<Result>> {
-  return prepareCalls(requestFor('prepare', prepare, callback, options)) as (
-    ...values: Values
-  ) => Promise<Awaited<Result>>;
+  options?: PrepareOptions,
+): Prepared<Values, Result> {
+  const { prepareCalls } = require('./api/call/prepare.js') as typeof import('./api/call/prepare.js');
+  return prepareCalls(requestFor('prepare', prepare, callback, options)) as Prepared<Values, Result>;
 }
 
 for (const call of [map, forEach, filter, reduce, stream, prepare]) waysIn.add(call);
-
-function listOf<Item>(call: CallName, items: Iterable<Item>): Item[] {
-  if (!(Symbol.iterator in Object(items))) throw badArgument(call, 'an array or another iterable', items);
-  return Array.isArray(items) ? Array.prototype.concat.call([], items) : [...items];
-}

@@ -8,7 +8,7 @@ export interface CallOptions {
   backend?: 'threads' | 'processes' | undefined;
   /** A NATS cluster's URL, or the path of a file that holds it. */
   cluster?: string | undefined;
-  /** Milliseconds for each chunk, from its start. */
+  /** Milliseconds for each item of a library call, or each chunk of a declared task, from its start. */
   timeout?: number | undefined;
   /** Rejects the call with the signal's reason, and stops the running chunks. */
   signal?: AbortSignal | undefined;

@@ -28,7 +28,7 @@ const MAX_WORKERS = 4096;
  */
 export function resolveOptions(options: CallOptions = {}, ownNames: readonly string[] = []): ResolvedOptions {
   checkNames(options, [...SHARED_NAMES, ...ownNames]);
-  const { backend, cluster: ownCluster, timeout, signal, onProgress } = options;
+  const { backend, cluster: ownCluster, onProgress } = options;
   const maxWorkers = wholeNumberOption('workers', options.workers, 1, MAX_WORKERS);
   if (backend !== undefined && backend !== 'threads' && backend !== 'processes') {
     refuseOption('backend', "'threads' or 'processes'", backend);
@@ -36,12 +36,6 @@ export function resolveOptions(options: CallOptions = {}, ownNames: readonly str
   if (ownCluster !== undefined && (typeof ownCluster !== 'string' || ownCluster.trim() === '')) {
     // The value is not shown: a URL object would print its credentials.
     throw badOption('options.cluster must be a string: a URL, or the path of a file that holds one.');
-  }
-  if (timeout !== undefined && !(typeof timeout === 'number' && timeout > 0)) {
-    refuseOption('timeout', 'a number of milliseconds above 0', timeout);
-  }
-  if (signal !== undefined && typeof signal?.throwIfAborted !== 'function') {
-    refuseOption('signal', 'an AbortSignal', signal);
   }
   if (onProgress !== undefined && typeof onProgress !== 'function') {
     refuseOption('onProgress', 'a function', onProgress);
@@ -56,10 +50,25 @@ export function resolveOptions(options: CallOptions = {}, ownNames: readonly str
     onCluster: cluster !== undefined,
     schedule: scheduleOf(options.schedule === undefined ? defaults.schedule : options.schedule),
     maxWorkers: workers,
-    timeoutMs: timeout === Infinity ? undefined : timeout,
-    signal,
+    ...limitsOf(options),
     onProgress,
   };
+}
+
+/** Checks the options of one call of a prepared function. */
+export function resolveLimits(options: CallOptions): Pick<ResolvedOptions, 'timeoutMs' | 'signal'> {
+  checkNames(options, ['signal', 'timeout']);
+  return limitsOf(options);
+}
+
+function limitsOf({ timeout, signal }: CallOptions): Pick<ResolvedOptions, 'timeoutMs' | 'signal'> {
+  if (timeout !== undefined && !(typeof timeout === 'number' && timeout > 0)) {
+    refuseOption('timeout', 'a number of milliseconds above 0', timeout);
+  }
+  if (signal !== undefined && typeof signal?.throwIfAborted !== 'function') {
+    refuseOption('signal', 'an AbortSignal', signal);
+  }
+  return { timeoutMs: timeout === Infinity ? undefined : timeout, signal };
 }
 
 export function wholeNumberOption(name: string, value: unknown, min: number, max = Infinity): number | undefined {

@@ -29,9 +29,7 @@ export interface CaptureOptions {
   /** Other code for workers to run as this function. */
   unitInPlaceOf?(fn: object): Unit | undefined;
   readonly perWorker?: PerWorker | undefined;
-  /** Its nodes are on the workers already. */
-  readonly earlier?: Capture | undefined;
-  readonly budget: { readonly ms: number; readonly bytes: number; readonly functions?: number | undefined };
+  readonly budget: { readonly ms: number; readonly bytes: number };
 }
 
 export interface CapturedFunction {
@@ -157,6 +155,17 @@ export class Capture extends GraphWriter {
     this.waiting.delete(name);
   }
 
+  /** Takes the methods left behind that are wanted, and those that they lead to. Returns whether there were any. */
+  takeMethods(isWanted: (name: string, methods: readonly object[]) => boolean): boolean {
+    const methodsAt = (ids: Set<number>): object[] => [...ids].map((id) => this.nodes[id] as object);
+    for (let hasTaken = false; ; hasTaken = true) {
+      const wanted = [...this.waiting].filter(([name, ids]) => isWanted(name, methodsAt(ids)));
+      if (wanted.length === 0) return hasTaken;
+      for (const [name] of wanted) this.addName(name);
+      this.drain();
+    }
+  }
+
   #release(id: number): void {
     if (this.#waitingIds.delete(id) && this.kinds[id] === Kind.Opaque) this.#released.push(id);
   }
@@ -165,8 +174,6 @@ export class Capture extends GraphWriter {
     this.origins.add(this.current, edge);
     this.visits.push(this.walk);
     this.reached.push(id);
-    const { functions = Infinity } = this.budget;
-    if (this.functions.length > functions) throw new OverBudget(`has more than ${functions} functions`, this.nodes);
     if (id % 256 === 255) this.checkBudget();
   }
 
@@ -208,15 +215,6 @@ export class Capture extends GraphWriter {
     const keys = propertyKeysOf(owner, kind);
     if (kind !== Kind.Function || !Object.hasOwn(owner, 'caller')) return keys;
     return keys.filter((key) => key !== 'caller' && key !== 'arguments');
-  }
-
-  /** The program goes on between the items that are added to a later capture. */
-  protected override keep(buffer: ArrayBufferLike): ArrayBufferLike {
-    return this.options.earlier ? new Uint8Array(buffer).slice().buffer : buffer;
-  }
-
-  protected override earlierIdOf(value: unknown): number | undefined {
-    return this.options.earlier?.find(value);
   }
 
   protected writeSpecial(value: object): Kind | undefined {

@@ -1,10 +1,13 @@
 // Adds to a capture what code reaches without a reference: patched built-ins, globals and weak collections' entries.
+import { types } from 'node:util';
+import { COMPUTED_KEY } from '../compiler/instrument/names.js';
 import type { Capture } from './capture.js';
 import { isObject, Kind } from './graph.js';
-import { hostPathOf, LANGUAGE_GLOBALS } from './hosts.js';
+import { hostPathOf, isNative, LANGUAGE_GLOBALS } from './hosts.js';
 import { releaseInspected } from './inspector.js';
 import { findPatches, hostKeysOf, type BuiltInPatch } from './patches.js';
 import { privateNodes } from './privacy.js';
+import { scriptOf, type Script } from './scripts.js';
 import type { Snapshot } from './snapshot.js';
 
 /** The built-ins' patches, where those have not changed since code with so many names was captured. */
@@ -36,6 +39,18 @@ export function completeCapture(capture: Capture, known?: KnownPatches): Lists {
   for (const id of privateNodes(capture, capture.options.private)) capture.privateIds.add(id);
   releaseInspected();
   return lists;
+}
+
+/** Each costs a question to the inspector. */
+const MOST_OWN_METHODS = 200;
+
+/** Where code may pick a method by a computed key, takes those that are not a package's, as long as they are few. */
+export function takeOwnMethods(capture: Capture): void {
+  if (!capture.names.has(COMPUTED_KEY)) return;
+  const isOwn = (fn: object): boolean => !types.isProxy(fn) && !isNative(fn) && isOwnScript(scriptOf(fn));
+  const isOwnScript = (script: Script): boolean => !script.package && !script.isOfNode;
+  const count = (): number => capture.functions.length + capture.waiting.size;
+  capture.takeMethods((_, methods) => count() + methods.length <= MOST_OWN_METHODS && methods.every(isOwn));
 }
 
 /** Code that has the global object may read the program's own globals as its properties. */

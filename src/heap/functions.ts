@@ -14,8 +14,6 @@ export interface CodeOptions extends Pick<Instrumentation, 'reads' | 'flushesOnc
   readonly watched?: ReadonlySet<number> | undefined;
   /** Whether a variable must be a cell although no captured code assigns it. */
   mayChange(variable: Variable): boolean;
-  /** Whether what a worker assigns is to be assigned on the main thread. */
-  readonly writesBack: boolean;
 }
 
 /** It serves one snapshot and its deltas, which share their codes. */
@@ -40,14 +38,14 @@ export class FunctionWriter {
 
   /** Of all the variables. */
   cells(): CellRecord[] {
-    const { capture, options } = this;
+    const { capture } = this;
     const cells: CellRecord[] = [];
     let imported: Set<unknown> | undefined;
     for (const id of capture.reached) {
       const variable = capture.nodes[id] as Variable;
       if (capture.kinds[id] !== Kind.Variable || !this.#isCell(variable)) continue;
       const isImported = variable.isExported && (imported ??= capture.variables.importedValues()).has(variable.read());
-      const frozen = variable.isAmbiguous || isImported || (options.writesBack && !variable.seemsWritable);
+      const frozen = variable.isAmbiguous || isImported || !variable.seemsWritable;
       cells.push({ id, name: variable.name, state: stateOf(variable), frozen });
     }
     return cells;

@@ -7,7 +7,7 @@ import { hasSpecialElements } from './elements.js';
 import { Kind, LARGE_BUFFER_BYTES, WITHHELD, type ChangedBytes, type Graph, type GraphDelta } from './graph.js';
 import { noteLoadedModules } from './hosts.js';
 import { propertyKeysOf } from './properties.js';
-import { Tag } from './tape.js';
+import { forEachReference, Tag } from './tape.js';
 import { Closure } from './units.js';
 import type { Variable } from './variables.js';
 import { PROTOTYPE_EDGE } from './writer.js';
@@ -54,8 +54,7 @@ export class ResidentCapture extends Capture {
   /** Roots are added next. Those arrays and buffers wait until `readAllBut` says which the workers can read. */
   startWalk(budget: CaptureOptions['budget'], mayBeUnread: ReadonlySet<unknown>): void {
     noteLoadedModules();
-    this.budget = budget;
-    this.deadline = performance.now() + budget.ms;
+    this.allow(budget);
     this.walk += 2;
     this.#previous = this.reached;
     this.reached = [];
@@ -63,6 +62,23 @@ export class ResidentCapture extends Capture {
     this.unread.clear();
     // The last round's body would seem to be other code that uses the same variables.
     if (this.nodes[this.functions[0]?.id ?? -1] instanceof Closure) this.functions.shift();
+  }
+
+  allow(budget: CaptureOptions['budget']): void {
+    this.budget = budget;
+    this.deadline = performance.now() + budget.ms;
+  }
+
+  /** Whether these nodes, and all the data that they lead to, are as recorded. It passes over `seen`, and adds to it. */
+  isSameFrom(ids: readonly number[], seen: Set<number>): boolean {
+    const waiting = [...ids];
+    for (let id = waiting.pop(); id !== undefined; id = waiting.pop()) {
+      if (this.kinds[id]! >= Kind.Symbol || seen.has(id)) continue;
+      if (!this.comparer.isSame(id)) return false;
+      seen.add(id);
+      forEachReference(this.tape.contents, this.offsets[id]!, this.#ends[id]!, (held) => waiting.push(held));
+    }
+    return true;
   }
 
   /** Returns whether there is more to drain. */
@@ -254,7 +270,7 @@ export class ResidentCapture extends Capture {
   #recordedBytes(id: number): Uint8Array {
     const place = this.#wordOf(id, PLACE);
     if (!this.#isLarge(id)) return this.smallBuffers.subarray(place, place + this.#wordOf(id, SIZE));
-    return new Uint8Array(this.#copies.get(id)?.buffer ?? (this.nodes[id] as ArrayBuffer));
+    return new Uint8Array(this.#copies.get(id)?.buffer ?? this.largeBuffers[place]!.buffer);
   }
 
   #copyChanges(id: number): void {

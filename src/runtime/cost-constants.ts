@@ -99,3 +99,41 @@ export const LIMITS = {
   /** Deltas are kept for workers that lag, up to these sizes. A worker that is further behind needs a new snapshot. */
   keptDeltas: { count: 64, bytes: 16e6 },
 } as const;
+
+/** For library calls, which keep the event loop free unless running their items takes less time than handing them on. */
+export const CALLS = {
+  /** Items are timed for this long before anything is made of it, as the first run in the interpreter. */
+  warmUpMs: 3,
+  /** Between two looks at the clock, however few items are left. */
+  leastWindow: 8,
+  /** With no more items than this, one of unknown length is not run just to time it. Nor is one known to take this long. */
+  fewItems: 4096,
+  longItemMs: 10,
+  /** The calling thread's time to copy an item and take its result. */
+  copyValueMs: 1.5e-4,
+  copyObjectMs: 1.5e-3,
+  /** The shortest call that goes to the workers: at first, and once the callback has had this much time in all. */
+  shortestMs: 40,
+  shortestWarmMs: 4,
+  frequentMs: 250,
+  /** A call must be this many times as long as its last snapshot took. */
+  captureMargin: 2,
+  /** A snapshot may take as long as a short call would, and this part of a long one, beside loading the code for it. */
+  longestBlockMs: 500,
+  captureShare: 0.4,
+  loadingMs: 300,
+  longestCaptureMs: 60_000,
+  /** Items that run on the calling thread let other work in after this long. */
+  sliceMs: 5,
+  /** With a timeout, a chunk starts items during this part of it. */
+  timeoutSlice: 0.04,
+  /** A snapshot holds on to the program's objects, so it waits only this long for the next call. */
+  keepSnapshotMs: 2000,
+  /** Each call brings new closures, whose variables are compared with all earlier ones. So a snapshot serves this many. */
+  snapshotUses: 100,
+  memoryLookMs: LIMITS.memoryLookMs,
+  /** A stream's batch should take about this long, within these limits, and each worker has so many ahead of it. */
+  batch: { ms: 10, mostItems: 256, mostBytes: 1e6, perWorker: 2 },
+  /** A stream's item that must be committed alone, and takes less than this, is quicker on the calling thread. */
+  loneItemMs: 0.1,
+} as const;

@@ -5,7 +5,7 @@ import type { Unit } from '../compiler/unit.js';
 import { isOfAnotherContext } from '../heap/hosts.js';
 import { strictnessOf, ownNameOf, unitOf } from '../heap/units.js';
 import type { Scope, Variable, Variables } from '../heap/variables.js';
-import type { Subject } from './speculation.js';
+import type { Subject } from './subject.js';
 import { refuse } from '../runtime/refusal.js';
 
 const bodies = new WeakMap<Unit, Partial<Record<string, Body>>>();
@@ -15,7 +15,7 @@ export function codeOfCallback(
   fn: object,
   method: ArrayMethod,
   variables: Variables,
-  accumulator: Variable,
+  accumulator: Variable | undefined,
   isAwaited = false,
 ): Subject['code'] {
   const unit = unitOf(fn);
@@ -37,7 +37,7 @@ export function codeOfCallback(
   const own = variables.scopeOf(fn);
   const scope: Scope = {
     facts: own.facts,
-    variable: (name) => (name === ACCUMULATOR ? accumulator : own.variable(name)),
+    variable: (name) => (name === ACCUMULATOR ? accumulator! : own.variable(name)),
   };
   return { body, scope, strict: strictnessOf(fn, scope) };
 }

@@ -14,6 +14,12 @@ export interface Claim extends Reservation {
   readonly node: object;
 }
 
+/** Two claims by name meet only in a property that the node has: `this.x = …` leaves the class alone. */
+export function overlap({ node, part }: Claim, other: Claim['part'] | undefined): boolean {
+  if (typeof part !== 'object' || typeof other !== 'object') return other !== undefined;
+  return [...part].some((name) => other.has(name) && (name as string) in node);
+}
+
 /** Undefined if the data is not plain. */
 export function plainClaims(uses: readonly StateUse[], scope: Scope): Claim[] | undefined {
   const claims: Claim[] = [];

@@ -14,12 +14,13 @@ export type NodeAt = (id: number) => unknown;
 
 export class Committer {
   readonly validator: Validator;
-  /** Whether it has printed, or written a file. */
-  hasEffects = false;
   hasCommitted = false;
   readonly #replay: LogTarget['replay'];
 
-  constructor(private readonly speculation: Speculation) {
+  constructor(
+    speculation: Speculation,
+    readonly nodeAt: NodeAt = (id) => speculation.capture.nodes[id],
+  ) {
     const { subject, plan, use, terms } = speculation;
     this.validator = new Validator(speculation.reservations);
     const isAlone = use.isPlain && !speculation.setup.mode.interleaved;
@@ -27,28 +28,14 @@ export class Committer {
       this.#replay = plan!.replay(subject.code.scope, subject.code.strict !== false, isAlone, terms.origin);
   }
 
-  readonly nodeAt: NodeAt = (id) => this.speculation.capture.nodes[id];
-
-  readonly #effects: Pick<LogTarget, 'print' | 'writeFile'> = {
-    print: (outlet, data) => {
-      this.hasEffects = true;
-      print(outlet, data);
-    },
-    writeFile: (write) => {
-      this.hasEffects = true;
-      writeFile(write);
-    },
-  };
-
-  conflictOf(outcome: Outcome, nodeAt = this.nodeAt): Conflict | undefined {
-    return this.validator.check(outcome, nodeAt);
+  conflictOf(outcome: Outcome): Conflict | undefined {
+    return this.validator.check(outcome, this.nodeAt);
   }
 
   /** Makes the outcome's new objects, and changes nothing. */
-  read(outcome: Outcome, nodeAt = this.nodeAt): OutcomeReader | Extract<Stop, { kind: 'refused' }> {
-    const id = this.speculation.terms.onlyRoot
-      ? undefined
-      : outcome.assigned?.find((each) => !(nodeAt(each) as Variable).write);
+  read(outcome: Outcome): OutcomeReader | Extract<Stop, { kind: 'refused' }> {
+    const { nodeAt } = this;
+    const id = outcome.assigned?.find((each) => !(nodeAt(each) as Variable).write);
     if (id !== undefined)
       return {
         kind: 'refused',
@@ -70,15 +57,15 @@ export class Committer {
   }
 
   /** It throws what an ordered statement throws, with all before that statement done. */
-  apply(outcome: Outcome, reader: OutcomeReader, own: Partial<LogTarget>, ownerAt?: NodeAt): void {
+  apply(outcome: Outcome, reader: OutcomeReader, result: NonNullable<LogTarget['result']>): void {
     const nodeAt: NodeAt = (id) => reader.nodeAt(id);
     this.hasCommitted = true;
-    this.validator.add(outcome, ownerAt ?? nodeAt);
-    applyLog(outcome, { ...WRITES, nodeAt, replay: this.#replay, ...this.#effects, ...own });
+    this.validator.add(outcome, nodeAt);
+    applyLog(outcome, { ...WRITES, nodeAt, replay: this.#replay, print, writeFile, result });
   }
 }
 
-export const WRITES: Pick<LogTarget, 'setVariable' | 'setPrivate'> = {
+const WRITES: Pick<LogTarget, 'setVariable' | 'setPrivate'> = {
   setVariable: (variable, value) => (variable as Variable).write?.(value),
   setPrivate: (owner, name, value) => void (privateFieldOf(owner, name).v = value),
 };

@@ -67,9 +67,7 @@ export function explainStop(
 }
 
 export function pathOf({ capture }: Speculation, id: number): string {
-  return id < capture.nodes.length
-    ? capture.origins.pathOf(id).replace(ACCUMULATOR, 'accumulator')
-    : 'an object made or passed in earlier';
+  return id < capture.nodes.length ? capture.origins.pathOf(id).replace(ACCUMULATOR, 'accumulator') : 'item';
 }
 
 function nameOf(speculation: Speculation, { access }: Conflict): string {

@@ -33,9 +33,8 @@ export class Knowledge {
   maySpin = false;
   /** The conflict that the promoted statements were to avoid. */
   avoidedConflict: Diagnostic<Code> | undefined;
-  /** For a library call. */
+  /** Whether the items that come with the chunks of a stream or a prepared function are written. */
   watchesItems = false;
-  hasHistory = false;
   /** Groups whose objects are watched wherever they are held. */
   readonly #groups = new Set<string>();
   /** By the group of the holder; true for all that it holds. */

@@ -163,6 +163,8 @@ function checkAmbient(reach: Reach, body: Capture, { awaits, isSeeded }: Circums
   if (isSeeded && names.has('random')) decline('draws from Math.random, whose seeded stream belongs to the iteration');
   const startsWork =
     hosts.some((path) => /^global:(set|queue)|promises/.test(path)) ||
-    reach.functions.some(({ closure }) => 'async' in closure.unit.node && closure.unit.node.async);
+    reach.functions.some(({ closure }) => 'async' in closure.unit.node && closure.unit.node.async) ||
+    reach.functions.some(({ closure }) => closure.uses.variables.has('Promise')) ||
+    reach.find(Promise) !== undefined;
   if (awaits && startsWork) decline('starts asynchronous work, which could see the iterations one by one');
 }

@@ -1,12 +1,24 @@
 // An output is an array or object that the body only stores into, as in `results[i] = work(i)`, and that nothing else
 // leads to. It cannot be read, so the packages that the body calls need no guards on their reads for its sake.
+import { types } from 'node:util';
 import type { StateUse } from '../compiler/accesses.js';
 import type { Body } from '../compiler/body.js';
 import { variableOf } from '../compiler/paths.js';
 import type { Capture } from '../heap/capture.js';
 import { isObject, Kind, viewFacts } from '../heap/graph.js';
 import { hostPathOf } from '../heap/hosts.js';
+import type { Closure } from '../heap/units.js';
+import { peekRoot } from './peek.js';
 import { outlineOf } from './plan.js';
+
+/** The arrays and buffers that its variables hold, each of which may turn out to be an output. */
+export function containersOf({ uses, scope }: Closure): Set<unknown> {
+  const values = [...uses.variables.keys()].map((name) => peekRoot(scope, name));
+  const containers = values.filter(
+    (value) => !types.isProxy(value) && (Array.isArray(value) || ArrayBuffer.isView(value)),
+  );
+  return new Set(containers.map((value) => (ArrayBuffer.isView(value) ? viewFacts(value).buffer : value)));
+}
 
 /** For a typed array, the node is that of its buffer. */
 export function outputNodes(capture: Capture, body: Body): number[] {

@@ -2,6 +2,7 @@
 // then count like those of an earlier chunk.
 import { types } from 'node:util';
 import { COMPUTED_KEY } from '../compiler/instrument/names.js';
+import type { Capture } from '../heap/capture.js';
 import { isSameList, type Difference } from '../heap/compare.js';
 import { probeWeakCollections } from '../heap/complete.js';
 import { Kind } from '../heap/graph.js';
@@ -37,6 +38,42 @@ export function addOwnChanges(speculation: Speculation, validator: Validator): I
   return speculation.hasSameOrdering ? undefined : untracked('what the ordered statements use');
 }
 
+/** For a library call, during which the program runs on: adds how these nodes differ from the snapshot. */
+export function addChangesOf(speculation: Speculation, validator: Validator, ids: ReadonlySet<number>): void {
+  const { capture } = speculation;
+  const isWeak = (id: number): boolean => capture.kinds[id] === Kind.WeakMap || capture.kinds[id] === Kind.WeakSet;
+  const ofWeak = [...ids].some(isWeak) ? weakDifferences(speculation).filter(({ id }) => ids.has(id)) : [];
+  for (const difference of [...capture.comparer.differencesOf([...ids], () => true), ...ofWeak])
+    addDifference(validator, capture, difference, granuleOf(speculation, difference.id));
+}
+
+/** `granule` is the unit in which the workers count their reads of a buffer. Returns the first conflict. */
+export function addDifference(
+  validator: Validator,
+  { nodes, kinds }: Capture,
+  { id, keys, ranges, hasOtherKeys, isStructural }: Difference,
+  granule: number,
+): Conflict | undefined {
+  let first: Conflict | undefined;
+  const add = (place: AccessKind, details?: Partial<Access>): void => {
+    const access = { place, id, site: NO_SITE, key: undefined, start: 0, end: 0, ...details };
+    const conflict = validator.addOwnChange(nodes[id], access);
+    first ??= conflict;
+  };
+  if (isStructural || kinds[id] === Kind.Variable) add(AccessKind.Whole);
+  if (hasOtherKeys) add(AccessKind.Keys);
+  for (const key of keys) add(AccessKind.Key, { key });
+  for (let at = 0; at < ranges.length; at += 2)
+    add(AccessKind.Range, { start: Math.floor(ranges[at]! / granule), end: Math.ceil(ranges[at + 1]! / granule) });
+  return first;
+}
+
+function granuleOf({ capture, granules, setup }: Speculation, id: number): number {
+  const narrowest = granules.get(id);
+  if (narrowest === undefined || setup.mode.byBytes) return 1;
+  return (capture.nodes[id] as ArrayBuffer).byteLength % narrowest === 0 ? narrowest : 1;
+}
+
 class OwnChanges {
   readonly #needs: TrackingNeeds = { watch: [], guard: [], fetch: [] };
   readonly #variables: string[] = [];
@@ -56,12 +93,13 @@ class OwnChanges {
     return hasNeeds ? { kind: 'needs', needs: this.#needs, variables: this.#variables } : this.#fault;
   }
 
-  add({ id, keys: allKeys, ranges, hasOtherKeys, isStructural }: Difference): void {
+  add(difference: Difference): void {
+    const { id, keys: allKeys, ranges, hasOtherKeys, isStructural } = difference;
     const { capture, cells, setup } = this.speculation;
     const [kind, node] = [capture.kinds[id]!, capture.nodes[id] as object];
     const keys = allKeys.filter((key) => !this.#privateNames.includes(key));
     if (kind === Kind.Variable && !isStructural) {
-      if (cells.has(id)) this.#note(id, AccessKind.Whole);
+      if (cells.has(id)) this.#note(difference);
       else this.#variables.push((node as Variable).name);
       return;
     }
@@ -88,25 +126,12 @@ class OwnChanges {
     const hasPropertyChange = hasEntries && keys.some((key) => hasProperty(node, key));
     if (hasPropertyChange && capture.names.has(COMPUTED_KEY) && !setup.guarded.has(COMPUTED_KEY))
       this.#needs.guard.push(COMPUTED_KEY);
-    if (hasOtherKeys) this.#note(id, AccessKind.Keys);
-    for (const key of keys) this.#note(id, AccessKind.Key, { key });
-    const granule = kind === Kind.Buffer ? this.#granuleOf(id) : 1;
-    for (let at = 0; at < ranges.length; at += 2)
-      this.#note(id, AccessKind.Range, {
-        start: Math.floor(ranges[at]! / granule),
-        end: Math.ceil(ranges[at + 1]! / granule),
-      });
+    this.#note({ ...difference, keys });
   }
 
-  #granuleOf(id: number): number {
-    const { capture, granules, setup } = this.speculation;
-    const narrowest = granules.get(id) ?? 1;
-    return setup.mode.byBytes || (capture.nodes[id] as ArrayBuffer).byteLength % narrowest !== 0 ? 1 : narrowest;
-  }
-
-  #note(id: number, place: AccessKind, details?: Partial<Access>): void {
-    const access = { place, id, site: NO_SITE, key: undefined, start: 0, end: 0, ...details };
-    const conflict = this.validator.addOwnChange(this.speculation.capture.nodes[id], access);
+  #note(difference: Difference): void {
+    const { speculation, validator } = this;
+    const conflict = addDifference(validator, speculation.capture, difference, granuleOf(speculation, difference.id));
     if (conflict) this.#fault ??= { kind: 'conflict', conflict };
   }
 }

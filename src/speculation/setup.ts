@@ -55,7 +55,7 @@ export class Setup {
     }
     if (changesAnyName) for (const name of capture.names) guarded.add(name);
     for (const id of watched) if (!outputs.has(id)) this.readKinds.add(capture.kinds[id]!);
-    this.watchesUnknown = !!escapedWrites || knowledge.watchesItems || knowledge.hasHistory;
+    this.watchesUnknown = !!escapedWrites || knowledge.watchesItems;
     const reads = (...kinds: Kind[]): boolean => this.watchesUnknown || kinds.some((kind) => this.readKinds.has(kind));
     if (reads(Kind.Array, Kind.Numbers)) guarded.add('length');
     if (reads(Kind.Map, Kind.Set)) guarded.add('size');

@@ -1,33 +1,30 @@
 // A snapshot of the program, made ready for the workers, with what their chunks must keep away from. It lasts over
 // rounds and entries: each later round walks the heap again, and sends only what has changed.
-import { isDeepStrictEqual, types } from 'node:util';
+import { isDeepStrictEqual } from 'node:util';
 import { isWithin } from '../compiler/paths.js';
 import type { Unit } from '../compiler/unit.js';
-import { completeCapture, type KnownPatches, type Lists } from '../heap/complete.js';
+import { completeCapture, takeOwnMethods, type KnownPatches, type Lists } from '../heap/complete.js';
 import { FunctionWriter } from '../heap/functions.js';
 import { Kind, viewFacts } from '../heap/graph.js';
 import { fingerprintsOf, watchBuiltIns, type BuiltInPatch, type BuiltInWatch } from '../heap/patches.js';
 import { Outdated, ResidentCapture } from '../heap/resident.js';
 import type { CellRecord } from '../heap/snapshot.js';
-import type { Closure } from '../heap/units.js';
 import type { Scope, Variable } from '../heap/variables.js';
 import { refuse } from '../runtime/refusal.js';
 import type { Reservation } from '../tracking/commit/validator.js';
 import { FILES, type Delta, type Payload, type Work } from '../tracking/messages.js';
 import { ambientOf } from './ambient.js';
 import { BufferCopies } from './buffers.js';
-import type { Claim } from './claims.js';
+import { overlap } from './claims.js';
 import type { Knowledge } from './knowledge.js';
 import { orderedUseOf, stillHolds, type Circumstances, type OrderedUse } from './ordered-use.js';
-import { outputNodes } from './outputs.js';
+import { containersOf, outputNodes } from './outputs.js';
 import { peekRoot } from './peek.js';
 import type { OrderingPlan } from './plan.js';
 import { wholePlan } from './promotion.js';
 import { Setup } from './setup.js';
 import { budgetOf, withinBudget, type SnapshotTerms, type Subject } from './subject.js';
 import { watchedNodes } from './watching.js';
-
-export { budgetOf, withinBudget, type Subject } from './subject.js';
 
 export class Speculation {
   readonly capture: ResidentCapture;
@@ -65,7 +62,7 @@ export class Speculation {
     this.#buffers = new BufferCopies(this.capture, terms.sharesMemory);
     this.plan = this.#planNow();
     this.#walk();
-    this.finish();
+    this.#finish();
   }
 
   get codes(): FunctionWriter['codes'] {
@@ -88,7 +85,7 @@ export class Speculation {
     this.terms = terms;
     subject.variables.reread();
     const takesAllMethods = knowledge.methods === true && capture.options.methods !== true;
-    if (takesAllMethods || this.#planNow() !== this.plan) throw new Outdated();
+    if (takesAllMethods || !this.hasSamePlan) throw new Outdated();
     if (knowledge.methods !== true) for (const name of knowledge.methods) capture.addName(name);
     this.#walk(known);
     if (this.#buffers.areExposed) throw new Outdated();
@@ -96,20 +93,51 @@ export class Speculation {
     this.#noteChangedConstants();
     const isSame = !wantsPayload && !!known && this.#hasSameBasis();
     const delta = isSame ? this.#delta() : undefined;
-    if (!delta) this.finish();
+    if (!delta) this.#finish();
     return delta;
   }
 
-  /** Writes the payload, with the knowledge as it now is. It does not walk the program's objects again. */
-  finish(): void {
+  /** Whether the knowledge has grown since the payload was written. */
+  get hasLearnt(): boolean {
+    return this.knowledge.revision > this.#sent.revision;
+  }
+
+  /** Whether what has been learnt leaves the same statements ordered. Throws a Refusal. */
+  get hasSamePlan(): boolean {
+    return this.#planNow() === this.plan;
+  }
+
+  /**
+   * Writes the payload again with what has been learnt, but of the program as it was at the last walk. Returns false
+   * where only `update` will do. Throws a Refusal.
+   */
+  applyKnowledge(): boolean {
+    const { capture, knowledge, payload } = this;
+    const hasSameVariables = [...capture.valueless.keys()].every((id) => capture.comparer.isSame(id));
+    if (!this.hasSameBuiltIns || !hasSameVariables) return false;
+    const { methods } = knowledge;
+    capture.allow(this.#budget);
+    withinBudget(() => {
+      if (capture.takeMethods((name) => methods === true || methods.has(name))) this.#complete();
+    });
+    if (this.#buffers.areExposed) return false;
+    this.#analyseOrdering();
+    this.#finish({ isLive: false });
+    const { ambient } = this.payload;
+    const { cwd, env = ambient.env } = payload.ambient;
+    this.payload = { ...this.payload, ambient: { ...ambient, cwd, env } };
+    return true;
+  }
+
+  /** Writes the payload from the records. Unless it `isLive`, the variables may hold other values than those. */
+  #finish({ isLive } = { isLive: true }): void {
     const { capture, knowledge, terms } = this;
     const setup = (this.setup = this.#setupNow());
     this.#functions = new FunctionWriter(capture, {
-      watched: setup.watchesUnknown || terms.onlyRoot ? undefined : setup.watched,
+      watched: setup.watchesUnknown || !isLive ? undefined : setup.watched,
       flushesOnce: !setup.mode.interleaved && !setup.mode.escapedWrites,
       reads: setup.guardsReads ? setup.guarded : undefined,
       mayChange: (variable) => setup.cells.has(variable) || knowledge.changing.has(variable.name),
-      writesBack: !terms.onlyRoot,
     });
     const code = this.#functions.functionsFrom(0);
     const cells = this.#functions.cells();
@@ -124,7 +152,7 @@ export class Speculation {
       snapshot: { graph, ...code, cells, fingerprints: fingerprintsOf(capture), privateIds, ...this.lists },
       work: this.#work,
       tracking: setup.tracking(capture, this.privateNames),
-      ambient: terms.onlyRoot && this.payload ? this.payload.ambient : ambientOf(capture),
+      ambient: ambientOf(capture),
       awaits,
       unchecked,
       random,
@@ -154,7 +182,7 @@ export class Speculation {
   }
 
   get #budget(): ReturnType<typeof budgetOf> {
-    return { ...budgetOf(this.terms.budgetMs, this.terms.budgetBytes), functions: this.terms.mostFunctions };
+    return budgetOf(this.terms.budgetMs, this.terms.budgetBytes);
   }
 
   get #patches(): readonly BuiltInPatch[] {
@@ -166,7 +194,6 @@ export class Speculation {
     const { code, claims } = this.subject;
     if (!('body' in code)) return undefined;
     const mayOrder = (root: string): boolean => {
-      if (terms.onlyRoot) return isWithin(root, terms.onlyRoot);
       // The body may still update the entries that the loop visits, as tracked writes.
       const isSource = !!claims?.some(({ node }) => node === peekRoot(code.scope, root));
       return !isSource && !terms.private.some((path) => isWithin(root, path));
@@ -181,26 +208,32 @@ export class Speculation {
     if (closure?.uses.refusal) refuse('unsupported-loop', `The body ${closure.uses.refusal}.`);
     const problem = this.terms.perWorker?.refresh('fn' in code ? code.fn : undefined);
     if (problem) refuse('per-worker-failed', problem);
-    capture.startWalk(this.#budget, closure && !this.terms.onlyRoot ? containersOf(closure) : new Set());
+    capture.startWalk(this.#budget, closure && !this.terms.hasLateItems ? containersOf(closure) : new Set());
     withinBudget(() => {
       const body = capture.root(closure ?? (code as { fn: object }).fn, 'the callback');
       capture.drain();
       capture.putFirst(body);
       this.#work = subject.work(capture, body);
       capture.drain();
-      // Whether the body only stores into an array is known only when nothing else is left that could lead to it.
-      while (capture.readAllBut(this.#outputs())) capture.drain();
-      do this.lists = completeCapture(capture, known);
-      while (capture.readAllBut(this.#outputs(this.#patches.length > 0)));
+      if (this.terms.takesOwnMethods) takeOwnMethods(capture);
+      this.#complete(known);
       capture.endWalk();
     });
     this.#analyseOrdering();
   }
 
+  #complete(known?: KnownPatches): void {
+    const { capture } = this;
+    // Whether the body only stores into an array is known only when nothing else is left that could lead to it.
+    while (capture.readAllBut(this.#outputs())) capture.drain();
+    do this.lists = completeCapture(capture, known);
+    while (capture.readAllBut(this.#outputs(this.#patches.length > 0)));
+  }
+
   /** A patched built-in, such as a setter of all arrays, could be handed any of them. */
   #outputs(hasPatches = false): Set<number> {
     const { capture, plan, terms } = this;
-    return new Set(plan && !hasPatches && !terms.onlyRoot ? outputNodes(capture, plan.body) : []);
+    return new Set(plan && !hasPatches && !terms.hasLateItems ? outputNodes(capture, plan.body) : []);
   }
 
   #circumstances(scope: Scope): Circumstances {
@@ -255,8 +288,8 @@ export class Speculation {
   }
 
   #hasSameBasis(): boolean {
-    const { capture, knowledge } = this;
-    const hasNews = capture.names.size > this.#sent.names || knowledge.revision > this.#sent.revision;
+    const { capture } = this;
+    const hasNews = capture.names.size > this.#sent.names || this.hasLearnt;
     return !hasNews && !capture.hasNewShells && this.hasSameAmbient;
   }
 
@@ -300,19 +333,4 @@ export class Speculation {
     }
     return true;
   }
-}
-
-/** The arrays and buffers that its variables hold. */
-function containersOf({ uses, scope }: Closure): Set<unknown> {
-  const values = [...uses.variables.keys()].map((name) => peekRoot(scope, name));
-  const containers = values.filter(
-    (value) => !types.isProxy(value) && (Array.isArray(value) || ArrayBuffer.isView(value)),
-  );
-  return new Set(containers.map((value) => (ArrayBuffer.isView(value) ? viewFacts(value).buffer : value)));
-}
-
-/** Two claims by name meet only in a property that the node has: `this.x = …` leaves the class alone. */
-function overlap({ node, part }: Claim, other: Claim['part'] | undefined): boolean {
-  if (typeof part !== 'object' || typeof other !== 'object') return other !== undefined;
-  return [...part].some((name) => other.has(name) && (name as string) in node);
 }

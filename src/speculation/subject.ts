@@ -30,10 +30,11 @@ export interface SnapshotTerms {
   readonly sharesMemory: boolean;
   readonly budgetMs: number;
   readonly budgetBytes?: number | undefined;
-  readonly mostFunctions?: number | undefined;
   readonly random?: Payload['random'];
-  /** For a library call, the only root that may be ordered. Its writes to captures stay on the workers. */
-  readonly onlyRoot?: string;
+  /** For a library call. The program runs on, so a method that is fetched later may no longer be as it was. */
+  readonly takesOwnMethods?: boolean;
+  /** For a stream or a prepared function. Its items may lead to any object, in ways that no code shows. */
+  readonly hasLateItems?: boolean;
 }
 
 export function budgetOf(ms: number, bytes = spareBytes()): CaptureOptions['budget'] {

@@ -11,7 +11,7 @@ import { weigh } from '../runtime/pool/weigh.js';
 import { ProgramError, type Round, type RoundRequest, type Setback } from '../runtime/workload.js';
 import { OutcomeReader } from '../tracking/commit/outcome-reader.js';
 import type { TransactionInput, ChunkValue, Delta } from '../tracking/messages.js';
-import { Committer } from './committer.js';
+import { Committer, type NodeAt } from './committer.js';
 import type { Knowledge } from './knowledge.js';
 import { addOwnChanges } from './own-changes.js';
 import { setbackOfConflict, setbackOfInvalidation, setbackOfStop } from './setbacks.js';
@@ -82,18 +82,33 @@ class Sent {
   }
 }
 
+/** What a round starts from. */
+export interface RoundStart {
+  readonly batch: Batch;
+  readonly speculation: Speculation;
+  readonly sent: Sent;
+  readonly terms: TransactionTerms;
+  readonly isFresh: boolean;
+}
+
 export class Transactions {
   #speculation: Speculation | undefined;
   #sent: Sent | undefined;
 
   constructor(readonly knowledge: Knowledge) {}
 
-  /** `batchOf` may be called twice. Undefined if its batch is empty, its code is still being analysed, or the main thread must run the first iteration. Throws a Refusal. */
-  round(
+  /** The next round of a marked loop, where `catchUp` allows one. */
+  round(...given: Parameters<Transactions['catchUp']>): Round<ChunkValue> | undefined {
+    const start = this.catchUp(...given);
+    return start && new TransactionRound(start);
+  }
+
+  /** Brings the workers up to date with the program. `batchOf` may be called twice. Undefined if its batch is empty, its code is still being analysed, or the main thread must run the first iteration. Throws a Refusal. */
+  catchUp(
     batchOf: (variables: Variables) => Batch,
     request: RoundRequest,
     given: TransactionTerms,
-  ): Round<ChunkValue> | undefined {
+  ): RoundStart | undefined {
     const { pool, budgetMs, budgetBytes } = request;
     if (!request.mayWait && !isCodeReady()) return undefined;
     const terms = { ...given, sharesMemory: pool.sharesMemory, budgetMs, budgetBytes };
@@ -108,15 +123,31 @@ export class Transactions {
       const bringUpToDate = (): boolean => this.#bringUpToDate(batch, terms, pool);
       const isFresh = request.mayWait ? bringUpToDate() : withoutWaiting(bringUpToDate);
       const wasRecording = terms.perWorker?.stopRecording() ?? false;
-      if (isFresh && terms.perWorker) return void (this.#sent!.knownItem = terms.perWorker.startRecording());
-      return new TransactionRound(batch, this.#speculation!, this.#sent!, terms, isFresh || wasRecording);
+      if (isFresh && terms.perWorker && !terms.hasLateItems)
+        return void (this.#sent!.knownItem = terms.perWorker.startRecording());
+      return { batch, speculation: this.#speculation!, sent: this.#sent!, terms, isFresh: isFresh || wasRecording };
     } catch (error) {
       const wasUpdating = this.#speculation !== undefined;
       this.release();
       if (error instanceof CodeNotReady) return undefined;
-      if (error instanceof Outdated && wasUpdating) return this.round(batchOf, request, given);
+      if (error instanceof Outdated && wasUpdating) return this.catchUp(batchOf, request, given);
       throw error;
     }
+  }
+
+  /**
+   * For a library call, whose callback must not see what the program has done since: sends the workers what has been
+   * learnt, and nothing else. Undefined where only `catchUp` will do. Throws a Refusal.
+   */
+  withKnowledge(last: RoundStart): RoundStart | undefined {
+    const { speculation, sent, terms } = last;
+    if (!speculation.hasSamePlan) return undefined;
+    if (!speculation.hasLearnt) return last;
+    // The item that each worker repeats belongs to the state before it.
+    if ((terms.perWorker && !terms.hasLateItems) || !speculation.applyKnowledge()) return undefined;
+    sent.broadcast.release();
+    this.#sent = new Sent(sent.pool, speculation, undefined);
+    return { ...last, sent: this.#sent, isFresh: true };
   }
 
   /** Lets go of the snapshot, here and on the workers. */
@@ -144,21 +175,25 @@ export class Transactions {
   }
 }
 
-class TransactionRound implements Round<ChunkValue> {
+export class TransactionRound implements Round<ChunkValue> {
   readonly count: number;
-  readonly job: Round['job'];
-  readonly #committer: Committer;
+  readonly isFresh: boolean;
+  job: Round['job'];
+  protected readonly speculation: Speculation;
+  protected readonly committer: Committer;
+  private readonly batch: Batch;
+  private readonly sent: Sent;
+  private readonly terms: TransactionTerms;
 
-  constructor(
-    private readonly batch: Batch,
-    private readonly speculation: Speculation,
-    private readonly sent: Sent,
-    private readonly terms: TransactionTerms,
-    readonly isFresh: boolean,
-  ) {
+  constructor({ batch, speculation, sent, terms, isFresh }: RoundStart, nodeAt?: NodeAt) {
+    this.batch = batch;
+    this.speculation = speculation;
+    this.sent = sent;
+    this.terms = terms;
+    this.isFresh = isFresh;
     this.count = batch.count;
     this.job = { broadcast: sent.broadcast, retries: 1, race: !terms.unchecked, sameEngine: true };
-    this.#committer = new Committer(speculation);
+    this.committer = new Committer(speculation, nodeAt);
   }
 
   inputFor(range: Range, worker: number, limitMs?: number): { input: TransactionInput } {
@@ -191,31 +226,32 @@ class TransactionRound implements Round<ChunkValue> {
     if (batch.isAt?.(position) === false) return LOST_PLACE;
     const obstacle = terms.obstacle?.();
     if (obstacle) return obstacle;
-    const invalidation = addOwnChanges(speculation, this.#committer.validator);
+    const invalidation = addOwnChanges(speculation, this.committer.validator);
     return invalidation && setbackOfInvalidation(speculation, invalidation, terms.before + position);
   }
 
   validate({ range, value: { outcome } }: JobResult<ChunkValue>): Setback | undefined {
-    const conflict = this.#committer.conflictOf(outcome!);
+    const conflict = this.committer.conflictOf(outcome!);
     return conflict && setbackOfConflict(this.speculation, conflict, this.terms.before + range.start);
   }
 
-  commit({ range, value: { outcome } }: JobResult<ChunkValue>): Setback | undefined {
+  commit({ range, value: { outcome, numbers } }: JobResult<ChunkValue>): Setback | undefined {
     const { batch } = this;
-    const reader = this.#committer.read(outcome!);
+    const reader = this.committer.read(outcome!);
     if (!(reader instanceof OutcomeReader)) return setbackOfStop(this.speculation, reader);
     batch.confirm?.(range.end - range.start);
     try {
-      this.#committer.apply(outcome!, reader, { result: (iteration, value) => batch.result?.(iteration, value) });
+      this.committer.apply(outcome!, reader, (iteration, value) => batch.result?.(iteration, value));
     } catch (thrown) {
       throw new ProgramError(thrown);
     }
+    numbers?.forEach((value, at) => batch.result!(range.start + at, value));
     batch.skip(range);
     return undefined;
   }
 
   suspect(): boolean {
-    return (this.speculation.knowledge.maySpin = this.#committer.hasCommitted);
+    return (this.speculation.knowledge.maySpin = this.committer.hasCommitted);
   }
 
   close(isComplete: boolean): void {
@@ -225,7 +261,7 @@ class TransactionRound implements Round<ChunkValue> {
   #setbackOfSuspect(reads: Tape, range: Range): Setback {
     const { speculation, terms } = this;
     const changes = { words: new Float64Array(0), tags: new Uint8Array(0), texts: [] };
-    const conflict = this.#committer.validator.check({ reads, changes }, this.#committer.nodeAt);
+    const conflict = this.committer.validator.check({ reads, changes }, this.committer.nodeAt);
     speculation.knowledge.maySpin = !!conflict;
     return conflict ? setbackOfConflict(speculation, conflict, terms.before + range.end) : ONLY_SLOW;
   }

@@ -160,12 +160,6 @@ export function setGuard(target: object, guard: Guard, tracksReads: boolean): vo
   if (!(WHOLE in target)) defineProperty(target, WHOLE, WHOLE_GETTER);
 }
 
-/** From here on, any write to it stops the chunk. */
-export function stopTracking(target: object): void {
-  reflectSet(target, WRITE, new Guard(target, -1));
-  if ((target as Guarded)[READ]) reflectSet(target, READ, undefined);
-}
-
 export const WHOLE_GETTER: PropertyDescriptor = {
   get(this: Guarded): unknown {
     this[READ]?.readAll(NO_SITE);

@@ -20,16 +20,16 @@ export type Work =
       readonly values: number;
       readonly offset: number;
     }
-  /** A library call. Without `items`, they come with each chunk. With `spreads`, each is a list of arguments. */
+  /** A library call. Iteration n takes item `offset + n` of `items`. A stream or a prepared function has none. */
   | {
       readonly kind: 'call';
       readonly body: number;
       readonly method: CallMethod;
-      readonly spreads: boolean;
       readonly items: number | undefined;
+      readonly offset: number;
     };
 
-export type CallMethod = 'map' | 'filter' | 'forEach' | 'reduce';
+export type CallMethod = 'map' | 'filter' | 'forEach' | 'reduce' | 'stream' | 'prepare';
 
 /** Iteration n takes item `offset + n`. With `keysOf`, an item is a key that this object, Map or Set must still have. */
 export interface ItemsRecord {
@@ -95,10 +95,6 @@ export interface Payload {
   readonly unchecked: boolean;
   /** With `--seed`: the seed of this entry's streams, and the number of its iterations that came before this job's. */
   readonly random?: { readonly seed: number; readonly offset: number } | undefined;
-  /** For a library call, whose writes never reach the master: the outcomes that a worker starts from. */
-  readonly history?: readonly PastOutcome[] | undefined;
-  /** For a library call that runs in order on one worker: nothing is tracked, and each chunk starts where the last ended. */
-  readonly keepsWrites?: boolean;
   /** For a loop on a cluster: the arrays and buffers whose contents come in slices, with the chunks that use them. */
   readonly emptied?: readonly { readonly id: number; readonly length: number }[] | undefined;
 }
@@ -120,14 +116,14 @@ export interface TransactionInput {
   /** Given once a chunk has been overdue. This one then stops after so long, and says what it has read. */
   readonly suspectAfterMs?: number | undefined;
   readonly knownItem?: KnownItem | undefined;
-}
-
-export interface PastOutcome {
-  readonly outcome: Outcome;
-  /** The nodes from here up to its own were its chunk's items. */
-  readonly sharedNodes: number;
-  /** How many values follow each ordered statement in its log. */
-  readonly holes: readonly number[];
+  // The rest are for a library call.
+  /** How many of its items come between the payload's first and the round's. */
+  readonly skipped?: number | undefined;
+  readonly items?: ChunkItems | undefined;
+  /** The chunk starts no item after this long, and its rest is handed on. */
+  readonly sliceMs?: number | undefined;
+  /** Whether errors may come back, with the worker's stack. Otherwise the main thread runs an item that throws. */
+  readonly keepsErrors?: boolean | undefined;
 }
 
 /** Bytes of a buffer; or elements of an array, which are first on the part's tape. */
@@ -135,16 +131,12 @@ export type Slice = { readonly id: number; readonly start: number } & (
   { readonly bytes: Uint8Array } | { readonly end: number; readonly part: Part }
 );
 
-/** The items of one chunk of a library call. */
-export interface ChunkItems {
-  /** Where writes are kept: how many items the worker must have run before these. */
-  readonly before: number;
-  readonly values: ArrayLike<unknown> | undefined;
-  /** Its nodes are numbered after the job's. `first` is the index of the list's first item. */
-  readonly objects:
-    | { readonly snapshot: Snapshot; readonly list: number; readonly first: number; readonly areWatched: boolean }
-    | undefined;
-}
+/** The items of a stream or a prepared function, which come after the snapshot was taken. `first` is the first's index. */
+export type ChunkItems = { readonly first: number } & (
+  | { readonly values: readonly unknown[] }
+  /** Its nodes are numbered after the payload's. */
+  | { readonly snapshot: Snapshot; readonly list: number; readonly areWatched: boolean }
+);
 
 /** In a log, a number from 0 up is an ordered statement, followed by its holes. */
 export const enum Log {
@@ -205,7 +197,11 @@ export interface Outcome {
   readonly room?: Room | undefined;
   /** The variables that it assigned. */
   readonly assigned?: readonly number[];
-  /** Where the main thread runs iterations too: the paths that it read, each with its `stampOf`. */
+  /** For a library call: the nodes that it wrote, even if only with the values that they had. */
+  readonly written?: readonly number[] | undefined;
+  /** Whether it printed, wrote a file or logged an ordered statement. */
+  readonly hasEffects?: boolean;
+  /** Where the program runs meanwhile: the paths that it read, each with its `stampOf`. */
   readonly fileStamps?: ReadonlyMap<string, string> | undefined;
 }
 
@@ -232,13 +228,8 @@ export type RefusalCode =
 
 /** Why the iteration after a chunk's last could not run on a worker. */
 export type Stop =
-  /** It leaves the loop, or throws. A library call is sent what its own code threw, as a last result. */
-  | {
-      readonly kind: 'exit';
-      readonly name?: string;
-      readonly message?: string | undefined;
-      readonly isResult?: boolean;
-    }
+  /** It leaves the loop, or throws. */
+  | { readonly kind: 'exit'; readonly message?: string | undefined }
   /** It may be spinning on something stale among these. */
   | { readonly kind: 'suspect'; readonly reads: Tape }
   /** The worker lacks a delta that is no longer kept. */
@@ -259,5 +250,7 @@ export interface ChunkValue {
   readonly outcome?: Outcome | undefined;
   /** The results of a library call, where they are all numbers. Otherwise they are in the log. */
   readonly numbers?: Float64Array | undefined;
+  /** Under `keepsErrors`: the last item threw, and its result is what it threw. */
+  readonly threw?: boolean | undefined;
   readonly stop?: Stop | undefined;
 }

@@ -7,8 +7,8 @@ import { folderWith, ROOT, runNode, type RunOptions } from '../support/programs.
 export const SERIAL = `
 export async function map(items, fn) {
   const list = Array.isArray(items) ? items : [...items];
-  const results = new Array(list.length);
-  for (const i of Object.keys(list)) results[i] = await fn(list[i], Number(i), list);
+  const results = [];
+  for (const [i, item] of list.entries()) results.push(await fn(item, i, list));
   return results;
 }
 export async function forEach(items, fn) { await map(items, fn); }
@@ -17,7 +17,11 @@ export async function filter(items, fn) {
   return [...items].filter((_, i) => kept[i]);
 }
 export async function reduce(items, fn, ...initial) {
-  return items.reduce(async (total, ...rest) => fn(await total, ...rest), ...initial.slice(0, 1));
+  const list = Array.isArray(items) ? items : [...items];
+  if (list.length + initial.length === 0) [].reduce(fn);
+  let total = initial.length > 0 ? initial[0] : list[0];
+  for (const [i, item] of list.entries()) if (i > 0 || initial.length > 0) total = await fn(total, item, i, list);
+  return total;
 }
 export async function* stream(items, fn) {
   let i = 0;
@@ -38,7 +42,7 @@ export function projectWith(files: Record<string, string>) {
 
 export function runWithLibrary(program: string, env: RunOptions['env'] = {}) {
   const cwd = projectWith({ 'main.mjs': IMPORTS + program });
-  return runNode(['main.mjs'], { cwd, env: { PARFOR_WORKERS: '2', ...env } });
+  return runNode(['main.mjs'], { cwd, env: { PARFOR_WORKERS: '2', PARFOR_FORCE: '1', ...env } });
 }
 
 /** Expects the stdout of the serial calls, and returns parfor's stderr, where it says what did not run in parallel. */

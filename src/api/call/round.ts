@@ -1,81 +1,187 @@
-// The jobs that run on one payload. A lesson or a conflict ends the round, and they start again in the next.
+// A round of a library call. The program and other calls run while it does, so before a chunk is committed the places
+// that the callback changes are compared with the live heap. What it only reads may have moved on.
 import type { Range } from '../../protocol/work.js';
-import type { ChunkItems, ChunkValue } from '../../tracking/messages.js';
-import type { Broadcast, Job } from '../../runtime/pool/index.js';
-import { endOf, plainValuesOf, type Batch } from './batch.js';
-import type { Captured } from './captured.js';
-import type { Request } from './request.js';
+import { CALLS } from '../../runtime/cost-constants.js';
+import type { JobResult } from '../../runtime/pool/index.js';
+import { ProgramError, type Setback } from '../../runtime/workload.js';
+import { addChangesOf, addDifference } from '../../speculation/own-changes.js';
+import { TransactionRound, type Batch, type RoundStart } from '../../speculation/transactions.js';
+import { accessesOf } from '../../tracking/commit/validator.js';
+import {
+  FILES,
+  type ChunkItems,
+  type ChunkValue,
+  type Outcome,
+  type TransactionInput,
+} from '../../tracking/messages.js';
+import type { ItemsCopy } from './items-copy.js';
+import type { Items } from './items.js';
+import type { CallSnapshot } from './snapshot.js';
+import { withCallersStack } from './wording.js';
 
-/**
- * `in one chunk` runs the rest of a list in order. `keeping writes` does that for any number of chunks, but tracks
- * nothing, so it is only for items that cannot be written.
- */
-export type Mode = 'in parallel' | 'in one chunk' | 'keeping writes';
+/** Items that travel with their chunks. */
+export interface LateItems {
+  readonly input: ChunkItems;
+  /** Missing where they are all primitives. */
+  readonly copy?: ItemsCopy | undefined;
+  /** Whether each is a chunk of its own. Otherwise they are one. */
+  readonly isOneByOne: boolean;
+}
 
-/** How often a chunk runs again. One that has timed out is likely to do so again. */
-const RETRIES = 2;
-const RETRIES_WITH_TIMEOUT = 1;
+/** Nothing is wrong with the callback: the items run again, on the snapshot as it is then. */
+const AGAIN: Setback = {
+  cause: 'again',
+  extent: 'round',
+  learn: () => true,
+  explain: () => ({ code: 'carried-dependence', message: 'What the callback changes keeps changing under it.' }),
+};
 
-export class Round {
-  isOver = false;
-  committedItems = 0;
-  readonly #broadcast: Broadcast;
-  readonly #listeners = new Set<() => void>();
+/** Whether committing it does anything but give results. */
+export function hasEffects({ hasEffects, written, changes }: Outcome): boolean {
+  return !!hasEffects || written!.length > 0 || changes.words.length > 0;
+}
+
+export class CallRound extends TransactionRound {
+  /** Why an item must run on the calling thread, and why a chunk was stale. */
+  obstacle: Setback | undefined;
+  conflict: Setback | undefined;
+  readonly #first: number;
+  /** The index of an item that has thrown, and what it threw. */
+  #thrown: { readonly index: number; value?: unknown } | undefined;
 
   constructor(
-    private readonly request: Request,
-    readonly captured: Captured,
-    readonly mode: Mode,
+    private readonly snapshot: CallSnapshot,
+    private readonly start: RoundStart,
+    private readonly items: Items,
+    private readonly late?: LateItems,
   ) {
-    const keepsWrites = mode === 'keeping writes';
-    this.#broadcast = request.pool.broadcast('transaction', { ...captured.payload, keepsWrites });
+    const { nodes } = start.speculation.capture;
+    const first = items.next;
+    const batch: Batch = {
+      count: items.left,
+      subject: start.batch.subject,
+      result: (iteration, value) => this.#take(first + iteration, value),
+      skip: () => {},
+    };
+    super({ ...start, batch, terms: { ...start.terms, before: first }, isFresh: snapshot.takeFreshness() }, (id) =>
+      id < nodes.length ? nodes[id] : late?.copy?.nodes[id - nodes.length],
+    );
+    this.#first = first;
+    const { timeoutMs } = items.request;
+    const ends = (): number[] =>
+      late!.isOneByOne ? Array.from({ length: batch.count }, (_, at) => at + 1) : [batch.count];
+    if (late) this.job = { ...this.job, bounds: ends(), race: false };
+    // A chunk starts items only during its first slice, and may run those twice, so none is stopped before its time.
+    if (timeoutMs !== undefined)
+      this.job = { ...this.job, retries: 0, timeoutMs: timeoutMs * (1 + 2 * CALLS.timeoutSlice) };
   }
 
-  /** Whether its worker has state that would be lost with it. */
-  get hasPrivateState(): boolean {
-    return this.mode === 'keeping writes' && this.committedItems > 0;
+  get #isStale(): boolean {
+    return this.snapshot.current !== this.start;
   }
 
-  /** Throws a Refusal. */
-  start(batch: Batch): Job<ChunkValue> {
-    const { name, pool, schedule, maxWorkers, timeoutMs } = this.request;
-    const { attempt, knowledge } = this.captured;
-    const range = { start: batch.next, end: endOf(batch) };
-    const packed = batch.packed?.finish();
-    const objects = packed && { ...packed, first: batch.start, areWatched: knowledge.watchesItems };
-    const { work } = attempt.payload;
-    const areSent = !!objects || (work.kind === 'call' && work.items !== undefined);
-    const before = this.committedItems - range.start;
-    const inputFor = (chunk: Range): { input: ChunkItems } => ({
-      input: { before: before + chunk.start, objects, values: areSent ? undefined : plainValuesOf(batch, chunk) },
-    });
-    const keepsWrites = this.mode === 'keeping writes';
-    const retries = timeoutMs === undefined ? RETRIES : RETRIES_WITH_TIMEOUT;
-    return pool.start<ChunkValue>({
-      name,
-      broadcast: this.#broadcast,
-      range,
-      schedule: schedule ?? { name: 'auto' },
-      bounds: batch.isCut && this.mode !== 'in one chunk' ? undefined : [range.end],
-      maxWorkers: keepsWrites ? 1 : maxWorkers,
-      inputFor,
-      retries: keepsWrites ? 0 : retries,
-      timeoutMs,
-      race: batch.isCut && this.mode === 'in parallel',
-      sameEngine: true,
-    });
+  override inputFor(range: Range, worker: number): { input: TransactionInput } {
+    const { timeoutMs } = this.items.request;
+    // No worker has this version, so none spends time on the chunk.
+    if (this.#isStale) return { input: { version: -1, deltas: [] } };
+    return {
+      input: {
+        ...super.inputFor(range, worker).input,
+        skipped: this.#first - this.start.terms.before,
+        items: this.late?.input,
+        sliceMs: timeoutMs && timeoutMs * CALLS.timeoutSlice,
+        keepsErrors: this.snapshot.keepsErrors,
+      },
+    };
   }
 
-  /** Returns a function that removes the listener. */
-  onEnd(listener: () => void): () => void {
-    this.#listeners.add(listener);
-    return () => void this.#listeners.delete(listener);
+  override receive(result: JobResult<ChunkValue>): Setback | undefined {
+    if (this.#isStale) return AGAIN;
+    const { stop } = result.value;
+    if (stop?.kind === 'exit' && !this.snapshot.keepsErrors && this.#wouldSeeLaterState()) {
+      this.snapshot.keepsErrors = true;
+      return AGAIN;
+    }
+    if (stop?.kind === 'suspect') this.snapshot.outdate();
+    return this.#noted(super.receive(result));
   }
 
-  end(): void {
-    if (this.isOver) return;
-    this.isOver = true;
-    for (const listener of this.#listeners) listener();
-    this.#broadcast.release();
+  override validate(result: JobResult<ChunkValue>): Setback | undefined {
+    const { speculation, snapshot, late } = this;
+    const { range, value } = result;
+    const outcome = value.outcome!;
+    if (this.#isStale) return AGAIN;
+    // A stream's consumer runs between two items, and may not want the next.
+    if (late && range.end - range.start > 1 && hasEffects(outcome)) return AGAIN;
+    speculation.subject.variables.reread();
+    this.#addOthersChanges(outcome);
+    // Statements that are not plain are tracked as they run.
+    const mayHaveChanged = outcome.hasEffects && speculation.use.isPlain;
+    const setback = super.validate(result) ?? (mayHaveChanged && !speculation.hasSameOrdering ? AGAIN : undefined);
+    if (setback) snapshot.outdate();
+    return this.#noted(setback);
+  }
+
+  override commit(result: JobResult<ChunkValue>): Setback | undefined {
+    const { items, snapshot } = this;
+    const { range, value } = result;
+    if (value.threw) this.#thrown = { index: this.#first + range.end - 1 };
+    snapshot.hasOnlyRead &&= !hasEffects(value.outcome!);
+    const setback = items.changing(() => super.commit(result));
+    if (setback) return this.#noted(setback);
+    items.request.site.iterations += range.end - range.start;
+    items.next = this.#thrown?.index ?? this.#first + range.end;
+    if (this.#thrown) throw new ProgramError(withCallersStack(this.#thrown.value, items.request.site.origin));
+    try {
+      items.advanced();
+    } catch (thrown) {
+      throw new ProgramError(thrown);
+    }
+    return undefined;
+  }
+
+  override suspect(): boolean {
+    const mayBeStale = this.snapshot.written.size > 0 || this.#isStale;
+    if (mayBeStale && !this.#isStale) this.snapshot.outdate();
+    return (this.speculation.knowledge.maySpin = mayBeStale);
+  }
+
+  #take(index: number, value: unknown): void {
+    if (index === this.#thrown?.index) this.#thrown.value = value;
+    else this.items.take(index, value);
+  }
+
+  #noted(setback: Setback | undefined): Setback | undefined {
+    if (setback) this.snapshot.noteSetback();
+    if (setback?.extent === 'iteration') this.obstacle = setback;
+    if (setback?.extent === 'chunk') this.conflict = setback;
+    return setback;
+  }
+
+  /** Whether an item that ran here would find its captures other than they were at the call. */
+  #wouldSeeLaterState(): boolean {
+    const { capture, subject } = this.speculation;
+    if (!this.snapshot.hasOnlyRead) return false;
+    subject.variables.reread();
+    return capture.comparer.differencesOf(capture.reached, (id) => !capture.unread.has(id)).length > 0;
+  }
+
+  /** Tells the validator how the nodes that the chunk read, and that the callback writes, differ from their copies. */
+  #addOthersChanges(outcome: Outcome): void {
+    const { speculation, committer, late } = this;
+    const { written } = this.snapshot;
+    const firstLate = speculation.capture.nodes.length;
+    const noteWritten = (id: number): unknown => id !== FILES && id < firstLate && written.add(id);
+    outcome.written!.forEach(noteWritten);
+    for (const { id } of accessesOf(outcome.changes, committer.nodeAt)) noteWritten(id);
+    if (written.size === 0 && !late?.copy) return;
+    const [captured, brought] = [new Set<number>(), new Set<number>()];
+    for (const { id } of accessesOf(outcome.reads, committer.nodeAt)) {
+      if (written.has(id)) captured.add(id);
+      else if (id >= firstLate) brought.add(id - firstLate);
+    }
+    if (captured.size > 0) addChangesOf(speculation, committer.validator, captured);
+    for (const difference of late?.copy?.comparer.differencesOf([...brought], () => true) ?? [])
+      addDifference(committer.validator, late!.copy!, difference, 1);
   }
 }

@@ -1,53 +1,35 @@
 // The engine's diagnostics speak of loops and clauses. These speak of a call and its options.
 import { types } from 'node:util';
-import { ParforError, type Code, type Diagnostic } from '../../diagnostics/index.js';
+import type { Code, Diagnostic } from '../../diagnostics/index.js';
 import { WORKER_FILE } from '../../heap/snapshot.js';
-import type { Stop } from '../../tracking/messages.js';
-import type { Request } from './request.js';
+import type { Origin } from '../../speculation/plan.js';
+
+const SPLIT_IT = 'Do the heavy part in `map`, and use the shared state in a loop over its results.';
 
 const ADVICE: Partial<Record<Code, string>> = {
   'untracked-effect': 'Return what that needs, and do it with the results. A declared task may have any effect.',
   'cannot-capture': 'Take what the callback needs out of it beforehand.',
   'cannot-return': 'Return plain data or class instances.',
   'unsupported-loop': 'Move that out of the callback.',
-  'carried-dependence': 'Do the heavy part in `map`, and reduce its results.',
-  'ordered-flows-back': 'Do the heavy part in `map`, and reduce its results.',
+  'carried-dependence': SPLIT_IT,
+  'ordered-flows-back': SPLIT_IT,
+  'snapshot-too-large': 'Let the callback capture just what it needs, or keep bulk data in typed arrays.',
+  'not-worth-it': 'Give each item more work for what it returns.',
 };
 
-const ADVICE_ON_THIS =
-  "An arrow function's `this` is hidden without `parfor run`. Write `const self = this`, and use that.";
-
-export function inLibraryWords({ origin }: Request, diagnostic: Diagnostic<Code>): Diagnostic<Code> {
-  const advice = diagnostic.variable === 'this' ? ADVICE_ON_THIS : ADVICE[diagnostic.code];
-  return { ...diagnostic, place: origin, ...(advice && { advice }) };
-}
-
-export function dependenceWarning(
-  { origin }: Request,
-  { variable = '', labels = [] }: Diagnostic<Code>,
-): Diagnostic<Code> {
-  return {
-    code: 'dependent-items',
-    place: origin,
-    variable,
-    labels,
-    message: `Items read ${variable}, which earlier ones wrote, so the rest run in order.`,
-  };
-}
-
-export function lostState({ origin }: Request, why: string): ParforError {
-  const message = `${why} It cannot run on the program's own thread, which no longer has what the callback would see.`;
-  return new ParforError({ code: 'lost-captures', place: origin, message });
-}
-
-/** The engine's error, as far as a worker can tell it. */
-export function errorOf({ name, message = 'The callback ends the process.' }: Extract<Stop, { kind: 'exit' }>): Error {
-  const Class = [TypeError, RangeError, ReferenceError].find((each) => each.name === name) ?? Error;
-  return new Class(message);
+export function inLibraryWords(diagnostic: Diagnostic<Code>, place: Origin): Diagnostic<Code> {
+  const message = diagnostic.message
+    .replace(/\b([Tt])he body\b/g, '$1he callback')
+    .replace(/\bthe loop's\b/g, "the call's")
+    .replace(/\biteration(s?)\b/g, 'item$1')
+    .replace(/\bIteration(s?)\b/g, 'Item$1')
+    .replace(/`perWorker\((.*?)\)`/, (_, names: string) => `\`perWorker: ['${names.replaceAll(', ', "', '")}']\``);
+  const advice = diagnostic.advice?.includes('`private') ? diagnostic.advice : ADVICE[diagnostic.code];
+  return { ...diagnostic, message, place, ...(advice && { advice }) };
 }
 
 /** A worker's frames name the program's functions, but none of its files. The place of the call follows them. */
-export function withCallersStack(thrown: unknown, { origin }: Request): unknown {
+export function withCallersStack(thrown: unknown, origin: Origin): unknown {
   const stack: unknown = types.isNativeError(thrown) && Object.getOwnPropertyDescriptor(thrown, 'stack')?.value;
   if (typeof stack !== 'string' || !stack.includes(WORKER_FILE)) return thrown;
   const lines = stack.split('\n');

@@ -1,5 +1,6 @@
 // `--seed` on the master: outside marked loops there is one stream, and inside them one for each iteration.
 import { wrappers } from '../../heap/wrappers.js';
+import { settings } from '../../settings/index.js';
 import { mixSeed, RandomStream } from '../../tracking/random.js';
 
 let runSeed: number;
@@ -12,6 +13,14 @@ export function seedRandom(seed: number): void {
   const random = (): number => stream.next();
   wrappers.add(random);
   Math.random = random;
+}
+
+/** For a library call, which may have no loader to seed the stream. Undefined in a run that has no seed. */
+export function seededEntry(): SeededEntry | undefined {
+  const { seed } = settings();
+  if (seed === undefined) return undefined;
+  if (runSeed === undefined) seedRandom(seed);
+  return new SeededEntry();
 }
 
 export class SeededEntry {

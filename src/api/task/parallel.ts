@@ -68,7 +68,7 @@ export async function runOnWorkers(run: TaskRun, options: ResolvedTaskOptions): 
     { model: new CostModel(true), figures, placement, mayShare: false, showsProgress: true, done: 0 },
   );
   try {
-    await followSteps(driver.run(), { signal });
+    await followSteps(driver.run(), { signals: signal ? [signal] : [] });
     if (figures.retries === 0) snapshot.recycle();
   } finally {
     broadcast.release();

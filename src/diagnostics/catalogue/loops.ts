@@ -89,19 +89,14 @@ export const loops = {
     meaning: 'parfor met a fault of its own. Nothing was committed half way, and the rest ran serially.',
     advice: 'Please report it, with the message and the loop.',
   },
-  'assigned-capture': {
-    blame: 'mistake',
-    meaning: "A library call's callback assigns to a variable that it captures. The change would be lost.",
-    advice: 'Return the value, and combine the results afterwards or with `reduce`.',
-  },
-  'dependent-items': {
-    blame: 'mistake',
-    meaning: "A library call's items depend on each other through hidden state, so they ran in order on one worker.",
-    advice: 'Take what each item needs from that state before the call, and pass it with the item.',
-  },
-  'lost-captures': {
+  'queue-full': {
     blame: 'unsupported',
-    meaning: "A library call's callback cannot go on on a worker, and the program no longer has what it captured.",
-    advice: 'The message gives the first cause. Remove that, or leave the captures alone until the call has ended.',
+    meaning: 'As many calls of a prepared function as its `maxQueue` allows are waiting for a worker.',
+    advice: 'Tell the caller to try again later, or raise `maxQueue`.',
+  },
+  'already-closed': {
+    blame: 'mistake',
+    meaning: 'A prepared function was called after its `close()`.',
+    advice: 'Stop taking requests before you close it, or prepare it again.',
   },
 } as const satisfies Record<string, CatalogueEntry>;

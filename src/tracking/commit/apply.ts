@@ -9,8 +9,6 @@ export interface LogTarget {
   nodeAt(id: number): unknown;
   setVariable(variable: unknown, value: unknown): void;
   setPrivate(owner: object, name: string, value: unknown): void;
-  /** Whether writes to this node are wanted. By default all are. */
-  takesWrites?(id: number): boolean;
   /** Runs ordered statements until it meets another record, whose code it returns. */
   replay?: ((log: TapeReader) => number) | undefined;
   result?(iteration: number, value: unknown): void;
@@ -39,15 +37,6 @@ export function applyLog(outcome: Outcome, target: LogTarget): void {
   }
 }
 
-/** Passes over ordered statements, given the number of values that follow each. */
-export function skipStatements(holes: readonly number[]): LogTarget['replay'] {
-  return (log) => {
-    let code = log.word();
-    for (; code >= 0; code = log.word()) log.at += holes[code]!;
-    return code;
-  };
-}
-
 class WriteApplier {
   #bytesAt = 0;
   #view: Uint8Array | undefined;
@@ -60,14 +49,11 @@ class WriteApplier {
 
   apply(code: Log): void {
     const { log, target } = this;
-    const id = log.word();
-    // A record must be read to its end even where it is not wanted.
-    const node = target.takesWrites?.(id) === false ? undefined : (target.nodeAt(id) as object);
-    if (code === Log.Bytes) return this.#copy(node as ArrayBufferLike | undefined, log.word(), log.word());
-    if (code === Log.Elements) return this.#setElements(node as unknown[] | undefined, log.word(), log.word());
+    const node = target.nodeAt(log.word()) as object;
+    if (code === Log.Bytes) return this.#copy(node as ArrayBufferLike, log.word(), log.word());
+    if (code === Log.Elements) return this.#setElements(node as unknown[], log.word(), log.word());
     const first = code === Log.NoEntries ? undefined : log.value();
     const second = code === Log.Property || code === Log.PrivateField || code === Log.Entry ? log.value() : undefined;
-    if (node === undefined) return;
     switch (code) {
       case Log.Variable:
         return target.setVariable(node, first);
@@ -88,19 +74,17 @@ class WriteApplier {
     }
   }
 
-  #copy(buffer: ArrayBufferLike | undefined, start: number, count: number): void {
+  #copy(buffer: ArrayBufferLike, start: number, count: number): void {
     const from = this.#bytesAt;
     this.#bytesAt += count;
-    if (!buffer) return;
     if (this.#view?.buffer !== buffer) this.#view = new Uint8Array(buffer);
     copyBytes(this.bytes, from, from + count, this.#view, start);
   }
 
-  #setElements(array: unknown[] | undefined, start: number, count: number): void {
+  #setElements(array: unknown[], start: number, count: number): void {
     const { log } = this;
     for (let index = start; index < start + count; index++) {
       const value = log.value();
-      if (!array) continue;
       if (value === HOLE) delete array[index];
       else array[index] = value;
     }

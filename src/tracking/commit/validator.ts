@@ -68,10 +68,6 @@ export class Validator {
 
   constructor(private readonly reservations: ReadonlyMap<number, readonly Reservation[]>) {}
 
-  get hasChanges(): boolean {
-    return this.#changed.size > 0;
-  }
-
   check(
     { reads, changes, fileStamps }: Pick<Outcome, 'reads' | 'changes' | 'fileStamps'>,
     nodeAt: NodeAt,
@@ -143,7 +139,7 @@ function conflictWith(changed: Changed | undefined, access: Access): Conflict | 
   return index === undefined ? undefined : { access, index, writeSite: changed.rangeSite };
 }
 
-function* accessesOf(tape: Tape, nodeAt: NodeAt): Generator<Access> {
+export function* accessesOf(tape: Tape, nodeAt: NodeAt): Generator<Access> {
   const reader = new TapeReader(tape, nodeAt);
   while (reader.at < tape.words.length) {
     const place: AccessKind = reader.word();

@@ -23,7 +23,7 @@ export class Cursor {
   constructor(
     readonly range: Range,
     readonly transaction: Transaction,
-    private readonly promises: PromiseWatch | undefined,
+    private readonly promises: PromiseWatch,
     private readonly seeding: { readonly seed: number; readonly offset: number } | undefined,
     limitMs = Infinity,
   ) {
@@ -34,11 +34,18 @@ export class Cursor {
   next(): boolean {
     const { transaction, range, seeding } = this;
     if (transaction.stop || transaction.needs) transaction.abandon();
-    if (this.at >= range.start) this.promises?.check();
+    if (this.at >= range.start) this.promises.check();
     const at = ++this.at;
     this.hasEnded = at === range.end || (at > range.start && (transaction.hasHadEnough || this.#isLate()));
     if (seeding) this.random = new RandomStream(seeding.seed, seeding.offset + at);
     return !this.hasEnded;
+  }
+
+  /** Makes the iteration that has just run the chunk's last. */
+  end(): void {
+    this.promises.check();
+    this.at++;
+    this.hasEnded = true;
   }
 
   #isLate(): boolean {

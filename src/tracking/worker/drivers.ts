@@ -1,12 +1,10 @@
-// Runs a chunk's iterations, for each kind of loop and call.
+// Runs a chunk's iterations, for each kind of marked loop.
 import { types } from 'node:util';
-import { isObject } from '../../heap/graph.js';
 import { readWhole } from '../builtins/wrap.js';
 import { READ, type Guarded } from '../guard.js';
 import { NO_SITE, type CounterRecord, type ItemsRecord, type Work } from '../messages.js';
 import { entriesOf } from '../stores.js';
 import type { Cursor } from './cursor.js';
-import { isEngineError } from './hooks.js';
 import { underPerWorker } from './snapshot-reader.js';
 
 type Body = (this: unknown, ...values: unknown[]) => unknown;
@@ -67,7 +65,7 @@ class LoopChunk {
   }
 }
 
-function read(owner: object, key: string | number): unknown {
+export function read(owner: object, key: string | number): unknown {
   (owner as Guarded)[READ]?.read(owner, key, NO_SITE);
   return (owner as Record<string, unknown>)[key];
 }
@@ -100,42 +98,4 @@ export function driveMethod({ body, method, values, offset }: WorkOf<'method'>, 
     }
     transaction.result(cursor.at, result);
   }
-}
-
-export interface CallEnd {
-  /** The results, as long as they are all numbers. */
-  readonly numbers: number[];
-  /** The callback threw, and the last result is what it threw. */
-  threw: boolean;
-}
-
-export async function driveCall(
-  { body, method, spreads, items: list }: WorkOf<'call'>,
-  cursor: Cursor,
-  items: ArrayLike<unknown>,
-): Promise<CallEnd> {
-  const { transaction, range } = cursor;
-  const callback = transaction.heap.nodes[body] as Body;
-  const all = list === undefined ? undefined : (transaction.heap.nodes[list] as unknown[]);
-  const end: CallEnd = { numbers: [], threw: false };
-  try {
-    while (cursor.next()) {
-      const place = cursor.at - range.start;
-      const item = all ? read(all, cursor.at) : items[place];
-      if (item === undefined && all && !(cursor.at in all)) continue;
-      let result: unknown;
-      if (spreads) result = callback(...(item as unknown[]));
-      else result = method === 'reduce' ? callback(undefined, item, cursor.at, all) : callback(item, cursor.at, all);
-      if (isObject(result) && typeof (result as Promise<unknown>).then === 'function') result = await result;
-      if (method === 'forEach' || method === 'reduce') continue;
-      if (method === 'filter') result = result ? 1 : 0;
-      if (typeof result === 'number' && end.numbers.length === place) end.numbers.push(result);
-      else transaction.result(cursor.at, result);
-    }
-  } catch (thrown) {
-    if (transaction.stop || transaction.needs || isEngineError(thrown)) throw thrown;
-    transaction.result(cursor.at, thrown);
-    end.threw = cursor.hasEnded = true;
-  }
-  return end;
 }

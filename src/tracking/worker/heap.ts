@@ -2,7 +2,7 @@
 import { types } from 'node:util';
 import { Kind, type Shape } from '../../heap/graph.js';
 import { wrapBuiltIns, type Family } from '../builtins/index.js';
-import { Guard, ownGuardOf, stopTracking } from '../guard.js';
+import { Guard, ownGuardOf } from '../guard.js';
 import { entriesOf } from '../stores.js';
 import { ArrayTracker } from '../trackers/array.js';
 import { CollectionTracker, ObjectTracker } from '../trackers/object.js';
@@ -26,11 +26,6 @@ export class Heap {
   find(value: unknown): number | undefined {
     const id = this.#unguarded.get(value) ?? ownGuardOf(value)?.id;
     return id !== undefined && id >= 0 && this.nodes[id] === value ? id : undefined;
-  }
-
-  /** Code may still hold the nodes from `count` on. It can read them, but a write could not reach the master. */
-  retire(count: number): void {
-    for (const node of this.nodes.slice(count)) if ((ownGuardOf(node)?.id ?? -1) >= count) stopTracking(node as object);
   }
 
   /** Forgets the nodes from `count` on. */

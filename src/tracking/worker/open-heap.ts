@@ -1,27 +1,20 @@
 // Builds a worker's heap from a job's payload, and adds to it what comes with the chunks.
-import type { Range } from '../../protocol/work.js';
-import { WITHHELD, Kind } from '../../heap/graph.js';
+import { Kind } from '../../heap/graph.js';
 import { HOLE, TapeReader } from '../../heap/tape.js';
 import { wrapBuiltIns } from '../builtins/index.js';
-import { applyLog, skipStatements } from '../commit/apply.js';
 import type { StandIns } from '../effects/stand-ins.js';
-import { privateKeyOf } from '../guard.js';
-import type { ChunkItems, Delta, PastOutcome, Payload, Slice, Tracking } from '../messages.js';
-import { PROPERTIES } from '../stores.js';
-import type { Cell } from '../trackers/cell.js';
+import type { ChunkItems, Delta, Payload, Slice, Tracking } from '../messages.js';
 import { DeltaReader } from './delta-reader.js';
-import { Care, GuardingReader } from './guarding-reader.js';
+import { Care, type GuardingReader } from './guarding-reader.js';
 import { Heap, wrapReadersFor } from './heap.js';
 import { SnapshotReader } from './snapshot-reader.js';
 
 export function openHeap(payload: Payload, standIns: StandIns): { heap: Heap; reader: GuardingReader } {
-  const { snapshot, tracking, history = [], keepsWrites, emptied = [] } = payload;
+  const { snapshot, tracking, emptied = [] } = payload;
   const { kinds } = snapshot.graph;
   const cares = caresOf(snapshot, tracking);
-  if (keepsWrites) cares.fill(Care.Private);
 
   const watchedKinds = new Set(tracking.readKinds);
-  for (const { outcome } of history) for (const kind of outcome.graph.kinds) watchedKinds.add(kind);
   if (tracking.escapedWrites) for (const kind of [Kind.Array, Kind.Buffer, Kind.Map]) watchedKinds.add(kind);
   for (const kind of watchedKinds) wrapReadersFor(kind, tracking.borrowsMethods);
 
@@ -36,7 +29,6 @@ export function openHeap(payload: Payload, standIns: StandIns): { heap: Heap; re
   const reader = new SnapshotReader({ ...snapshot, graph }, heap, guarding, standIns);
   reader.readAll();
   for (const { id, length } of emptied) if (kinds[id] !== Kind.Buffer) (heap.nodes[id] as unknown[]).length = length;
-  for (const past of history) relive(heap, past, keepsWrites ? Care.Private : Care.Watched, tracking.byBytes);
   heap.regexps.start();
   return { heap, reader };
 }
@@ -80,33 +72,19 @@ export function addSlice(reader: GuardingReader, slice: Slice): void {
   }
 }
 
-/** Makes the writes of an earlier chunk part of the state that chunks start from. */
-function relive(heap: Heap, { outcome, holes, sharedNodes }: PastOutcome, care: Care, byBytes: boolean): void {
-  const reader = new GuardingReader(outcome.graph, heap, { careOf: () => care, byBytes, isLate: true });
-  reader.readAll();
-  const { offsets, firstId } = outcome.graph;
-  applyLog(outcome, {
-    nodeAt: (id) => (offsets[id - firstId] === WITHHELD ? undefined : reader.nodeAt(id)),
-    takesWrites: (id) => id < sharedNodes || id >= firstId,
-    replay: skipStatements(holes),
-    setVariable: (cell, value) => (cell as Cell).start(value, true),
-    setPrivate: (owner, name, value) => PROPERTIES.set(owner, privateKeyOf(name), value),
-  });
-}
-
+/** They stay on the heap for one chunk. */
 export function addItems(
   heap: Heap,
-  { start }: Range,
-  { values, objects }: ChunkItems,
-  { tracking }: Payload,
+  items: ChunkItems,
   standIns: StandIns,
-): ArrayLike<unknown> {
-  if (!objects) return values ?? [];
-  const { snapshot, list, first, areWatched } = objects;
+): { list: readonly unknown[]; first: number } {
+  const { first } = items;
+  if ('values' in items) return { list: items.values, first };
+  const { snapshot, list, areWatched } = items;
   if (areWatched) for (const family of ['objects', 'arrays', 'binary', 'collections'] as const) wrapBuiltIns(family);
   const careOf = (id: number): Care => (areWatched && id !== list ? Care.Watched : Care.Unwatched);
-  const reader = new SnapshotReader(snapshot, heap, { careOf, byBytes: tracking.byBytes, isLate: true }, standIns);
+  const reader = new SnapshotReader(snapshot, heap, { careOf, byBytes: true, isLate: true }, standIns);
   reader.readAll();
   heap.regexps.start();
-  return (reader.nodeAt(list) as unknown[]).slice(start - first);
+  return { list: reader.nodeAt(list) as unknown[], first };
 }

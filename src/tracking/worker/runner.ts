@@ -6,34 +6,25 @@ import { PatchedBuiltIns } from '../builtins/patched.js';
 import { enterTimeZone } from '../effects/process.js';
 import { StandIns } from '../effects/stand-ins.js';
 import { running } from '../guard.js';
-import {
-  NO_SITE,
-  type TransactionInput,
-  type ChunkItems,
-  type ChunkValue,
-  type Payload,
-  type Stop,
-} from '../messages.js';
+import { NO_SITE, type TransactionInput, type ChunkValue, type Payload, type Stop } from '../messages.js';
 import { Cursor } from './cursor.js';
-import { driveCall, driveLoop, driveMethod, type CallEnd } from './drivers.js';
+import { driveCall, type CallEnd } from './drive-call.js';
+import { driveLoop, driveMethod } from './drivers.js';
 import type { GuardingReader } from './guarding-reader.js';
 import type { Heap } from './heap.js';
 import { addItems, addSlice, applyDelta, openHeap } from './open-heap.js';
 import { PromiseWatch } from './promises.js';
-import { Transaction, type ChunkLimits } from './transaction.js';
+import { Transaction } from './transaction.js';
 import { withTrial } from './trial.js';
-
-/** A library call's chunk brings items. */
-type Input = ChunkItems | TransactionInput;
 
 // While the worker waits for its first job, and only once the files above have taken the originals for their own use.
 wrapBuiltIns('writers');
 
-export async function open(payload: Payload): Promise<Runner<Input, unknown>> {
+export async function open(payload: Payload): Promise<Runner<TransactionInput, unknown>> {
   const openRunner = (): TransactionRunner => new TransactionRunner(payload);
   if (!payload.snapshot.perWorker) return withTrial(payload, openRunner());
   const { openPerWorker } = require('./per-worker.js') as typeof import('./per-worker.js');
-  return withTrial(payload, (await openPerWorker(payload, openRunner)) as Runner<Input, ChunkValue>);
+  return withTrial(payload, (await openPerWorker(payload, openRunner)) as Runner<TransactionInput, ChunkValue>);
 }
 
 interface ChunkEnd {
@@ -41,7 +32,7 @@ interface ChunkEnd {
   readonly value: ChunkValue;
 }
 
-class TransactionRunner implements Runner<Input, ChunkValue> {
+class TransactionRunner implements Runner<TransactionInput, ChunkValue> {
   readonly #heap: Heap;
   readonly #reader: GuardingReader;
   readonly #standIns: StandIns;
@@ -49,9 +40,6 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
   readonly #unguardedNames: ReadonlySet<string>;
   /** Set once the heap has had a write that cannot be undone. No later chunk may use it. */
   #spoiled: Stop | undefined;
-  /** Where writes are kept: how many items have run. */
-  #itemsRun: number | undefined;
-
   #version = 0;
 
   constructor(private payload: Payload) {
@@ -59,7 +47,6 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
     this.#standIns = new StandIns(payload, () => running.chunk as Transaction);
     this.#unguardedNames = new Set(payload.tracking.unguardedNames);
     ({ heap: this.#heap, reader: this.#reader } = openHeap(payload, this.#standIns));
-    this.#itemsRun = payload.keepsWrites ? 0 : undefined;
     const obstacle = this.#builtIns.obstacle(this.#heap.nodes[payload.snapshot.patches]);
     if (obstacle) this.#spoiled = refusal(obstacle);
   }
@@ -72,9 +59,8 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
     this.#builtIns.remove();
   }
 
-  async run(range: Range, brought: Input, context: ChunkContext): Promise<ChunkResult<ChunkValue>> {
-    const input = 'version' in brought ? undefined : brought;
-    const { version = 0, deltas = [], slices = [], limitMs, suspectAfterMs } = brought as Partial<TransactionInput>;
+  async run(range: Range, input: TransactionInput, context: ChunkContext): Promise<ChunkResult<ChunkValue>> {
+    const { version, deltas, slices = [], limitMs } = input;
     const stopped = (stop: Stop): ChunkResult<ChunkValue> => ({
       end: range.start,
       final: true,
@@ -83,8 +69,6 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
     if (this.#spoiled) return stopped(this.#spoiled);
     if (!enterTimeZone(this.payload.ambient))
       return stopped(refusal("uses dates, and the workers cannot follow the program's change of time zone"));
-    if (this.#itemsRun !== undefined && this.#itemsRun !== input?.before)
-      return stopped(refusal('depends on the state of a worker that was lost'));
 
     for (const delta of deltas) {
       if (delta.version !== this.#version + 1) continue;
@@ -95,75 +79,67 @@ class TransactionRunner implements Runner<Input, ChunkValue> {
     }
     if (this.#version !== version) return stopped({ kind: 'outdated' });
     for (const slice of slices) addSlice(this.#reader, slice);
-    let { end, value } = await this.#attempt(range, input, context, { limitMs, suspectAfterMs });
+    let { end, value } = await this.#attempt(range, input, context);
     const { stop } = value;
     if (stop && !value.outcome) {
       // The iteration that stopped has left half its writes among those of the others, so those run again.
-      const canRepeat = end > range.start && !this.#spoiled && !this.payload.keepsWrites && !context.cancelled();
-      const again = canRepeat
-        ? await this.#attempt({ start: range.start, end }, input, context, {
-            limitMs: limitMs === undefined ? undefined : Infinity,
-          })
-        : undefined;
+      const canRepeat = end > range.start && !this.#spoiled && !context.cancelled();
+      const unlimited = { ...input, limitMs: limitMs === undefined ? undefined : Infinity, suspectAfterMs: undefined };
+      const again = canRepeat ? await this.#attempt({ start: range.start, end }, unlimited, context) : undefined;
       if (!again?.value.outcome) return stopped(again?.value.stop ?? stop);
       value = again.end === end ? { ...again.value, stop } : again.value;
       end = again.end;
     }
-    if (this.#itemsRun !== undefined) this.#itemsRun += end - range.start;
     // Nothing is transferred: once a thread has detached a buffer, the engine checks for that at each typed access.
     return {
       end,
-      final: !!value.stop || limitMs !== undefined,
+      final: !!value.stop || !!value.threw || limitMs !== undefined,
       value,
     };
   }
 
-  async #attempt(
-    range: Range,
-    input: ChunkItems | undefined,
-    context: ChunkContext,
-    limits: ChunkLimits,
-  ): Promise<ChunkEnd> {
+  async #attempt(range: Range, input: TransactionInput, context: ChunkContext): Promise<ChunkEnd> {
     const { payload } = this;
     const { work } = payload;
     // The promises by which the callers wait for this are made first, or they would be taken for the body's.
     if (payload.awaits) await nextTurn();
     const heap = this.#heap;
     const ownNodes = heap.nodes.length;
-    const items = input && addItems(heap, range, input, payload, this.#standIns);
-    const transaction = new Transaction(heap, payload, this.#unguardedNames, context, this.#standIns, limits);
+    const { skipped = 0, limitMs } = input;
+    const items = input.items && addItems(heap, input.items, this.#standIns);
+    const transaction = new Transaction(heap, payload, this.#unguardedNames, context, this.#standIns, input);
     this.#builtIns.enter(heap.nodes[payload.snapshot.patches], () => cursor.random!.next());
-    const promises = work.kind === 'call' ? undefined : new PromiseWatch(transaction, payload.awaits, payload.ambient);
-    const cursor: Cursor = new Cursor(range, transaction, promises, payload.random, limits.limitMs);
+    // A call's items are awaited one by one, so no tick of the program's has a fixed place among them.
+    const promises = new PromiseWatch(transaction, payload.awaits, work.kind === 'call' ? undefined : payload.ambient);
+    const seeding = payload.random && { ...payload.random, offset: payload.random.offset + skipped };
+    const cursor: Cursor = new Cursor(range, transaction, promises, seeding, limitMs);
     let value: ChunkValue = {};
     running.chunk = transaction;
     try {
       let called: CallEnd | undefined;
-      if (work.kind === 'call') called = await driveCall(work, cursor, items!);
+      if (work.kind === 'call') called = (await promises.exempt(driveCall(work, cursor, skipped, items))) as CallEnd;
       else if (work.kind === 'method') driveMethod(work, cursor);
-      else if (payload.awaits) await promises!.exempt(driveLoop(work, cursor));
+      else if (payload.awaits) await promises.exempt(driveLoop(work, cursor));
       else driveLoop(work, cursor);
       if (!cursor.hasEnded) transaction.leave();
       transaction.throwIfStopped();
-      cursor.at = called?.threw ? cursor.at + 1 : cursor.at;
-      value = { outcome: transaction.finish(), numbers: called && Float64Array.from(called.numbers) };
-      if (called?.threw) value = { ...value, stop: { kind: 'exit', isResult: true } };
+      const numbers = called?.numbers.length ? Float64Array.from(called.numbers) : undefined;
+      value = { outcome: transaction.finish(), numbers, threw: called?.threw };
     } catch (thrown) {
       transaction.stop ??= {
         kind: 'exit',
-        ...(thrown instanceof Error && { name: thrown.name, message: thrown.message }),
+        ...(thrown instanceof Error && { message: thrown.message }),
       };
       if (cursor.hasEnded) cursor.at = range.start;
     }
-    promises?.stop();
+    promises.stop();
     // What the chunk has left behind runs now, while its writes can still be undone.
-    if (promises?.hasWaiting || payload.awaits) await nextTurn();
+    if (promises.hasWaiting || payload.awaits) await nextTurn();
     const changed = this.#builtIns.leave();
     if (changed) this.#spoiled = { ...refusal(`changes ${changed}`), spoilsHeap: true };
     if (transaction.needs) this.#spoiled = { kind: 'needs', needs: transaction.needs };
     transaction.rollBack();
     running.chunk = undefined;
-    if (payload.keepsWrites) heap.retire(ownNodes);
     heap.truncate(ownNodes);
     const stop = this.#spoiled ?? transaction.stop;
     return { end: Math.max(range.start, cursor.at), value: stop ? { stop } : value };

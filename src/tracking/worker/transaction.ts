@@ -25,7 +25,7 @@ const LEARNING_MS = 50;
 
 const now = performance.now.bind(performance);
 
-export type ChunkLimits = Pick<TransactionInput, 'limitMs' | 'suspectAfterMs'>;
+export type ChunkLimits = Pick<TransactionInput, 'limitMs' | 'suspectAfterMs' | 'sliceMs' | 'keepsErrors'>;
 
 export class Transaction implements Chunk, Effects {
   stop: Stop | undefined;
@@ -46,6 +46,9 @@ export class Transaction implements Chunk, Effects {
   readonly #escapes: Escapes | undefined;
   readonly #isInterleaved: boolean;
   readonly #suspectAtMs: number;
+  readonly #fullAtMs: number;
+  readonly #written: number[] | undefined;
+  #hasEffects = false;
   #room: Room | undefined;
   #text = '';
   #outlet: Outlet | undefined;
@@ -57,12 +60,15 @@ export class Transaction implements Chunk, Effects {
     private readonly unguardedNames: ReadonlySet<string>,
     private readonly context: ChunkContext,
     readonly standIns: StandIns,
-    { limitMs, suspectAfterMs = Infinity }: ChunkLimits,
+    { limitMs, suspectAfterMs = Infinity, sliceMs = Infinity, keepsErrors = false }: ChunkLimits,
   ) {
-    this.#fileStamps = limitMs === undefined ? undefined : new Map();
     this.#suspectAtMs = now() + suspectAfterMs;
     const { tracking, work } = payload;
-    this.keepsErrors = work.kind === 'call';
+    const isCall = work.kind === 'call';
+    this.#fileStamps = limitMs !== undefined || isCall ? new Map() : undefined;
+    this.#written = isCall ? [] : undefined;
+    this.#fullAtMs = now() + sliceMs;
+    this.keepsErrors = keepsErrors;
     this.#writer = new OutcomeWriter(heap, this.keepsErrors);
     this.log = this.#writer.log;
     this.onMaster = context.onMaster;
@@ -72,6 +78,7 @@ export class Transaction implements Chunk, Effects {
 
   /** Whether the chunk should end before its next iteration. */
   get hasHadEnough(): boolean {
+    if (this.#fullAtMs !== Infinity && now() > this.#fullAtMs) return true;
     return this.#writer.size + this.#text.length > FULL_BYTES || this.context.cancelled();
   }
 
@@ -110,6 +117,7 @@ export class Transaction implements Chunk, Effects {
 
   markDirty(tracker: Tracked): void {
     this.#dirty.push(tracker);
+    this.#written?.push(tracker.id);
     if (tracker instanceof Cell) this.#assigned.add(tracker.id);
   }
 
@@ -139,6 +147,7 @@ export class Transaction implements Chunk, Effects {
 
   entry(statement: number): void {
     if (this.#isInterleaved) this.#flush();
+    this.#hasEffects = true;
     this.log.word(statement);
   }
 
@@ -164,6 +173,7 @@ export class Transaction implements Chunk, Effects {
   print(outlet: Outlet, data: string | Uint8Array): void {
     if (outlet !== this.#outlet || typeof data !== 'string') this.#flushText();
     this.#outlet = outlet;
+    this.#hasEffects = true;
     if (typeof data !== 'string') return this.#logOutput(data);
     this.#text += data;
     // Half a surrogate pair must not meet the other half of the next write.
@@ -182,10 +192,11 @@ export class Transaction implements Chunk, Effects {
   writeFile(places: readonly string[], { call, path, data, options }: FileWrite, room: Room): void {
     this.#room = addRoom(this.#room, room);
     // A write may yet fail, and must then find all that came before it done.
-    if (!this.#isInterleaved && this.payload.work.kind !== 'call') this.need().interleave = true;
+    if (!this.#isInterleaved) this.need().interleave = true;
     if (this.#isInterleaved) this.#flush();
     this.#flushText();
     for (const place of places) this.#files.written.add(place);
+    this.#hasEffects = true;
     this.log.word(Log.File);
     for (const value of [call, path, data, JSON.stringify(options)]) this.log.value(value);
   }
@@ -199,14 +210,14 @@ export class Transaction implements Chunk, Effects {
     const { reads, changes } = this.#accesses();
     const outcome = this.#writer.finishWith(reads, changes);
     this.throwIfStopped();
-    return { ...outcome, assigned: [...this.#assigned], fileStamps: this.#fileStamps, room: this.#room };
+    const notes = { assigned: [...this.#assigned], written: this.#written, hasEffects: this.#hasEffects };
+    return { ...outcome, ...notes, fileStamps: this.#fileStamps, room: this.#room };
   }
 
   rollBack(): void {
     for (const cleanUp of this.#cleanUps) cleanUp();
     this.#escapes?.end();
-    const undone = this.payload.keepsWrites ? [] : this.#touched;
-    for (const tracker of undone) if (!this.#isOfNewObject(tracker)) tracker.rollBack();
+    for (const tracker of this.#touched) if (!this.#isOfNewObject(tracker)) tracker.rollBack();
     this.heap.regexps.rollBack();
     this.#writer.unseal();
   }
