@@ -1,14 +1,14 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
-import { CASES } from './test/package/nodes.js';
 
-// CI runs the cases on the oldest and the newest Node, and the rest in this mode.
-const casesIn = (mode: string) => (mode === 'without-cases' ? CASES.map((path) => path.replace(/\/$/, '/**')) : []);
+// The tests that depend most on the release of Node. CI runs them on the oldest and the newest in the mode `cases`,
+// and the rest in the mode `without-cases`.
+const CASES = ['test/{promise,builtins}/*.test.ts', 'test/loader/run.test.ts'];
 
 export default defineConfig(({ mode }) => ({
   test: {
-    include: ['test/**/*.test.ts'],
-    exclude: ['test/fixtures/**', 'test/package/**', ...casesIn(mode)],
+    include: mode === 'cases' ? CASES : ['test/**/*.test.ts'],
+    exclude: ['test/fixtures/**', 'test/package/**', ...(mode === 'without-cases' ? CASES : [])],
     // Most tests start real processes, and must pass on a busy machine too.
     testTimeout: 120_000,
     hookTimeout: 120_000,

@@ -2,7 +2,7 @@
 // the serial program on the oldest and the newest release; `install`, only what `cases` would have to download.
 import { spawnSync } from 'node:child_process';
 import { delimiter, dirname, join } from 'node:path';
-import { CASES, NEWEST_NODE, nodeOf, OLDEST_NODE, SUPPORTED_NODES } from '../test/package/nodes.js';
+import { NEWEST_NODE, nodeOf, OLDEST_NODE, SUPPORTED_NODES } from '../test/package/nodes.js';
 
 const VITEST = join(dirname(require.resolve('vitest/package.json')), 'vitest.mjs');
 
@@ -15,8 +15,8 @@ for (const version of mode === 'all' ? SUPPORTED_NODES : [OLDEST_NODE, NEWEST_NO
   if (mode === 'install') continue;
   console.log(`\nOn Node ${version}:`);
   const env = { ...process.env, PATH: [dirname(node), process.env.PATH].join(delimiter) };
-  const files = mode === 'cases' ? CASES : filters;
-  if (spawnSync(node, [VITEST, 'run', ...files], { env, stdio: 'inherit' }).status !== 0) failed.push(version);
+  const selection = mode === 'cases' ? ['--mode', 'cases'] : filters;
+  if (spawnSync(node, [VITEST, 'run', ...selection], { env, stdio: 'inherit' }).status !== 0) failed.push(version);
 }
 if (failed.length > 0) {
   console.error(`Tests failed on Node ${failed.join(', ')}.`);

@@ -7,7 +7,7 @@ import { afterBundling, beforeBundling } from './bundlers/transform.js';
 
 /** What every bundler takes as a plugin. Its own type would need that bundler's package to be installed. */
 // oxlint-disable-next-line typescript/no-explicit-any -- it must fit the plugin lists of four bundlers
-export type BundlerPlugin = any;
+type BundlerPlugin = any;
 
 const NAME = 'parfor';
 const SOURCE_FILE = /\.[cm]?[jt]sx?$/;
@@ -99,20 +99,21 @@ const plugin = createUnplugin<undefined>((_options, { framework }) => {
   } as UnpluginOptions;
 });
 
-export function esbuild(): BundlerPlugin {
+function esbuild(): BundlerPlugin {
   return plugin.esbuild(undefined);
 }
 
-export function vite(): BundlerPlugin {
+function vite(): BundlerPlugin {
   return plugin.vite(undefined);
 }
 
-export function rollup(): BundlerPlugin {
+function rollup(): BundlerPlugin {
   return plugin.rollup(undefined);
 }
 
-export function webpack(): BundlerPlugin {
+function webpack(): BundlerPlugin {
   return plugin.webpack(undefined);
 }
 
-export default { esbuild, vite, rollup, webpack };
+// In this form a default import and named ones both work, from ES modules and from CommonJS.
+export = { esbuild, vite, rollup, webpack };

@@ -3,7 +3,7 @@ import { fstatSync, writeFileSync } from 'node:fs';
 import { displayPath, warn } from '../diagnostics/index.js';
 import { isSameFile } from '../diagnostics/paths.js';
 import { isTerminal, paintFor, writeMessage } from '../diagnostics/terminal.js';
-import { withOriginalBuiltIns } from '../heap/originals.js';
+import { tryWithOriginalBuiltIns } from '../heap/originals.js';
 import { settings } from '../settings/index.js';
 import { tracer } from '../report/index.js';
 import { checkWritable, writeOrWarn } from '../report/output.js';
@@ -25,7 +25,7 @@ export class ProgramRun {
   begin(): void {
     const { report, trace, restriction } = settings();
     for (const path of [report, trace]) if (path) checkWritable(path);
-    process.on('exit', (exitCode) => withOriginalBuiltIns(() => this.#end(exitCode)));
+    process.on('exit', (exitCode) => tryWithOriginalBuiltIns(() => this.#end(exitCode)));
     tracer();
     if (restriction)
       reportSerialRun({ code: 'restricted-process', message: `Everything runs serially: ${restriction}.` });

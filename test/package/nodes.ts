@@ -7,9 +7,6 @@ export const OLDEST_NODE = '20.19';
 export const NEWEST_NODE = '26';
 export const SUPPORTED_NODES = ['20', '22', '24', NEWEST_NODE];
 
-/** The tests that depend most on the release: programs of every kind against the serial run, and module loading. */
-export const CASES = ['test/promise/', 'test/builtins/', 'test/loader/run.test.ts'];
-
 const HOME = resolve(__dirname, '../../node_modules/.cache/node');
 const INSTALLERS = ['micromamba', 'mamba', 'conda'];
 

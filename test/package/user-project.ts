@@ -31,11 +31,15 @@ export default { run: ({ words }) => ({ letters: words.map((word) => word.length
 lengths({ words: ['a', 'bcd'] }).then(({ letters }) => console.log(letters.join()));
 `,
   'types.mts': `import { map } from 'parfor';
+import parfor from 'parfor/plugin';
+export const plugins = [parfor.esbuild()];
 export const right: string[] = await map([1], async (n) => n.toFixed());
 // @ts-expect-error The results are strings.
 export const wrong: number[] = await map([1], (n) => n.toFixed());
 `,
   'types.cts': `import { map } from 'parfor';
+import { vite } from 'parfor/plugin';
+export const plugins = [vite()];
 export const right: Promise<number[]> = map(['a'], (word) => word.length, { workers: 2 });
 `,
   'tsconfig.json': JSON.stringify({
