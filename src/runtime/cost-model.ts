@@ -137,14 +137,21 @@ export class CostModel {
     return left === undefined ? Math.max(this.entryMs, this.lastEntryMs) : left * this.msPerIteration;
   }
 
+  get wasLong(): boolean {
+    return (this.earlierRun?.totalMs ?? 0) > COST.SHORTEST_LOOP_MS;
+  }
+
+  hasFewIterations(left: number | undefined, threads: number): boolean {
+    return left !== undefined && left > 1 && left <= COST.FEW_ITERATIONS * threads;
+  }
+
   /** `threads` is how many can run iterations at once. */
   wantsRound(left: number | undefined, threads: number, isShared: boolean): boolean {
     if (this.isForced) return true;
     if (threads < 2 || left === 1 || this.serialMs < this.#pausedUntilMs) return false;
     const restMs = this.restMs(left);
     if (restMs === undefined) {
-      const isFew = left !== undefined && left <= COST.FEW_ITERATIONS * threads;
-      return isFew && this.#overBudgetMs === 0 && (this.earlierRun?.totalMs ?? Infinity) > COST.SHORTEST_LOOP_MS;
+      return this.hasFewIterations(left, threads) && this.#overBudgetMs === 0 && (!this.earlierRun || this.wasLong);
     }
     const savedMs = restMs * (1 - 1 / threads);
     const isLong = this.#expectedMs(restMs) > COST.SHORTEST_LOOP_MS + this.entryMs;

@@ -1,5 +1,6 @@
 // One entry of a marked loop. Its serial form runs a window of iterations and pauses here. Until the loop has proved
 // long enough for the driver to be loaded, all that a pause does is to time the window.
+import { availableParallelism } from 'node:os';
 import { reasonOfReplaced, replacedCoreBuiltIn, tryWithOriginalBuiltIns } from '../../heap/originals.js';
 import { tracer } from '../../report/index.js';
 import { settings } from '../../settings/index.js';
@@ -114,11 +115,8 @@ export class Entry {
   }
 
   #nextWindow(iterations: () => Iterations, previous: number): number {
-    const { model, descriptor, figures } = this.state;
-    // A loop of a few long iterations cannot spend one on being timed. One that was only guessed is seldom long.
-    const mayBeLong = descriptor.mayBeLong && descriptor.clauses.auto !== 'guessed';
-    const isUnmeasured = model.msPerIteration === undefined && mayBeLong;
-    if (!this.#driven && (isUnmeasured || model.isWorthAnalysing())) {
+    const { model, figures } = this.state;
+    if (!this.#driven && (model.isWorthAnalysing() || this.#mustNotBeTimed(iterations))) {
       if (replacedCoreBuiltIn()) return this.#giveUp();
       const window = this.done === 0 && figures.engine === 'compiled' ? this.runKernelAgain() : undefined;
       if (window !== undefined) return Math.max(1, window);
@@ -127,6 +125,22 @@ export class Entry {
     }
     if (this.#driven) return this.#driven.nextWindow(this.#passed);
     return Math.min(ENDLESS - 1, model.window(previous, this.done));
+  }
+
+  /** A loop of a few long iterations cannot spend one on being timed. One that was only guessed is seldom long. */
+  #mustNotBeTimed(iterations: () => Iterations): boolean {
+    const { model, descriptor } = this.state;
+    if (model.msPerIteration !== undefined || !descriptor.mayBeLong || descriptor.clauses.auto === 'guessed')
+      return false;
+    if (replacedCoreBuiltIn()) return false;
+    try {
+      (require('./history.js') as typeof import('./history.js')).historyOf(this.state);
+      if (model.earlierRun) return model.wasLong;
+      return model.hasFewIterations(iterations().remaining(), settings().workers ?? availableParallelism());
+    } catch {
+      // The driver meets this again, if the loop proves long enough for that to matter.
+      return false;
+    }
   }
 
   #giveUp(): number {

@@ -2,15 +2,21 @@
 import { onlyValueOf, type Scopes } from '../scopes.js';
 import { findNode, isFunction, isLoop, memberName, type Node } from '../syntax.js';
 
-const QUICK_OWNER = /^(Math|console|Number|String)$/;
-const QUICK_METHOD = /^(push|pop|get|set|has|add|charCodeAt|toFixed|slice)$/;
+const QUICK_OWNER = /^(Math|console|Number|String|Object|Array|JSON)$/;
+const REPEATING_METHOD =
+  /^(map|flatMap|forEach|filter|reduce(Right)?|find(Last)?(Index)?|some|every|from|sort|toSorted)$/;
+/** The language's other methods are taken to be quick. */
+const QUICK_METHODS = new Set(
+  [Array, String, Number, Map, Set, RegExp, Object].flatMap(({ prototype }) => Object.getOwnPropertyNames(prototype)),
+);
 
 /** `isCallback` says that the code is a function, or its name, which will be called. */
 export function mayTakeLong(scopes: Scopes, code: Node, isCallback: boolean, callers: readonly Node[] = []): boolean {
   if (isCallback && code.type === 'Identifier') return calleeMayTakeLong(scopes, code, callers);
   const isSlow = (node: Node): boolean => {
     if (node.type !== 'CallExpression' && node.type !== 'NewExpression') return isLoop(node);
-    return calleeMayTakeLong(scopes, node.callee, callers);
+    const repeats = node.callee.type === 'MemberExpression' && REPEATING_METHOD.test(memberName(node.callee) ?? '');
+    return repeats || calleeMayTakeLong(scopes, node.callee, callers);
   };
   return (isCallback && code.type === 'MemberExpression') || findNode(code, isSlow) !== undefined;
 }
@@ -21,7 +27,7 @@ const DEEPEST = 3;
 function calleeMayTakeLong(scopes: Scopes, callee: Node, callers: readonly Node[]): boolean {
   if (callee.type === 'MemberExpression') {
     const isQuickOwner = callee.object.type === 'Identifier' && QUICK_OWNER.test(callee.object.name);
-    return !isQuickOwner && !QUICK_METHOD.test(memberName(callee) ?? '');
+    return !isQuickOwner && !QUICK_METHODS.has(memberName(callee) ?? '');
   }
   const variable = scopes.variableAt(callee);
   if (!variable) return callee.type !== 'Identifier';
