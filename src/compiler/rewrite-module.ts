@@ -6,6 +6,7 @@ import type { ModuleToRewrite } from './load/marked.js';
 import { parseFile } from './load/parse-file.js';
 import { exposePrivateFields } from './load/private-fields.js';
 import { writeSerialLoop } from './load/serial-loop.js';
+import type { EarlyPackages } from './site.js';
 
 export type { ModuleToRewrite };
 
@@ -13,7 +14,7 @@ export type { ModuleToRewrite };
  * Throws a ParforError for a bad marker or mark, and the parser's error for code that it cannot read. `loopLines` are
  * the original lines of the marked loops.
  */
-export function rewriteModule(module: ModuleToRewrite): { code: string; loopLines: number[] } {
+export function rewriteModule(module: ModuleToRewrite): { code: string; loopLines: number[]; early?: EarlyPackages | undefined } {
   const { tree, scopes, marked, isWhole } = parseFile(module);
   const edits = new Edits(module.code);
   const handles = new Handles(tree, scopes, isWhole);
@@ -24,5 +25,7 @@ export function rewriteModule(module: ModuleToRewrite): { code: string; loopLine
   addThisHandles(tree, edits);
   handles.write(edits, module.file);
   if (!module.originalPosition) placeAssertions(tree, edits);
-  return { code: edits.apply(), loopLines: marked.map(({ line }) => line) };
+  const perWorker = marked.some(({ clauses }) => clauses.perWorker) && (require('./load/per-worker.js') as typeof import('./load/per-worker.js'));
+  const early = perWorker ? perWorker.earlyPackagesOf({ tree, scopes, handles, file: module.file }, marked) : undefined;
+  return { code: edits.apply(), loopLines: marked.map(({ line }) => line), early };
 }

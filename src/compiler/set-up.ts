@@ -66,6 +66,7 @@ class Slicer {
       made: this.#named.map(({ name }) => name),
       shared: shared.map(({ name }) => name),
       imports: ofPackages.flatMap((variable) => importOf(variable) ?? []),
+      specifiers: [...ofPackages, ...this.#needed].flatMap((variable) => specifierOf(variable) ?? []),
       problem: this.#problem,
     };
   }

@@ -34,8 +34,18 @@ export interface SetUp {
   readonly shared: readonly string[];
   /** What the file imports from the named packages. */
   readonly imports: readonly PackageImport[];
+  /** What the code and those imports load. */
+  readonly specifiers: readonly string[];
   /** Why it cannot be run. It completes "The set-up …". */
   readonly problem: string | undefined;
+}
+
+/** What workers can load for a file's `perWorker` clauses before the file has run. */
+export interface EarlyPackages {
+  readonly file: string;
+  readonly modules: readonly { readonly specifier: string; readonly isRequired: boolean }[];
+  /** As in the clause. */
+  readonly workers?: number | undefined;
 }
 
 /** Without a `name`, it is the whole namespace. */

@@ -20,7 +20,11 @@ export type Lists = Pick<Snapshot, 'patches' | 'weakEntries'>;
 
 /** Finds all that the roots lead to. Returns the nodes of the lists that the snapshot needs beside them. */
 export function completeCapture(capture: Capture, known?: KnownPatches): Lists {
-  if (capture.options.perWorker) capture.root(capture.options.perWorker.shared, 'perWorker');
+  if (capture.options.perWorker) {
+    capture.root(capture.options.perWorker.shared, 'perWorker');
+    // The packages' code is not seen, and may depend on the environment and the time zone.
+    for (const name of ['env', 'Date']) capture.addName(name);
+  }
   capture.drain();
   let patches: number;
   let namesBefore: number;

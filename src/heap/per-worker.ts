@@ -26,9 +26,8 @@ export interface PerWorkerClause {
   read(name: string): unknown;
 }
 
-/** How far below a module's exports objects, and functions, are taken for the package's. */
-const DEEPEST_OBJECT = 2;
-const DEEPEST_FUNCTION = 3;
+/** How far below a module's exports a function is looked for. */
+const DEEPEST_PATH = 3;
 /** Compilers export through such getters. Any other may load a module, or warn. */
 const PLAIN_GETTER = /^(\(\)\s*=>|(function|get)\s*\w*\(\)\s*\{\s*return)\s*[\w$]+(\.[\w$]+|\[\w+\])*;?\s*\}?$/;
 
@@ -40,6 +39,8 @@ export class PerWorker {
   readonly #packages: ReadonlyMap<string, string | undefined>;
   readonly #recipes = new WeakMap<object, Recipe>();
   readonly #indexed = new Set<string>();
+  /** Those with a recipe whose members have none yet. */
+  readonly #unopened: object[] = [];
   #made = new Map<unknown, Recipe>();
   #plan: Omit<PerWorkerPlan, 'shared'> | undefined;
 
@@ -85,9 +86,9 @@ export class PerWorker {
     // The program may have loaded more of the package since the plan was made.
     for (const file of Object.keys(require.cache))
       if (isCommonJs(file) && this.#packageAt(file)) this.#indexModule(file, () => require.cache[file]!.exports);
-    if (this.#recipes.has(value)) return this.#recipes.get(value);
     // Asking Node for an ES module's exports reads its file again, so that is put off until they are missed.
-    for (const { file } of this.#plan!.modules) this.#indexModule(file, () => require(file));
+    for (const { file } of this.#recipes.has(value) ? [] : this.#plan!.modules) this.#indexModule(file, () => require(file));
+    for (let next; !this.#recipes.has(value) && (next = this.#unopened.shift());) this.#addMembers(next);
     return this.#recipes.get(value);
   }
 
@@ -120,7 +121,7 @@ export class PerWorker {
     });
     const others = [...loaded].filter(([each]) => each !== file && !packageIn(each) && !this.#packageAt(each));
     const setUps = [...others.flatMap(([each, code]) => this.#setUpOfOther(each, code)), { ...setUp, imports, file }];
-    return { clause: `perWorker(${items.join(', ')})`, modules, setUps, tapped, argv: process.argv };
+    return { clause: `perWorker(${items.join(', ')})`, modules, setUps, tapped };
   }
 
   /** Another of the program's files may configure the packages too. */
@@ -142,27 +143,35 @@ export class PerWorker {
     this.#index(orUnreadable(exports), { file, path: [] });
   }
 
+  /** What lies deeper than an export and its prototype is looked for only when one of its functions is met. */
   #index(root: unknown, recipe: Recipe): void {
-    const queue: [unknown, Recipe][] = [[root, recipe]];
-    for (const [value, found] of queue) {
-      const depth = found.path.length;
-      const isDeep = depth > (typeof value === 'function' ? DEEPEST_FUNCTION : DEEPEST_OBJECT);
-      if (!isObject(value) || isDeep || this.#recipes.has(value) || hostPathOf(value) !== undefined) continue;
-      this.#recipes.set(value, found);
-      if (depth === DEEPEST_FUNCTION || types.isProxy(value) || Array.isArray(value) || ArrayBuffer.isView(value))
-        continue;
-      for (const key of Object.getOwnPropertyNames(value)) {
-        const member = orUnreadable(() => memberOf(value, key));
-        if (isObject(member)) queue.push([member, { ...found, path: [...found.path, key] }]);
-      }
+    if (this.#add(root, recipe)) this.#addMembers(root);
+  }
+
+  #addMembers(owner: object): void {
+    if (types.isProxy(owner) || Array.isArray(owner) || ArrayBuffer.isView(owner)) return;
+    const recipe = this.#recipes.get(owner)!;
+    for (const key of Object.getOwnPropertyNames(owner)) {
+      const member = key === 'caller' || key === 'arguments' ? undefined : orUnreadable(() => memberOf(owner, key));
+      const path = [...recipe.path, key];
+      if (!this.#add(member, { ...recipe, path })) continue;
+      if (path.length < DEEPEST_PATH) this.#unopened.push(member);
+      const prototype = typeof member === 'function' && !types.isProxy(member) && memberOf(member, 'prototype');
+      if (this.#add(prototype, { ...recipe, path: [...path, 'prototype'] })) this.#unopened.push(prototype);
     }
+  }
+
+  #add(value: unknown, recipe: Recipe): value is object {
+    if (!isObject(value) || this.#recipes.has(value) || hostPathOf(value) !== undefined) return false;
+    this.#recipes.set(value, recipe);
+    return true;
   }
 }
 
 const OWN_FOLDER = __dirname.slice(0, __dirname.lastIndexOf(sep) + 1);
 
 function memberOf(owner: object, key: string): unknown {
-  const { value, get } = Object.getOwnPropertyDescriptor(owner, key)!;
+  const { value, get } = Object.getOwnPropertyDescriptor(owner, key) ?? {};
   const isExport = get && !Object.hasOwn(owner, 'constructor') && PLAIN_GETTER.test(sourceOf(get));
   return isExport ? get.call(owner) : value;
 }

@@ -8,6 +8,11 @@ import { intrinsic } from './intrinsics.js';
 import { isMadeFromText, LONGEST_SCRIPT, outlineFor } from './outlines.js';
 import { editedTextOf } from './wrappers.js';
 
+/** Asking the debugger for a script's name is slow, so Node's own are told by their text. A mistake costs only speed. */
+const OF_NODE = /\} = primordials;|\binternalBinding\(|require\('internal\//;
+/** The `events` module and the two that it uses are plain JavaScript, and travel as code. */
+const OF_EVENTS = /^(function EventEmitter\(|const validateObject = |function spliceOne\()/m;
+
 export class Script {
   /** Whether the load-time rewrite has given it handles. */
   readonly isEdited: boolean;
@@ -44,11 +49,8 @@ export class Script {
 
   /** Node's own code leads to the whole of its insides, and ends in native functions. */
   get isOfNode(): boolean {
-    // Asking for the file is slow, so it is done only where the text looks like Node's.
-    const isLikely = (): boolean =>
-      !compiledFiles.has(this.source ?? '') &&
-      /\bprimordials\b|\binternalBinding\(|require\('internal\//.test(this.source ?? 'primordials');
-    return (this.#isOfNode ??= isLikely() && /^node:(?!events$|internal\/(validators|util)$)/.test(this.file ?? ''));
+    const { source = '' } = this;
+    return (this.#isOfNode ??= !compiledFiles.has(source) && OF_NODE.test(source) && !OF_EVENTS.test(source));
   }
 
   get isTooLongToParse(): boolean {

@@ -50,7 +50,6 @@ export interface PerWorkerPlan {
   /** The node of a list of that one's shared variables, as the main thread has them. */
   readonly shared: number;
   readonly tapped: readonly string[];
-  readonly argv: readonly string[];
 }
 
 /** How a worker finds its own value: by a path from a file's exports, from a variable that it made, or from an import. */

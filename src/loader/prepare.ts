@@ -1,4 +1,5 @@
 // From a module's text to the code that runs: types removed, loops rewritten.
+import type { EarlyPackages } from '../compiler/site.js';
 import { ParforError } from '../diagnostics/error.js';
 import { fail } from '../diagnostics/index.js';
 import { isSameFile } from '../diagnostics/paths.js';
@@ -38,6 +39,7 @@ interface Rewritten {
   readonly code: string | null;
   readonly format: Format;
   readonly loopLines: readonly number[];
+  readonly early?: EarlyPackages | undefined;
 }
 
 /**
@@ -102,7 +104,7 @@ export class Preparer {
         require('../compiler/rewrite-module.js') as typeof import('../compiler/rewrite-module.js');
       const input = { code, file, marks, auto, format: format ?? detectFormat(code, file) };
       const output = orFail(() => rewriteModule({ ...input, originalPosition: transpiled?.originalPosition }));
-      return { code: output.code === code ? null : output.code, format: input.format, loopLines: output.loopLines };
+      return { ...output, code: output.code === code ? null : output.code, format: input.format };
     };
     let rewritten: Rewritten;
     try {
@@ -118,8 +120,9 @@ export class Preparer {
       );
       return { code, format };
     }
-    const { loopLines } = rewritten;
+    const { loopLines, early } = rewritten;
     if (loopLines.length > 0) this.onLoaded({ file, startMs, endMs: now() });
+    if (early) (require('../api/loop/early-loading.js') as typeof import('../api/loop/early-loading.js')).loadEarly(early);
     return { code: rewritten.code ?? code, format: rewritten.format };
   }
 }

@@ -3,7 +3,7 @@
 import type { OnMaster } from './master-call.js';
 
 /** Which runner opens a broadcast: `transaction` serves marked loops and library calls. */
-export type WorkKind = 'transaction' | 'kernel' | 'task';
+export type WorkKind = 'transaction' | 'packages' | 'kernel' | 'task';
 
 /** Iterations from `start` up to, but not including, `end`. */
 export interface Range {

@@ -9,7 +9,7 @@ export const Id = v.pipe(v.string(), v.regex(/^[\w-]{1,64}$/));
 export const Count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 export const Bytes = v.custom<Uint8Array>((value) => value instanceof Uint8Array);
 
-const Kind = v.picklist(['transaction', 'kernel', 'task']);
+const Kind = v.picklist(['transaction', 'packages', 'kernel', 'task']);
 const ErrorShape = v.custom<ErrorRecord>((value) => v.is(v.object({ isError: v.boolean() }), value));
 
 /** The greeting and its reply are JSON, and keep `protocol` and `refusal` in every release. */

@@ -3,10 +3,11 @@ import Module, { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { cacheFolder } from '../../cache/index.js';
+import type { EarlyPackages } from '../../compiler/site.js';
 import { digestOf } from '../../heap/digest.js';
 import type { PerWorkerPlan, Recipe } from '../../heap/snapshot.js';
 import { running } from '../guard.js';
-import { Outlet } from '../messages.js';
+import { Outlet, type Ambient } from '../messages.js';
 import type { Transaction } from './transaction.js';
 
 type Values = Record<string, unknown>;
@@ -26,9 +27,10 @@ export class OwnPackages {
   readonly shared: { name: string; value: unknown; digest: string; isOwnFile: boolean }[] = [];
 
   /** It rejects with what the packages or the set-up throw. */
-  async load(plan: PerWorkerPlan): Promise<void> {
+  async load(plan: PerWorkerPlan, { argv, env = {} }: Ambient): Promise<void> {
     prepareThread();
-    process.argv = [...plan.argv];
+    process.argv = [...argv];
+    for (const [name, value] of Object.entries(env)) if (process.env[name] !== value) process.env[name] = value;
     isLoading = true;
     try {
       const own = plan.setUps.at(-1)!;
@@ -71,6 +73,15 @@ export class OwnPackages {
   }
 }
 
+export async function loadEarly({ file, modules }: EarlyPackages): Promise<void> {
+  prepareThread();
+  const statements = modules.map(({ specifier, isRequired }) => `${isRequired ? 'require' : 'await import'}(${JSON.stringify(specifier)});`);
+  isLoading = true;
+  // The loop meets the error again, and has somebody to tell.
+  await run({ file, isModule: false }, statements.join('')).catch(() => {});
+  isLoading = false;
+}
+
 /** Call once the code has been used, so that the cache has it although the worker may be stopped at any time. */
 export function saveCompileCache(): void {
   compileCache.flushCompileCache?.();
@@ -85,7 +96,7 @@ function importingCode({ imports }: FileSetUp): string {
 }
 
 /** Compiled as the file itself, the code finds modules as that does. */
-function run({ file, isModule }: FileSetUp, code: string): Promise<Values> {
+function run({ file, isModule }: Pick<FileSetUp, 'file' | 'isModule'>, code: string): Promise<Values> {
   const internals = Module as unknown as { _nodeModulePaths(folder: string): string[] };
   const module = Object.assign(new Module(file), { filename: file, paths: internals._nodeModulePaths(dirname(file)) });
   const source = `${isModule ? '"use strict";' : ''}module.exports=async(__pf_meta)=>{${code}\n}`;

@@ -51,7 +51,7 @@ export async function openPerWorker(payload: Payload, open: () => ChunkRunner): 
   const plan = payload.snapshot.perWorker!;
   const packages = new OwnPackages();
   try {
-    await packages.load(plan);
+    await packages.load(plan, payload.ambient);
   } catch (error) {
     const stop = failure(`runs on a worker that cannot follow ${plan.clause}: ${String(error).split('\n', 1)[0]}`);
     return { run: (range) => ({ end: range.start, final: true, value: { stop } }) };
