@@ -11,7 +11,7 @@ import { isOwnSymbol, ownGuardOf, READ, WRITE, type Guard, type Guarded } from '
 import { NO_SITE } from '../messages.js';
 import { entriesOf, PROPERTIES } from '../stores.js';
 import { copyBytes } from '../trackers/buffer.js';
-import { isTracker } from './heap.js';
+import { isTracker, isTypedData } from './heap.js';
 import type { Transaction } from './transaction.js';
 
 const unwrapped = <Fn extends object>(fn: Fn): Fn => (originals.get(fn) ?? fn) as Fn;
@@ -21,6 +21,10 @@ const [ownKeys, descriptorOf, define] = [
   unwrapped(Reflect.defineProperty),
 ];
 const { getPrototypeOf, is } = Object;
+
+/** Saving and comparing so many takes a few milliseconds of each chunk. */
+const MOST_VALUES_SAVED = 10_000;
+const VALUES_PER_OBJECT = 8;
 
 /** How an object was when its guard last knew all about it. */
 interface Saved {
@@ -37,6 +41,17 @@ function propertiesOf(object: object): Properties {
   const properties: Properties = new Map();
   for (const key of ownKeys(object)) if (!isOwnSymbol(key)) properties.set(key, descriptorOf(object, key)!.value);
   return properties;
+}
+
+/** It runs no getter. */
+function valuesOf(object: object): readonly unknown[] {
+  if (ArrayBuffer.isView(object)) return [];
+  if (Array.isArray(object) && !ownGuardOf(object)) return object;
+  const values: unknown[] = [];
+  for (const key of ownKeys(object)) if (!isOwnSymbol(key)) values[values.length] = descriptorOf(object, key)!.value;
+  const entries = getPrototypeOf(object) === Object.prototype ? undefined : entriesOf(object);
+  for (const key of entries?.keys(object) ?? []) values.push(key, entries!.get(object, key));
+  return values;
 }
 
 class SavedProperties implements Saved {
@@ -127,6 +142,7 @@ export class Handed {
   readonly #watchedUnder = new WeakMap<object, Saved[]>();
   /** Those that the calls which are now running were given. */
   readonly #inUse: Saved[] = [];
+  #hasSavedAll = false;
 
   constructor(readonly chunk: Transaction) {
     chunk.beforeFinishing.push(() => this.#settleAll());
@@ -135,7 +151,25 @@ export class Handed {
     });
   }
 
+  /**
+   * Where the heap is small and nothing that the code can read is watched, saving all of it is quicker than looking
+   * into every value that is handed over.
+   */
+  saveAllIfFew(): void {
+    const guards: Guard[] = [];
+    let values = 0;
+    for (const node of this.chunk.heap.nodes) {
+      const guard = typeof node === 'object' && !types.isProxy(node) ? ownGuardOf(node) : undefined;
+      values += guard && Array.isArray(node) && !isTracker(guard) ? node.length : VALUES_PER_OBJECT;
+      if (values > MOST_VALUES_SAVED || (guard && isTypedData(node as object))) return;
+      if (guard && !guard.isPrivate && !isTracker(guard)) guards.push(guard);
+    }
+    for (const guard of guards) this.#save(guard.target, guard);
+    this.#hasSavedAll = true;
+  }
+
   add(root: object): void {
+    if (this.#hasSavedAll) return;
     const watched = this.#seen.has(root) ? this.#watchedUnder.get(root) : this.#walk(root);
     if (watched) for (const saved of watched) this.#inUse.push(saved);
   }
@@ -164,25 +198,17 @@ export class Handed {
   #walk(root: object): Saved[] | undefined {
     let watched: Saved[] | undefined;
     const stack = [root];
-    const add = (value: unknown): void => {
-      if (typeof value !== 'object' || value === null || this.#seen.has(value)) return;
-      this.#seen.add(value);
-      stack.push(value);
-    };
-    this.#seen.add(root);
     for (let object = stack.pop(); object; object = stack.pop()) {
-      if (types.isProxy(object)) continue;
+      if (types.isProxy(object) || this.#seen.has(object)) continue;
       const guard = ownGuardOf(object);
       if (guard ? guard.isPrivate : this.#isForeign(object)) continue;
       const saved = guard && this.#save(object, guard);
       if (saved && isTracker(saved.guard)) (watched ??= []).push(saved);
-      if (ArrayBuffer.isView(object)) continue;
-      if (Array.isArray(object) && !guard) for (let at = 0; at < object.length; at++) add(object[at]);
-      else
-        for (const value of (saved instanceof SavedProperties ? saved.properties : propertiesOf(object)).values())
-          add(value);
-      const entries = entriesOf(object);
-      for (const key of entries?.keys(object) ?? []) [key, entries!.get(object, key)].forEach(add);
+      const values = valuesOf(object);
+      const before = stack.length;
+      for (const value of values) if (typeof value === 'object' && value !== null) stack.push(value);
+      // Most objects are new and small, and take less time to look at again than to remember.
+      if (guard || stack.length > before || values.length > 2 * VALUES_PER_OBJECT) this.#seen.add(object);
     }
     if (watched) this.#watchedUnder.set(root, watched);
     return watched;
@@ -191,7 +217,7 @@ export class Handed {
   #save(object: object, guard: Guard): Saved {
     (object as Guarded)[READ]?.readAll(NO_SITE);
     let saved: Saved;
-    if (ArrayBuffer.isView(object) || types.isAnyArrayBuffer(object)) {
+    if (isTypedData(object)) {
       readBufferUnshared(object);
       if (this.chunk.needs) this.chunk.abandon();
       const buffer = ArrayBuffer.isView(object) ? viewFacts(object).buffer : object;

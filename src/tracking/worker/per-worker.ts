@@ -56,7 +56,7 @@ export async function openPerWorker(payload: Payload, open: () => ChunkRunner): 
     const stop = failure(`runs on a worker that cannot follow ${plan.clause}: ${String(error).split('\n', 1)[0]}`);
     return { run: (range) => ({ end: range.start, final: true, value: { stop } }) };
   }
-  return new PerWorkerRunner(plan, packages, open);
+  return new PerWorkerRunner(plan, packages, payload.tracking, open);
 }
 
 class PerWorkerRunner implements ChunkRunner {
@@ -69,6 +69,7 @@ class PerWorkerRunner implements ChunkRunner {
   constructor(
     private readonly plan: PerWorkerPlan,
     private readonly packages: OwnPackages,
+    private readonly tracking: Payload['tracking'],
     open: () => ChunkRunner,
   ) {
     this.#key = JSON.stringify([plan.clause, plan.setUps, plan.tapped]);
@@ -94,6 +95,7 @@ class PerWorkerRunner implements ChunkRunner {
     const compare = (): void => this.#compareShared(chunk, onMainThread);
     this.#handed = new Handed(chunk);
     chunk.beforeFinishing.push(compare);
+    if (this.tracking.readKinds.length === 0 && !this.tracking.interleaved) this.#handed.saveAllIfFew();
     this.#handed.add(onMainThread);
     this.#handed.settle(0);
     compare();
