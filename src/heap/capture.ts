@@ -180,11 +180,11 @@ export class Capture extends GraphWriter {
   checkBudget(): void {
     const { ms, bytes } = this.budget;
     if (this.size + this.nodes.length * BYTES_PER_NODE > bytes)
-      throw new OverBudget(`takes more than ${Math.round(bytes / 1e6)} MB`, this.nodes);
+      throw new OverBudget(`takes more than ${Math.round(bytes / 1e6)} MB`, this);
     if (performance.now() > this.deadline)
       throw new OverBudget(
         `takes longer to copy than the ${Math.round(ms)} ms that the loop's length allows`,
-        this.nodes,
+        this,
       );
   }
 

@@ -11,29 +11,45 @@ import { waysIn } from './wrappers.js';
 
 /** With fewer functions than this, a package is not what makes a capture large. */
 const MANY_FUNCTIONS = 100;
-/** The newest nodes show what the capture was busy with. */
-const NODES_LOOKED_AT = 20_000;
+
+interface Walk {
+  readonly functions: readonly { readonly id: number }[];
+  readonly nodes: readonly unknown[];
+  readonly origins: { readonly parents: readonly number[] };
+}
 
 export class OverBudget extends Error {
-  /** Empty, or a sentence that starts with a space. */
-  readonly advice: string;
+  readonly advice: string | undefined;
 
-  constructor(message: string, nodes: readonly unknown[] = []) {
+  constructor(message: string, { functions, nodes, origins }: Walk) {
     super(message);
-    const functions = nodes.slice(-NODES_LOOKED_AT).filter((node) => typeof node === 'function');
+    const packages: (string | undefined)[] = [];
+    for (const { id } of functions.length < MANY_FUNCTIONS ? [] : functions)
+      if (typeof nodes[id] === 'function') packages[id] = scriptOf(nodes[id]).package;
     const counts = new Map<string | undefined, number>();
-    for (const fn of functions.length < MANY_FUNCTIONS ? [] : functions) {
-      const name = isNative(fn) ? undefined : scriptOf(fn).package;
+    packages.forEach((_, id) => {
+      const name = importedPackageOf(id, packages, origins.parents);
       counts.set(name, (counts.get(name) ?? 0) + 1);
-    }
+    });
     const large = [...counts].flatMap(([name, count]) => (name && count >= MANY_FUNCTIONS ? [name] : []));
-    this.advice = large.length === 0 ? '' : ` Much of it is a package's code: ${adviceFor(large)}.`;
+    this.advice = large.length > 0 ? adviceFor(large) : undefined;
   }
+}
+
+/** The first package on the way from the program to a node: the others are its dependencies. */
+export function importedPackageOf(
+  id: number,
+  packages: readonly (string | undefined)[],
+  parents: readonly number[],
+): string | undefined {
+  let first: string | undefined;
+  for (let at = id; at >= 0; at = parents[at]!) first = packages[at] ?? first;
+  return first;
 }
 
 export function adviceFor(packages: readonly string[]): string {
   const clause = `perWorker(${packages.map((name) => `package:${name}`).join(', ')})`;
-  return `with \`${clause}\` each worker loads its own`;
+  return `With \`${clause}\` each worker loads its own copy. Use it only if what earlier calls leave behind there changes no result.`;
 }
 
 /** What the function is said to be, if it must travel as a stand-in. */
@@ -45,8 +61,7 @@ export function whyNotCopied(fn: object, variables: Variables, perWorker: PerWor
   const named = perWorker?.packageOf(fn);
   if (named) return `a function that ${named} has made (name the variable that holds it in perWorker too)`;
   const script = scriptOf(fn);
-  if (script.isTooLongToParse && script.package)
-    return `a function that is part of a package too large to copy (${adviceFor([script.package])})`;
+  if (script.isTooLongToParse && script.package) return 'a function that is part of a package too large to copy';
   const unit = unitOf(fn);
   if (!unit) return undefined;
   if (unit.uses.refusal) return `a function that ${unit.uses.refusal}`;

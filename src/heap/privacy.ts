@@ -1,4 +1,5 @@
 // Which nodes of a snapshot a `private` clause covers. A node belongs where it was first reached from.
+import { types } from 'node:util';
 import { isObject, Kind } from './graph.js';
 import type { Capture } from './capture.js';
 import { packageIn } from './compiled.js';
@@ -6,8 +7,6 @@ import { isNative } from './hosts.js';
 import { VariableEdge } from './origins.js';
 import { scriptOf } from './scripts.js';
 import { PROTOTYPE_EDGE } from './writer.js';
-
-export { packageIn };
 
 const PACKAGE = 'package:';
 
@@ -38,7 +37,7 @@ export function packagesOf(capture: Capture): (string | undefined)[] {
     const node = nodes[id];
     const isPrototype = origins.edges[id] === PROTOTYPE_EDGE && kinds[id] !== Kind.Opaque && typeof node === 'object';
     const code: unknown = isPrototype ? Object.getOwnPropertyDescriptor(node, 'constructor')?.value : node;
-    const hasFile = kinds[id] !== Kind.Opaque && typeof code === 'function' && !isNative(code);
+    const hasFile = typeof code === 'function' && !types.isProxy(code) && !isNative(code);
     // Code that was made from text has no file, and is taken to be its holder's.
     const script = hasFile ? scriptOf(code) : undefined;
     packages.push(script?.file ? script.package : (exported.get(node) ?? packages[parent]));

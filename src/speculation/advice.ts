@@ -17,7 +17,8 @@ import { displayPath, type Code, type Diagnostic } from '../diagnostics/index.js
 import { printable, writeMessage } from '../diagnostics/terminal.js';
 import { compiledFiles } from '../heap/compiled.js';
 import { Kind } from '../heap/graph.js';
-import { packageIn, packagesOf, privateNodes } from '../heap/privacy.js';
+import { packageIn } from '../heap/compiled.js';
+import { packagesOf, privateNodes } from '../heap/privacy.js';
 import { orUnreadable, UNREADABLE } from '../heap/variables.js';
 import { count } from '../report/figures.js';
 import type { Pool } from '../runtime/pool/index.js';

@@ -3,8 +3,11 @@ import { ACCUMULATOR } from '../compiler/body.js';
 import type { Code, Diagnostic } from '../diagnostics/index.js';
 import { Kind, viewFacts } from '../heap/graph.js';
 import { stepText, VariableEdge } from '../heap/origins.js';
-import { packageIn, packagesOf } from '../heap/privacy.js';
-import { SITES_PER_CODE, type Closure } from '../heap/units.js';
+import { SITES_PER_CODE } from '../heap/code.js';
+import { packageIn } from '../heap/compiled.js';
+import { adviceFor, importedPackageOf } from '../heap/not-copied.js';
+import { packagesOf } from '../heap/privacy.js';
+import type { Closure } from '../heap/units.js';
 import { Variable } from '../heap/variables.js';
 import type { Access, Conflict } from '../tracking/commit/validator.js';
 import { FILES, AccessKind, type Stop } from '../tracking/messages.js';
@@ -59,11 +62,21 @@ export function explainStop(
   const isOfWrite = stop.code === 'cannot-return' || stop.what.startsWith('assigns');
   const name = isOfWrite && variable !== undefined ? packageNameOf(speculation, stop.id!) : undefined;
   const labels = labelAtSite(speculation, stop.site, 'here');
+  const advice = perWorkerAdvice(speculation, stop);
   return suspecting(
-    { code: stop.code, message, labels, ...(variable !== undefined && { variable }) },
+    { code: stop.code, message, labels, ...(variable !== undefined && { variable }), ...(advice && { advice }) },
     speculation,
     name,
   );
+}
+
+/** Where it is a package's own code or state that cannot be on a worker. */
+function perWorkerAdvice({ capture, codes, terms }: Speculation, stop: Extract<Stop, { kind: 'refused' }>): string | undefined {
+  if (terms.perWorker || !/^(cannot-capture|cannot-return|unsupported-loop)$/.test(stop.code)) return undefined;
+  const closure = stop.site < 0 ? undefined : codes[Math.floor(stop.site / SITES_PER_CODE)]?.closure;
+  const id = stop.id ?? capture.functions.find((each) => each.closure === closure)?.id ?? -1;
+  const packages = packagesOf(capture);
+  return packages[id] && adviceFor([importedPackageOf(id, packages, capture.origins.parents)!]);
 }
 
 export function pathOf({ capture }: Speculation, id: number): string {

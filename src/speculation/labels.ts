@@ -6,7 +6,8 @@ import { identifierOf } from '../compiler/scopes.js';
 import { findNode, textOf, walk, type Node, type Tree } from '../compiler/syntax.js';
 import { outerNameOf } from '../compiler/unit.js';
 import type { Label } from '../diagnostics/index.js';
-import { SITES_PER_CODE, type Closure } from '../heap/units.js';
+import { SITES_PER_CODE } from '../heap/code.js';
+import type { Closure } from '../heap/units.js';
 import { orUnreadable, type Variable } from '../heap/variables.js';
 import type { Speculation } from './speculation.js';
 

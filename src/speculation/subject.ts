@@ -5,7 +5,7 @@ import type { Strictness } from '../compiler/instrument/index.js';
 import { OverBudget, type Capture, type CaptureOptions } from '../heap/capture.js';
 import type { PerWorker } from '../heap/per-worker.js';
 import type { Scope, Variables } from '../heap/variables.js';
-import { refuse } from '../runtime/refusal.js';
+import { Refusal } from '../runtime/refusal.js';
 import type { Payload, Work } from '../tracking/messages.js';
 import type { Claim } from './claims.js';
 import type { Origin } from './plan.js';
@@ -46,6 +46,7 @@ export function withinBudget<Result>(capture: () => Result): Result {
     return capture();
   } catch (error) {
     if (!(error instanceof OverBudget)) throw error;
-    return refuse('snapshot-too-large', `What the code can reach ${error.message}.${error.advice}`);
+    const { message, advice } = error;
+    throw new Refusal({ code: 'snapshot-too-large', message: `What the code can reach ${message}.`, ...(advice && { advice }) });
   }
 }

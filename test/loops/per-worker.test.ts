@@ -109,6 +109,6 @@ test.each([
 test('a package that is too large to copy is named with the clause', async () => {
   const huge = { 'node_modules/huge/index.js': `exports.work = (i) => i; // ${'x'.repeat(4_100_000)}` };
   const main = "const { work } = require('huge');\n// @parallel\nfor (let i = 0; i < 30; i++) out.push(work(i));";
-  const { loops } = await expectSerialResult(programWith(main, huge), FLAGS);
-  expect(loops[0].reason.message).toContain('perWorker(package:huge)');
+  const { stderr } = await runParfor(['run', '--force', ...FLAGS, programWith(main, huge)]);
+  expect(stderr).toContain('perWorker(package:huge)');
 });
