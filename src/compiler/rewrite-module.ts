@@ -14,7 +14,11 @@ export type { ModuleToRewrite };
  * Throws a ParforError for a bad marker or mark, and the parser's error for code that it cannot read. `loopLines` are
  * the original lines of the marked loops.
  */
-export function rewriteModule(module: ModuleToRewrite): { code: string; loopLines: number[]; early?: EarlyPackages | undefined } {
+export function rewriteModule(module: ModuleToRewrite): {
+  code: string;
+  loopLines: number[];
+  early?: EarlyPackages | undefined;
+} {
   const { tree, scopes, marked, isWhole } = parseFile(module);
   const edits = new Edits(module.code);
   const handles = new Handles(tree, scopes, isWhole);
@@ -25,7 +29,9 @@ export function rewriteModule(module: ModuleToRewrite): { code: string; loopLine
   addThisHandles(tree, edits);
   handles.write(edits, module.file);
   if (!module.originalPosition) placeAssertions(tree, edits);
-  const perWorker = marked.some(({ clauses }) => clauses.perWorker) && (require('./load/per-worker.js') as typeof import('./load/per-worker.js'));
+  const perWorker =
+    marked.some(({ clauses }) => clauses.perWorker) &&
+    (require('./load/per-worker.js') as typeof import('./load/per-worker.js'));
   const early = perWorker ? perWorker.earlyPackagesOf({ tree, scopes, handles, file: module.file }, marked) : undefined;
   return { code: edits.apply(), loopLines: marked.map(({ line }) => line), early };
 }

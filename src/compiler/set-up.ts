@@ -49,10 +49,14 @@ class Slicer {
     }
     const { names, packages } = splitItems(items);
     const missing = names.find((name) => !this.#visible.has(name));
-    if (missing !== undefined)
+    // TypeScript that is compiled to CommonJS reads each import from an object.
+    const isRenamedImport = new RegExp(`\\bimport_\\w+\\.${missing?.replaceAll('$', '\\$')}\\b`).test(tree.text);
+    if (missing !== undefined && isRenamedImport)
+      this.#problem = `needs the declaration of ${missing}, which is in another file`;
+    else if (missing !== undefined)
       throw new NotInScope(`perWorker names ${missing}, and no such variable is in scope here.`);
     this.#packages = packages;
-    this.#named = names.map((name) => this.#visible.get(name)!);
+    this.#named = names.flatMap((name) => this.#visible.get(name) ?? []);
   }
 
   setUp(): SetUp {

@@ -182,10 +182,7 @@ export class Capture extends GraphWriter {
     if (this.size + this.nodes.length * BYTES_PER_NODE > bytes)
       throw new OverBudget(`takes more than ${Math.round(bytes / 1e6)} MB`, this);
     if (performance.now() > this.deadline)
-      throw new OverBudget(
-        `takes longer to copy than the ${Math.round(ms)} ms that the loop's length allows`,
-        this,
-      );
+      throw new OverBudget(`takes longer to copy than the ${Math.round(ms)} ms that the loop's length allows`, this);
   }
 
   protected refuse(value: unknown, what: string): Kind {
@@ -219,7 +216,7 @@ export class Capture extends GraphWriter {
 
   protected writeSpecial(value: object): Kind | undefined {
     const recipe = this.options.perWorker?.recipeOf(value);
-    if (recipe) return this.#writeOwnOfWorker(recipe);
+    if (recipe) return this.#writeOwnOfWorker(value, recipe);
     if (typeof value === 'function') return this.#writeFunction(value);
     const prototype = Object.getPrototypeOf(value);
     if (prototype === Variable.prototype) return this.#writeVariable(value as Variable);
@@ -239,10 +236,11 @@ export class Capture extends GraphWriter {
     return isPlain ? undefined : this.#writeConstructed(value, hostPathOf(prototype));
   }
 
-  #writeOwnOfWorker(recipe: Recipe): Kind {
+  #writeOwnOfWorker(value: object, recipe: Recipe): Kind {
     this.#waitingIds.delete(this.current);
     this.tape.value(OF_EACH_WORKER);
     this.tape.value(withPlainJson(() => JSON.stringify(recipe)));
+    this.tape.value(this.options.perWorker!.returnablePrototypeOf(value), 'prototype');
     return Kind.Opaque;
   }
 

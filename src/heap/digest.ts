@@ -62,6 +62,25 @@ export function digestOf(root: unknown, most = Infinity): string {
   return hash.digest('base64');
 }
 
+/** Each object of one value with its counterpart in the other. Undefined unless they would have the same digest. */
+export function pairUp(first: unknown, second: unknown): Map<object, object> | undefined {
+  const pairs = new Map<object, object>();
+  const pair = (own: unknown, other: unknown): boolean => {
+    if (!isObject(own) || !isObject(other))
+      return Object.is(own, other) || (typeof own === 'symbol' && typeof other === 'symbol');
+    if (own === other) return true;
+    if (!pairs.has(own)) pairs.set(own, other);
+    return pairs.get(own) === other;
+  };
+  if (!pair(first, second)) return undefined;
+  for (const [own, other] of pairs) {
+    if (ArrayBuffer.isView(own) && digestOf(own) !== digestOf(other)) return undefined;
+    const [parts, others] = [partsOf(own), partsOf(other)];
+    if (parts.length !== others.length || !parts.every((part, at) => pair(part, others[at]))) return undefined;
+  }
+  return pairs;
+}
+
 function partsOf(value: object): unknown[] {
   if (typeof value === 'function' || types.isProxy(value) || types.isModuleNamespaceObject(value)) return [];
   const prototype: unknown = Object.getPrototypeOf(value);

@@ -87,9 +87,19 @@ export class PerWorker {
     for (const file of Object.keys(require.cache))
       if (isCommonJs(file) && this.#packageAt(file)) this.#indexModule(file, () => require.cache[file]!.exports);
     // Asking Node for an ES module's exports reads its file again, so that is put off until they are missed.
-    for (const { file } of this.#recipes.has(value) ? [] : this.#plan!.modules) this.#indexModule(file, () => require(file));
+    for (const { file } of this.#recipes.has(value) ? [] : this.#plan!.modules)
+      this.#indexModule(file, () => require(file));
     for (let next; !this.#recipes.has(value) && (next = this.#unopened.shift());) this.#addMembers(next);
     return this.#recipes.get(value);
+  }
+
+  /** A new instance of a class can come back from a worker if its prototype is a node, and all its state is properties. */
+  returnablePrototypeOf(Class: object): object | undefined {
+    const prototype = this.packageOf(Class) === undefined ? undefined : memberOf(Class, 'prototype');
+    if (!isObject(prototype) || !this.#recipes.has(prototype)) return undefined;
+    for (let each = Class; each !== Function.prototype; each = Object.getPrototypeOf(each) ?? Function.prototype)
+      if (isNative(each) || scriptOf(each).mayHideState) return undefined;
+    return prototype;
   }
 
   /** The named package whose code a function is. */

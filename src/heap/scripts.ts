@@ -20,6 +20,7 @@ export class Script {
   readonly doubtfulNames = new Set<string>();
   #outline: Outline | null | undefined;
   #place: { file: string | undefined; package: string | undefined } | undefined;
+  #mayHideState: boolean | undefined;
   #isOfNode: boolean | undefined;
 
   constructor(
@@ -51,6 +52,11 @@ export class Script {
   get isOfNode(): boolean {
     const { source = '' } = this;
     return (this.#isOfNode ??= !compiledFiles.has(source) && OF_NODE.test(source) && !OF_EVENTS.test(source));
+  }
+
+  /** Whether its objects may have state outside their properties. */
+  get mayHideState(): boolean {
+    return (this.#mayHideState ??= /Weak(Map|Set)|\.#\w/.test(this.source ?? 'WeakMap'));
   }
 
   get isTooLongToParse(): boolean {

@@ -29,6 +29,11 @@ const CACHED_CHARACTERS = 4_000_000;
 const unitBySource = rememberByText(CACHED_CHARACTERS, (source) => parseUnit(unitTextOf(source)));
 const unitsByOutline = new WeakMap<FunctionOutline, Unit>();
 
+/** The name by which a function uses itself, if it does. */
+export function ownNameOf(unit: Unit): string | undefined {
+  return unit.ownName;
+}
+
 /** Without an outline, nothing shows whether a function's name is its own or that of a variable around it. */
 export function mayMeanAnother(fn: object, { ownName }: Unit, scope: Scope): boolean {
   const outer = ownName === undefined || definitionOf(fn).outline ? undefined : scope.variable(ownName);

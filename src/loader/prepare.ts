@@ -122,7 +122,8 @@ export class Preparer {
     }
     const { loopLines, early } = rewritten;
     if (loopLines.length > 0) this.onLoaded({ file, startMs, endMs: now() });
-    if (early) (require('../api/loop/early-loading.js') as typeof import('../api/loop/early-loading.js')).loadEarly(early);
+    if (early)
+      (require('../api/loop/early-loading.js') as typeof import('../api/loop/early-loading.js')).loadEarly(early);
     return { code: rewritten.code ?? code, format: rewritten.format };
   }
 }

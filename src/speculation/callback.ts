@@ -3,7 +3,7 @@ import { ACCUMULATOR, callbackBody, type Body } from '../compiler/body.js';
 import type { ArrayMethod } from '../compiler/site.js';
 import type { Unit } from '../compiler/unit.js';
 import { isOfAnotherContext } from '../heap/hosts.js';
-import { strictnessOf, unitOf } from '../heap/units.js';
+import { strictnessOf, ownNameOf, unitOf } from '../heap/units.js';
 import type { Scope, Variable, Variables } from '../heap/variables.js';
 import type { Subject } from './subject.js';
 import { refuse } from '../runtime/refusal.js';
@@ -23,7 +23,7 @@ export function codeOfCallback(
   if (unit) bodies.set(unit, known);
   // A function that names itself may have state in its own properties.
   const body =
-    unit && unit.ownName === undefined && !isOfAnotherContext(fn)
+    unit && ownNameOf(unit) === undefined && !isOfAnotherContext(fn)
       ? (known[`${method} ${isAwaited}`] ??= callbackBody(unit, method, isAwaited))
       : undefined;
   if (!body && method === 'reduce') {

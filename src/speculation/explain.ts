@@ -71,7 +71,10 @@ export function explainStop(
 }
 
 /** Where it is a package's own code or state that cannot be on a worker. */
-function perWorkerAdvice({ capture, codes, terms }: Speculation, stop: Extract<Stop, { kind: 'refused' }>): string | undefined {
+function perWorkerAdvice(
+  { capture, codes, terms }: Speculation,
+  stop: Extract<Stop, { kind: 'refused' }>,
+): string | undefined {
   if (terms.perWorker || !/^(cannot-capture|cannot-return|unsupported-loop)$/.test(stop.code)) return undefined;
   const closure = stop.site < 0 ? undefined : codes[Math.floor(stop.site / SITES_PER_CODE)]?.closure;
   const id = stop.id ?? capture.functions.find((each) => each.closure === closure)?.id ?? -1;

@@ -47,6 +47,10 @@ export function withinBudget<Result>(capture: () => Result): Result {
   } catch (error) {
     if (!(error instanceof OverBudget)) throw error;
     const { message, advice } = error;
-    throw new Refusal({ code: 'snapshot-too-large', message: `What the code can reach ${message}.`, ...(advice && { advice }) });
+    throw new Refusal({
+      code: 'snapshot-too-large',
+      message: `What the code can reach ${message}.`,
+      ...(advice && { advice }),
+    });
   }
 }

@@ -18,11 +18,14 @@ const PACKAGES = {
     exports.fill = (page) => { page.html = '<' + page.n + '>'; delete page.draft; page.tags[1] = page.n; page.bytes[0] = page.n; };
     exports.sum = (list) => { let sum = 0; for (let at = 0; at < list.length; at++) sum += list[at]; return sum; };
     exports.bump = (state) => ++state.count;
+    exports.Index = class { constructor(items) { this.items = items; } at(i) { return this.items[i]; } };
+    exports.Point = require('./point.js');
     exports.Renderer = class {
       #plugins = [];
       use(plugin) { this.#plugins.push(plugin); return this; }
       render(text) { return this.#plugins.reduce((done, plugin) => plugin(done), String(text)); }
     };`,
+  'node_modules/lib/point.js': 'module.exports = class Point { constructor(x) { this.x = x; } };',
   'node_modules/lib/lazy.js': 'module.exports = (n) => `[${n}]`;',
   'node_modules/later/package.json': '{ "type": "module", "main": "index.js" }',
   'node_modules/later/index.js': `
@@ -54,10 +57,13 @@ test('workers load and configure their own packages and variables, and what thos
     ${loopOf('package:lib', 'lib.fill(pages[i]); pages[i].html += i;')}
     // @parallel perWorker(package:lib)
     const sums = pages.map((page) => [page.bytes].map(lib.sum));
-    console.log(out, pages, sums);`;
+    const { Point } = lib, words = pages.map(({ n }) => ({ n })), index = new lib.Index(words);
+    // @parallel perWorker(package:lib, index)
+    const found = pages.map((_, i) => [index.at(i), new Point(i)]);
+    console.log(out, pages, sums, found, found[20][0] === words[20], found[20][1] instanceof Point);`;
   const program = programWith(main, { 'settings.cjs': "const { setPrefix } = require('lib'); setPrefix('#');" });
   const { loops } = await expectSerialResult(program, FLAGS);
-  expect(loops.map(({ reason }: { reason: unknown }) => reason)).toEqual([null, null, null, null]);
+  expect(loops.map(({ reason }: { reason: unknown }) => reason)).toEqual([null, null, null, null, null]);
   for (const { workerIterations } of loops) expect(workerIterations).toBeGreaterThan(20);
 });
 

@@ -15,7 +15,14 @@ export function loadEarly(packages: EarlyPackages): void {
   const pool = poolFor({ backend, workers: helpers });
   const broadcast = pool.broadcast('packages', packages);
   const range = { start: 0, end: helpers };
-  const job = pool.start({ name: 'perWorker', broadcast, range, schedule: { name: 'static' }, retries: 0, race: false });
+  const job = pool.start({
+    name: 'perWorker',
+    broadcast,
+    range,
+    schedule: { name: 'static' },
+    retries: 0,
+    race: false,
+  });
   broadcast.release();
   // Nothing waits for it, and a failure is met again by the loop.
   process.prependListener('exit', () => job.cancel());

@@ -52,7 +52,9 @@ export function earlyPackagesOf(context: Context, marked: readonly Marked[]): Ea
   const { tree, scopes, file } = context;
   if (/process\.env\.\w+\s*\S*=[^=]|dotenv|loadEnvFile/.test(tree.text)) return undefined;
   const users = marked.filter(({ clauses }) => clauses.perWorker);
-  const specifiers = users.flatMap(({ statement, clauses }) => setUpFor(tree, scopes, statement, clauses.perWorker!).specifiers);
+  const specifiers = users.flatMap(
+    ({ statement, clauses }) => setUpFor(tree, scopes, statement, clauses.perWorker!).specifiers,
+  );
   const modules = [...new Set(specifiers)].flatMap((specifier) => {
     const folder = folderOfPackage(/^(@[^/]+\/)?[^/]*/.exec(specifier)![0], file);
     if (!folder || /^[./#]/.test(specifier) || isBuiltin(specifier)) return [];
@@ -64,7 +66,11 @@ export function earlyPackagesOf(context: Context, marked: readonly Marked[]): Ea
 
 function isPlainCommonJs(folder: string, specifier: string): boolean {
   const manifest = join(folder, 'package.json');
-  return !specifier.endsWith('.mjs') && existsSync(manifest) && !/"exports"|"type":\s*"module"|\.mjs"/.test(readFileSync(manifest, 'utf8'));
+  return (
+    !specifier.endsWith('.mjs') &&
+    existsSync(manifest) &&
+    !/"exports"|"type":\s*"module"|\.mjs"/.test(readFileSync(manifest, 'utf8'))
+  );
 }
 
 /** The calls that may depend on the packages. A worker tells them by their text, so it must be their own. */

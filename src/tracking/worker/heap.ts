@@ -15,6 +15,8 @@ export class Heap {
   readonly shapes: Shape[] = [];
   /** For each watched buffer that came as shared memory, that memory. The main thread keeps it up to date. */
   readonly sharedOriginals = new Map<number, SharedArrayBuffer>();
+  /** Under `perWorker`: the nodes of which the worker's set-up has made copies, by those copies. */
+  readonly originals = new Map<unknown, object>();
   /** The nodes that cannot carry a guard. */
   readonly #unguarded = new Map<unknown, number>();
 
@@ -25,6 +27,8 @@ export class Heap {
   /** Undefined for what a chunk has made. */
   find(value: unknown): number | undefined {
     const id = this.#unguarded.get(value) ?? ownGuardOf(value)?.id;
+    if (id === undefined && this.originals.size > 0 && this.originals.has(value))
+      return this.find(this.originals.get(value));
     return id !== undefined && id >= 0 && this.nodes[id] === value ? id : undefined;
   }
 

@@ -75,7 +75,9 @@ export class OwnPackages {
 
 export async function loadEarly({ file, modules }: EarlyPackages): Promise<void> {
   prepareThread();
-  const statements = modules.map(({ specifier, isRequired }) => `${isRequired ? 'require' : 'await import'}(${JSON.stringify(specifier)});`);
+  const statements = modules.map(
+    ({ specifier, isRequired }) => `${isRequired ? 'require' : 'await import'}(${JSON.stringify(specifier)});`,
+  );
   isLoading = true;
   // The loop meets the error again, and has somebody to tell.
   await run({ file, isModule: false }, statements.join('')).catch(() => {});

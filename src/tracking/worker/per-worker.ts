@@ -1,7 +1,7 @@
 // Runs chunks under `perWorker`. The clause is the user's word that the packages' state reaches no result, so what can
 // be checked is: a worker first repeats an item that the main thread has run, and must get the same values.
 import { statSync } from 'node:fs';
-import { digestOf, firstDifference, Recorder, RESULT, type KnownItem } from '../../heap/digest.js';
+import { digestOf, firstDifference, pairUp, Recorder, RESULT, type KnownItem } from '../../heap/digest.js';
 import type { PerWorkerPlan, Recipe } from '../../heap/snapshot.js';
 import type { ChunkContext, ChunkResult, Range, Runner } from '../../protocol/work.js';
 import { running, WRITE, type Guarded } from '../guard.js';
@@ -92,13 +92,12 @@ class PerWorkerRunner implements ChunkRunner {
     const chunk = running.chunk as Transaction;
     if (this.#handed?.chunk === chunk) return this.#handed;
     const onMainThread = chunk.heap.nodes[this.plan.shared] as unknown[];
-    const compare = (): void => this.#compareShared(chunk, onMainThread);
     this.#handed = new Handed(chunk);
-    chunk.beforeFinishing.push(compare);
+    chunk.beforeFinishing.push(() => this.#compareShared(chunk, onMainThread));
     if (this.tracking.readKinds.length === 0 && !this.tracking.interleaved) this.#handed.saveAllIfFew();
     this.#handed.add(onMainThread);
     this.#handed.settle(0);
-    compare();
+    if (chunk.heap.originals.size === 0) this.#compareShared(chunk, onMainThread);
     return this.#handed;
   }
 
@@ -107,12 +106,15 @@ class PerWorkerRunner implements ChunkRunner {
     current = underPerWorker.runner = this;
   }
 
-  /** The worker has its own copies of the objects that the set-up shares with the program. They must stay alike. */
+  /** The worker has its own copies of the objects that the set-up shares with the program. They must stay alike,
+   * and one that is in a result stands for the program's. */
   #compareShared(chunk: Transaction, onMainThread: readonly unknown[]): void {
     const names = this.plan.setUps.at(-1)!.shared;
     for (const { name, value, digest, isOwnFile } of this.packages.shared) {
       const theirs = isOwnFile ? onMainThread[names.indexOf(name)] : undefined;
-      if (digestOf(value) === digest && (theirs === undefined || digestOf(theirs) === digest)) continue;
+      const pairs = theirs === undefined ? undefined : pairUp(value, theirs);
+      for (const [own, original] of pairs ?? []) chunk.heap.originals.set(own, original);
+      if (theirs === undefined ? digestOf(value) === digest : pairs) continue;
       const what = `finds ${name} changed since it was set up, and ${this.plan.clause} gives each worker its own`;
       chunk.refuse('per-worker-failed', what);
     }
