@@ -29,7 +29,7 @@ test.each([
   ['for (let j = EDGE; j < n - EDGE; j++) out[i * n + j] = a[j - EDGE]', /vectorises the loop over j/],
   ['out[i] = fib(i)', /does not vectorise a recursion/],
   ['out[i] = points[i].plus(new Point(i)).norm', /vectorises the marked loop/],
-  ['out[i] = rows[i].map((x) => x * 2)', /vectorises the loop over k/],
+  ['out[i] = rows[i].map((x) => x * 2)', /vectorises the loop of `map`/],
   ['total += Math.sqrt(a[i])', /ordered statements run on the ma/],
   [
     'for (let j = 0; a[j] < i; j++) total += a[j]',

@@ -80,7 +80,7 @@ export class Recursion {
     });
     for (const parameter of parameters) if (parameter.isStored) this.freeze(parameter.get());
     const label = builder.newId();
-    const [beforeResult, home] = [counts(), homeFor(builder, `${key} returns`, "a helper's result")];
+    const [beforeResult, home] = [counts(), homeFor(builder, `${key} returns`, 'the result of a recursive call')];
     const structure = builder.findings.structures.get(home.key);
     const result = targetIn(builder, { storage: storageFor(builder, structure, home), structure, home });
     const afterResult = counts();

@@ -2,10 +2,12 @@
 import type * as acorn from 'acorn';
 import { assign, constant, read, type Assign, type Expression, type Statement } from '../ir.js';
 import { assignedIn, disturbs } from '../walk.js';
-import type { Builder } from './builder.js';
+import { METHODS_TEXT } from './array-methods.js';
+import type { Builder, Site } from './builder.js';
 import { assignPattern } from './expressions.js';
 import { LocalVariable } from './locals.js';
 import { atNode, type Jumps, type Lowerer } from './lowerer.js';
+import { nameOf } from './members.js';
 import { binary } from './operators.js';
 import { bind, namesIn } from './patterns.js';
 import { lowerSequence } from './sequences.js';
@@ -139,6 +141,7 @@ function lowerLoop(lowerer: Lowerer, node: WhileLike, scope: Scope, jumps: Jumps
     const lowerBody = (): void => lowerLoopBody(lowerer, node.body, scope, inner, labels);
     if (node.type !== 'DoWhileStatement')
       return emitLoop(builder, label, {
+        title: builder.text === METHODS_TEXT ? titleOfMethod(builder.site) : undefined,
         test: lowerTest,
         body: lowerBody,
         advance: () => void (update && lowerer.effects(update, scope)),
@@ -155,8 +158,14 @@ function lowerLoop(lowerer: Lowerer, node: WhileLike, scope: Scope, jumps: Jumps
   });
 }
 
+function titleOfMethod({ node }: Site): string {
+  const { callee } = node as acorn.CallExpression;
+  const name = callee?.type === 'MemberExpression' ? nameOf(callee.property, callee.computed) : undefined;
+  return name ? `the loop of \`${name}\`` : 'the copying of an array';
+}
+
 interface LoopParts {
-  readonly title?: string;
+  readonly title?: string | undefined;
   test(): Expression;
   body(): void;
   advance(): void;
