@@ -29,29 +29,6 @@ function readOnly(target: object, name: string): object {
   return new Proxy(target, { set: refuse, defineProperty: refuse, deleteProperty: refuse });
 }
 
-/** A library call's callback may wait. A timer that outlives its chunk is cleared. */
-export function timerReplacements({ effects }: Surroundings): Replacements {
-  const timers = require('node:timers/promises') as typeof import('node:timers/promises');
-  const scoped =
-    <Timer>(start: (...values: never[]) => Timer, clear: (timer: Timer) => void) =>
-    (...values: never[]): Timer => {
-      const timer = start(...values);
-      effects().defer(() => clear(timer));
-      return timer;
-    };
-  return {
-    'global:setTimeout': scoped(setTimeout as (run: never) => NodeJS.Timeout, clearTimeout),
-    'global:setInterval': scoped(setInterval as (run: never) => NodeJS.Timeout, clearInterval),
-    'global:setImmediate': scoped(setImmediate as (run: never) => NodeJS.Immediate, clearImmediate),
-    'global:clearTimeout': clearTimeout,
-    'global:clearInterval': clearInterval,
-    'global:clearImmediate': clearImmediate,
-    'global:queueMicrotask': queueMicrotask,
-    'node:timers/promises.setTimeout': timers.setTimeout,
-    'node:timers/promises.setImmediate': timers.setImmediate,
-  };
-}
-
 /** Summer and winter, now and long ago. */
 export function timeZoneSample(): string {
   const Original = hostAt('Date') as DateConstructor | undefined;

@@ -11,8 +11,9 @@ import { printingReplacements } from './console.js';
 import { readDeeply } from './deep-read.js';
 import { fileReplacements } from './files.js';
 import { fillsFirstArgument, isHarmless } from './harmless.js';
-import { processReplacements, timerReplacements } from './process.js';
+import { processReplacements } from './process.js';
 import type { Effects, Replacements } from './surroundings.js';
+import { timerReplacements } from './timers.js';
 
 const GLOBAL = 'global:globalThis';
 /** What code asks of a module to find out how it was loaded. */
