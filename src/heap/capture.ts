@@ -58,6 +58,8 @@ const IMPLICIT_NAMES = [
 ];
 /** What a node costs in memory, on the main thread and on a worker, beside its record. */
 const BYTES_PER_NODE = 150;
+/** What the simplest node takes to be found, written and sent. */
+const MS_PER_NODE = 0.0012;
 
 export class Capture extends GraphWriter {
   readonly origins = new Origins();
@@ -177,11 +179,17 @@ export class Capture extends GraphWriter {
     if (id % 256 === 255) this.checkBudget();
   }
 
-  checkBudget(): void {
+  /** A long list of objects shows at once that the budget will not do. */
+  protected override expect(objects: number): void {
+    this.checkBudget(objects);
+  }
+
+  /** `coming` is how many nodes are known to be still to come. */
+  checkBudget(coming = 0): void {
     const { ms, bytes } = this.budget;
-    if (this.size + this.nodes.length * BYTES_PER_NODE > bytes)
+    if (this.size + (this.nodes.length + coming) * BYTES_PER_NODE > bytes)
       throw new OverBudget(`takes more than ${Math.round(bytes / 1e6)} MB`, this);
-    if (performance.now() > this.deadline)
+    if (performance.now() + coming * MS_PER_NODE > this.deadline)
       throw new OverBudget(`takes longer to copy than the ${Math.round(ms)} ms that the loop's length allows`, this);
   }
 

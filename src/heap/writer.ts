@@ -2,7 +2,16 @@
 // they meet.
 import { types } from 'node:util';
 import { hasSpecialElements } from './elements.js';
-import { ACCESSOR, Kind, LARGE_BUFFER_BYTES, ORDINARY, viewFacts, type Graph, type ShapeKey } from './graph.js';
+import {
+  ACCESSOR,
+  isObject,
+  Kind,
+  LARGE_BUFFER_BYTES,
+  ORDINARY,
+  viewFacts,
+  type Graph,
+  type ShapeKey,
+} from './graph.js';
 import { hostPathOf } from './hosts.js';
 import { Layouts, type Layout } from './layouts.js';
 import { attributesOf, descriptorOf, isNamespace, propertyKeysOf, unboxed, type OwnKey } from './properties.js';
@@ -19,10 +28,12 @@ export const NO_SHAPE = -1;
 
 /** With more keys than this, an object is taken for a dictionary, whose keys name nothing in the source. */
 const MOST_FIELDS = 48;
+const LONG_LIST = 4096;
 const LONGEST_SPARSE_ARRAY = 2 ** 27;
 
 const { getOwnPropertyDescriptor, getPrototypeOf } = Reflect;
 const mapForEach = Map.prototype.forEach;
+const mapValues = Map.prototype.values;
 const setForEach = Set.prototype.forEach;
 const { findIndex } = Array.prototype;
 const { isRawJSON } = JSON as { isRawJSON?: (value: object) => boolean };
@@ -61,6 +72,8 @@ export abstract class GraphWriter {
   protected earlierIdOf?(value: unknown): number | undefined;
   /** What is kept of a buffer until the graph is finished. */
   protected keep?(buffer: ArrayBufferLike): ArrayBufferLike;
+  /** Called before so many objects, new as far as a sample shows, are added. */
+  protected expect?(objects: number): void;
   /** Called with each new node. */
   protected found?(id: number, edge: unknown): void;
 
@@ -191,10 +204,15 @@ export abstract class GraphWriter {
     const { length } = array;
     // A loop that indexed arrays of all kinds would, once optimised, box the numbers in the program's own.
     const isNumbers = findIndex.call(array, isNoNumber) < 0;
+    if (!isNumbers) this.#expectLike(array[length >> 1], length);
     tape.word(length);
     if (isNumbers) tape.words(array as number[]);
     else for (let index = 0; index < length; index++) tape.value(index in array ? array[index] : HOLE, index);
     return isNumbers ? Kind.Numbers : Kind.Array;
+  }
+
+  #expectLike(sample: unknown, count: number): void {
+    if (count > LONG_LIST && isObject(sample) && !this.ids.has(sample)) this.expect?.(count);
   }
 
   #writeView(view: ArrayBufferView): Kind {
@@ -210,6 +228,7 @@ export abstract class GraphWriter {
   #writeSlots(value: object): Kind {
     const { tape } = this;
     if (types.isMap(value)) {
+      this.#expectLike(mapValues.call(value).next().value, Reflect.get(Map.prototype, 'size', value));
       let index = 0;
       mapForEach.call(value, (item, key) => {
         tape.value(key, index);

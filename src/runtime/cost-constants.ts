@@ -9,6 +9,12 @@ export const WINDOW_SHARE = 1 / 64;
 /** Such short windows cost a few hundred pauses, so they are for a loop's first entries, and for long ones. */
 export const CAREFUL_ENTRIES = 2;
 export const CAREFUL_AFTER_MS = 50;
+/** The steady rate is the quickest of so many stretches, each this part of the loop's time so far. */
+export const RATE_BLOCKS = { count: 3, share: 1 / 8, longestMs: 100 };
+/** Cold code runs many times slower, so a loop's length is not judged before it has run this long. */
+export const WARM_UP_MS = 25;
+/** Even then it is still getting faster, so a capture may take only this many times as long as the loop has so far. */
+export const BUDGET_IN_ELAPSED = 12;
 /** An entry shorter than this cannot be helped, however often it comes. */
 export const TINY_ENTRY_MS = 0.2;
 /** Loading the driver and reading the loop's head. */

@@ -1,6 +1,7 @@
 // The cost model: whether workers would pay, what may be spent on finding out, and how the work is shared.
-// It is loaded with every marked loop, so it imports nothing but its constants.
+// It is loaded with every marked loop, so it imports next to nothing.
 import * as COST from './cost-constants.js';
+import { SerialRate } from './serial-rate.js';
 
 export { LIMITS } from './cost-constants.js';
 
@@ -33,8 +34,6 @@ export interface ChunkTerms {
 
 /** Of one marked loop, or of one place that makes library calls, over all its entries. */
 export class CostModel {
-  /** The main thread's, as last measured. */
-  msPerIteration: number | undefined;
   earlierRun: EarlierRun | undefined;
   /** What the main thread alone would have taken for all the entries so far, and for the last that ended. */
   serialMs = 0;
@@ -44,6 +43,7 @@ export class CostModel {
   prefersToCommitOnly = false;
   overdueChunks = 0;
   hasSnapshot = false;
+  readonly #rate = new SerialRate();
   #entries = 0;
   #entryStartMs = 0;
   /** The part of `gainMs` that is not to be risked again. */
@@ -60,6 +60,15 @@ export class CostModel {
 
   /** With `--force`: workers run all that they can, whatever it costs. */
   constructor(readonly isForced: boolean) {}
+
+  /** The main thread's, as last measured. */
+  get msPerIteration(): number | undefined {
+    return this.#rate.recentMs;
+  }
+
+  set msPerIteration(ms: number | undefined) {
+    this.#rate.recentMs = ms;
+  }
 
   get entryMs(): number {
     return this.serialMs - this.#entryStartMs;
@@ -86,13 +95,7 @@ export class CostModel {
 
   noteOwnIterations(count: number, ms: number): void {
     this.serialMs += ms;
-    if (count === 0) return;
-    // A short window says little against a long history, and a long one much.
-    const weight =
-      this.msPerIteration === undefined
-        ? 1
-        : Math.min(1 - COST.MEMORY_OF_AVERAGE / 2, ms / (4 * COST.WINDOW_MS) + 0.05);
-    this.msPerIteration = weight * (ms / count) + (1 - weight) * (this.msPerIteration ?? 0);
+    if (count > 0) this.#rate.note(count, ms);
   }
 
   /** Iterations have run elsewhere, in this time. */
@@ -133,8 +136,9 @@ export class CostModel {
 
   /** Undefined before anything has been timed. Where the end is not known, the loop is taken to be half done. */
   restMs(left: number | undefined): number | undefined {
-    if (this.msPerIteration === undefined) return undefined;
-    return left === undefined ? Math.max(this.entryMs, this.lastEntryMs) : left * this.msPerIteration;
+    const { steadyMs } = this.#rate;
+    if (steadyMs === undefined) return undefined;
+    return left === undefined ? Math.max(this.entryMs, this.lastEntryMs) : left * steadyMs;
   }
 
   get wasLong(): boolean {
@@ -153,6 +157,7 @@ export class CostModel {
     if (restMs === undefined) {
       return this.hasFewIterations(left, threads) && this.#overBudgetMs === 0 && (!this.earlierRun || this.wasLong);
     }
+    if (this.serialMs < COST.WARM_UP_MS && !this.wasLong) return false;
     const savedMs = restMs * (1 - 1 / threads);
     const isLong = this.#expectedMs(restMs) > COST.SHORTEST_LOOP_MS + this.entryMs;
     if (!isLong || this.msPerIteration! < COST.CHEAPEST_ITERATION_MS) return false;
@@ -170,7 +175,11 @@ export class CostModel {
     const restMs = this.restMs(left) ?? 0;
     if (!isShared) return Math.min(Math.max(COST.CHOSEN.share * restMs, COST.CHOSEN.leastMs), COST.CHOSEN.mostMs);
     const share = this.earlierRun?.hasGained ? COST.KNOWN_GAIN_SHARE : COST.RISK_SHARE;
-    const riskMs = share * this.#expectedMs(restMs) + COST.FIRST_TRY_MS + (this.#isProven ? COST.PROVEN_RISK_MS : 0);
+    const mostMs = this.earlierRun ? Infinity : COST.BUDGET_IN_ELAPSED * this.serialMs;
+    const riskMs =
+      Math.min(share * this.#expectedMs(restMs), mostMs) +
+      COST.FIRST_TRY_MS +
+      (this.#isProven ? COST.PROVEN_RISK_MS : 0);
     return riskMs + this.gainMs - this.#bankedMs;
   }
 
@@ -239,10 +248,7 @@ export class CostModel {
     const { fixedMs, commitMs, waitMs, ownMs, own, committed, workerMs, heldBytes, isFresh } = times;
     const msPerIteration = own > 0 ? ownMs / own : (this.msPerIteration ?? workerMs / Math.max(1, committed));
     // The workers' iterations may have been far longer or shorter than the main thread's. Their time bounds that.
-    const savedMs = Math.min(
-      Math.max(committed * msPerIteration, isShared && !isFresh ? workerMs / 4 : 0),
-      workerMs * 1.5,
-    );
+    const savedMs = Math.min(Math.max(committed * msPerIteration, isShared ? workerMs / 4 : 0), workerMs * 1.5);
     const gainMs = savedMs - fixedMs - commitMs - waitMs;
     this.serialMs += savedMs;
     this.gainMs += gainMs;

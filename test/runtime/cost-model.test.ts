@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { CostModel, type RoundTimes } from '../../src/runtime/cost-model.js';
 
-function modelAt(msPerIteration: number, iterations = 10) {
+function modelAt(msPerIteration: number, iterations = Math.ceil(400 / msPerIteration)) {
   const model = new CostModel(false);
   model.noteOwnIterations(iterations, iterations * msPerIteration);
   return model;
@@ -44,12 +44,20 @@ test('a capture gets a few percent of the expected time, and is tried again only
   expect(budgetMs).toBeLessThan(5000);
   model.noteVainCapture(budgetMs, budgetMs);
   expect(model.wantsRound(100_000, 2, true)).toBe(false);
+  model.noteOwnIterations(5000, 5000);
   expect(model.wantsRound(1_000_000, 2, true)).toBe(true);
+});
+
+test('one pause of the garbage collector does not raise the budget', () => {
+  const model = modelAt(1);
+  const budgetMs = model.budgetMs(5000, true);
+  model.noteOwnIterations(1, 200);
+  expect(model.budgetMs(5000, true)).toBeLessThan(1.05 * budgetMs);
 });
 
 /** Enters a loop of 5 ms many times. Returns the total time, and how many entries had a round. */
 function simulate(entries: number, times: Partial<RoundTimes>) {
-  const model = modelAt(0.05);
+  const model = modelAt(0.05, 10);
   let [totalMs, rounds] = [0, 0];
   for (let entry = 0; entry < entries; entry++) {
     const shared = model.wantsRound(100, 2, true) ? round(times) : undefined;
