@@ -218,6 +218,14 @@ class IdiomGenerator extends Generator {
       () => `(+${word()}.${this.pick(['startsWith', 'endsWith'])}(${this.text(context)}))`,
       () =>
         `((seen) => { seen[${part()} & 7] = true; seen[2] = false; return seen[${part()} & 7] ? seen.length : -1; })(${this.pick(['[]', 'new Array(8)'])})`,
+      () => `new Set(${list()}).add(${part()}).size`,
+      () => `((set) => set.delete(${part()}) + set.has(${part()}) * 2 + set.size)(new Set(${list()}))`,
+      () => `parseInt(${this.pick([part, () => `'0918'[${part()} & 3]`])()})`,
+      () =>
+        `(${this.test(context, 0)} ? grid[${this.row(context)}] : ${this.pick(['flat', 'grid[0]', 'ragged[0]'])})${this.pick(['[0]', '.length', '.indexOf(1)'])}`,
+      () =>
+        `(+(${this.pick(['line', 'ragged[1]', 'grid[n - 1]'])}[${this.pick(['0', '1', this.row(context)])}] ${this.pick(['===', '!='])} undefined))`,
+      () => `(+(typeof line[${this.row(context)}] === 'number'))`,
       () => `(+marks[${this.row(context)}])`,
       () => `${this.pick(['tree', 'ping'])}(${part()}, ${part()} & 3)`,
       () => this.pick([`subsets(${list()})`, `drop([...${list()}], ${this.below(4)})`]),

@@ -99,6 +99,9 @@ const COMPILED: Record<string, (string | [body: string, more: string])[]> = {
     'const queue = [[i, 0]]; while (queue.length > 0) { const [x, depth] = queue.pop(); total += x; if (depth < 2) queue.push([x + 1, depth + 1], [x * 2, depth + 1]); }',
   ],
   methods: [
+    'const from = i & 1 ? grid[i] : xs; zeros[i] = from[2] + from.length + from.reduce((a, b) => a + b); out[i] = from;',
+    'const seen = new Set([0, NaN]); for (const x of grid[i]) if (!seen.delete(x)) seen.add(x); zeros[i] = seen.size + seen.has(-0) + seen.has(0 / 0);',
+    'zeros[i] = parseInt(xs[i]) + +"17"[i & 1] + Object.values(vecs[i]).concat(1, grid[i]).length;',
     'zeros[i] = typed.subarray(i, i + 3).reduce((a, b) => a + b) + Math.max.apply(null, grid[i]);',
     'out[i] = grid[i].map((x, k) => [Math.abs(x - 2), k]).toSorted(([a], [b]) => a - b).filter(([, k]) => k !== 1);',
     'const ds = grid.map((row) => row.reduce((sum, x, k) => sum + (x - grid[i][k]) ** 2, 1)); zeros[i] = ds.indexOf(Math.max(...ds));',
@@ -113,6 +116,7 @@ const COMPILED: Record<string, (string | [body: string, more: string])[]> = {
     'const table = Array.from({ length: 4 }, () => new Array(5).fill(1)); for (let r = 1; r < 4; r++) for (let c = 1; c < 5; c++) table[r][c] = table[r - 1][c] + table[r][c - 1] * i; zeros[i] = table[3][4];',
   ],
   recursion: [
+    ['fill(grid[i], 0);', 'function fill(row, k) { if (k < row.length) { row[k] += k; fill(row, k + 1); } }'],
     [
       'const used = new Array(5), lines = []; used[i % 5] = true; total += place(1, used, lines);',
       `function place(row, used, lines) {

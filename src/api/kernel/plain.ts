@@ -5,6 +5,7 @@ import { ELEMENT_BYTES, type Element } from '../../kernels/ir.js';
 
 const TYPED_ARRAY = Object.getPrototypeOf(Int8Array.prototype) as object;
 const tagOf = Object.getOwnPropertyDescriptor(TYPED_ARRAY, Symbol.toStringTag)!.get!;
+const sizeOfSet = Object.getOwnPropertyDescriptor(Set.prototype, 'size')!.get;
 const MATH = new Set([...INLINE_MATH, ...HOST_MATH, ...OTHER_MATH]);
 const LIST_METHODS = [Symbol.iterator, 'push', 'fill'];
 
@@ -47,11 +48,14 @@ export function builtinName(fn: object): string | undefined {
   if (typeof name !== 'string' || !isNative(fn, name)) return undefined;
   const homes: object[] = MATH.has(name) ? [Math] : [];
   if (NUMBER_TESTS.includes(name)) homes.push(Number, globalThis);
-  if (Object.hasOwn(ELEMENT_BYTES, name) || ['Array', 'Number', 'Boolean'].includes(name)) homes.push(globalThis);
+  if (Object.hasOwn(ELEMENT_BYTES, name) || ['Array', 'Number', 'Boolean', 'Set', 'parseInt'].includes(name))
+    homes.push(globalThis);
   if (name === 'from' || name === 'isArray') homes.push(Array, TYPED_ARRAY.constructor);
-  if (name === 'assign' || name === 'freeze') homes.push(Object);
+  if (['assign', 'freeze', 'values'].includes(name)) homes.push(Object);
+  if (['has', 'add', 'delete', 'clear'].includes(name)) homes.push(Set.prototype);
   if (name === 'call' || name === 'apply') homes.push(Function.prototype);
   if (name === 'fromCharCode') homes.push(String);
+  if (name === 'get size') return fn === sizeOfSet ? name : undefined;
   if (name === 'hypot' && !(isHypotScaled ??= agreesWithScaledHypot(fn as typeof Math.hypot))) return undefined;
   return homes.some((home) => propertyOf(home, name)?.value === fn) ? name : undefined;
 }

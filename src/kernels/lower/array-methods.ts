@@ -1,6 +1,6 @@
 // The built-in methods of arrays and strings, written in the subset that kernels compile, so that they are inlined as
 // any helper is. Each does what the language's own does on an array without holes, or bails out.
-// Names that start with `$` are operations of the compiler's (see `intrinsic` in builtin-calls.ts).
+// Names that start with `$` are operations of the compiler's (see intrinsics.ts).
 import {
   parseExpressionAt,
   type FunctionExpression,
@@ -9,6 +9,9 @@ import {
   type Property,
 } from 'acorn';
 import { Scope, type Closure } from './values.js';
+
+/** Searching a longer list would take longer than the engine's own Set does. */
+const LARGEST_SET = 64;
 
 /** A method's name may end in the number of arguments that it is for. */
 export const METHODS_TEXT = `{
@@ -39,6 +42,7 @@ export const METHODS_TEXT = `{
     $pushFlat(out, other);
     return out;
   },
+  concat2(other, last) { return $call('concat1', $call('concat1', this, other), last); },
   reduce1(f) {
     let total = this[0];
     for (let k = 1, n = this.length; k < n; k++) total = f(total, this[k], k, this);
@@ -121,6 +125,18 @@ export const METHODS_TEXT = `{
   toReversed() { return $call('reverse', $call('slice', this)); },
   toSorted0() { return $call('sort0', $call('slice', this)); },
   toSorted1(compare) { return $call('sort1', $call('slice', this), compare); },
+  add(x) {
+    if ($call('includes1', this, x)) return;
+    if (this.length >= ${LARGEST_SET}) throw 0;
+    $push(this, x);
+  },
+  delete(x) {
+    for (let last = this.length - 1, k = last; k >= 0; k--) {
+      const item = this[k];
+      if (item === x || (x !== x && item !== item)) { this[k] = this[last]; this.length = last; return true; }
+    }
+    return false;
+  },
   fromLength(n, f = (x) => x) {
     const out = $like(this, n);
     for (let k = 0; k < n; k++) $add(out, k, f(void 0, k));

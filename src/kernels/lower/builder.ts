@@ -69,6 +69,7 @@ export class Builder {
   private statements: Statement[] = [];
   private readonly frames: Frame[] = [];
   private readonly numbered = new Map<string, number>();
+  private readonly heldVariables = new Set<number>();
   private lastId = 0;
   private nodes = 0;
 
@@ -205,8 +206,9 @@ export class Builder {
 
   /** Evaluates an expression now, and gives one that keeps that value. */
   hold(value: Expression, name = 'a temporary'): Expression {
-    if (value.kind === 'constant') return value;
+    if (value.kind === 'constant' || (value.kind === 'read' && this.heldVariables.has(value.variable))) return value;
     const variable = this.variable({ name, type: value.type });
+    this.heldVariables.add(variable);
     this.emit(assign(variable, value));
     return read(variable, value.type);
   }

@@ -1,17 +1,17 @@
 // Lowers calls of the language's own functions, constructors, and methods of arrays and strings.
 import type { Node } from 'acorn';
-import { constant, ELEMENT_BYTES, type Element, type Expression } from '../ir.js';
-import { ARRAY_METHODS, methodFor } from './array-methods.js';
+import { constant, ELEMENT_BYTES, operation, type Element, type Expression } from '../ir.js';
+import { ARRAY_METHODS } from './array-methods.js';
 import type { Builder } from './builder.js';
-import { lengthOf, numberOf, plainPrototype, present, scalarOf, shapeOf } from './data.js';
-import { append, change, fillWithZeros, newList, requireNoHoles } from './locals.js';
-import type { Call, Lowerer } from './lowerer.js';
+import { builtinNameOf, lengthOf, numberOf, plainPrototype, present, scalarOf, shapeOf } from './data.js';
+import { callMethod } from './intrinsics.js';
 import { ownFieldsOf } from './literals.js';
+import { append, change, fillWithZeros, newList, newTuple, requireNoHoles } from './locals.js';
+import type { Call, Lowerer } from './lowerer.js';
 import { callMath, callVariadic } from './math.js';
 import { partOf } from './members.js';
 import { isArray, truthOf } from './operators.js';
 import {
-  appendAll,
   arrayKindOf,
   boundedIndex,
   copyOfSequence,
@@ -19,17 +19,13 @@ import {
   sequenceOf,
   type Sequence,
 } from './sequences.js';
+import { callSetMethod, SET_METHODS } from './sets.js';
 import { isConsistentOrder } from './sorting.js';
 import { callStringMethod, STRING_METHODS } from './string-methods.js';
-import { isString } from './strings.js';
-import { arithmetic, isScalar, NEVER, OPAQUE, UNDEFINED, type List, type Text, type Value } from './values.js';
+import { isString, toNumber } from './strings.js';
+import { arithmetic, comparison, isScalar, negation, OPAQUE, UNDEFINED, type List, type Value } from './values.js';
 
 export const VARIADIC = ['min', 'max', 'hypot'];
-
-export function builtinNameOf(builder: Builder, value: Value): string | undefined {
-  const shape = shapeOf(builder, value);
-  return shape?.kind === 'builtin' ? shape.name : undefined;
-}
 
 export function callBuiltin(lowerer: Lowerer, name: string, call: Call): Value {
   const { builder } = lowerer;
@@ -37,6 +33,15 @@ export function callBuiltin(lowerer: Lowerer, name: string, call: Call): Value {
   const [first = UNDEFINED] = args;
   if (VARIADIC.includes(name)) return callVariadic(builder, name, args, (arg) => numberOf(builder, arg));
   if (name === 'Array') return constructArray(lowerer, name, args, node);
+  if (SET_METHODS.includes(name)) return callSetMethod(lowerer, name, call);
+  if (name === 'Number' && args.length > 0) return toNumber(builder, first);
+  if (name === 'parseInt') return parseInteger(builder, args);
+  if (name === 'values')
+    return newTuple(
+      builder,
+      builder.keyFor(node),
+      ownFieldsOf(lowerer, first).map(([, value]) => builder.held(value())),
+    );
   if (name === 'freeze') return freeze(builder, first);
   if (name === 'assign') {
     for (const source of args.slice(1))
@@ -109,11 +114,6 @@ function arrayFrom(lowerer: Lowerer, { receiver, args, node }: Call): Value {
   return callMethod(lowerer, 'fromItems', receiver, [items, ...rest], node);
 }
 
-function callMethod(lowerer: Lowerer, name: string, receiver: Value, args: Value[], node: Node, isUsed = true): Value {
-  const callee = methodFor(name, args.length) ?? lowerer.builder.mismatch('is not a call that kernels know');
-  return lowerer.call({ callee, receiver, args, node, isUsed });
-}
-
 /** Whether `receiver.name(…)` is for `callBuiltInMethod`. */
 export function hasBuiltInMethod(builder: Builder, receiver: Value, name: string): boolean {
   if (shapeOf(builder, receiver)?.kind === 'unknown')
@@ -156,6 +156,22 @@ function subarray(builder: Builder, list: Value, args: Value[]): Value {
   });
 }
 
+/** Of a digit, or of a number that is written without an exponent. */
+function parseInteger(builder: Builder, [given = UNDEFINED, radix = constant(10)]: Value[]): Expression {
+  const isKnown = given.kind === 'character' || (given.kind !== 'text' && scalarOf(builder, given).type === 'f64');
+  if (!isKnown || radix.kind !== 'constant' || radix.value !== 10) builder.mismatch('is not a call that kernels know');
+  const number = builder.hold(toNumber(builder, given));
+  const size = arithmetic('abs', number);
+  const isPlain = operation(
+    'and',
+    'bool',
+    comparison('>=', size, constant(1e-6)),
+    comparison('<', size, constant(2 ** 53)),
+  );
+  builder.bailIf(negation(operation('or', 'bool', isPlain, comparison('==', number, constant(0)))));
+  return arithmetic('trunc', arithmetic('+', number, constant(0)));
+}
+
 function freeze(builder: Builder, object: Value): Value {
   if (object.kind !== 'instance' || !object.addField || !builder.isStraightSince(object.object))
     return builder.mismatch('freezes more than an object that has just been made');
@@ -168,6 +184,7 @@ function freeze(builder: Builder, object: Value): Value {
 export function push(lowerer: Lowerer, list: Value, args: readonly (Value | Sequence)[], isUsed: boolean): Value {
   const { builder, escapes } = lowerer;
   requireBuiltInMethod(builder, list, 'push');
+  if (list.kind === 'choice') builder.mismatch('pushes onto one of several arrays');
   if (list.kind === 'instance') {
     list.becomeList();
     return builder.bail();
@@ -179,50 +196,4 @@ export function push(lowerer: Lowerer, list: Value, args: readonly (Value | Sequ
     else builder.repeat('the spreading of an array', arg.length(), (index) => add(arg.at(index)));
   }
   return isUsed ? partOf(lowerer, list, 'length').get() : UNDEFINED;
-}
-
-/** The operations that array-methods.ts is written with. */
-export function intrinsic(lowerer: Lowerer, name: string, args: Value[], node: Node): Value {
-  const { builder } = lowerer;
-  const [first, second, third] = args as [Value, Value, Value];
-  if (first.kind === 'never') return NEVER;
-  switch (name) {
-    // A new array of a length, of the kind of another array or of a constructor. It is filled with `$add`.
-    case '$like': {
-      const kind = builtinNameOf(builder, first) ?? arrayKindOf(builder, first);
-      const typed = kind && Object.hasOwn(ELEMENT_BYTES, kind) ? (kind as Element) : undefined;
-      return newList(builder, builder.keyFor(node), { typed }, numberOf(builder, second));
-    }
-    // `$copy`, `$move` and `$push` are for an element that no other element of the list is, and `$move` replaces one.
-    case '$add':
-    case '$copy':
-      (first as List).at(numberOf(builder, second), { isNew: true, isDistinct: name === '$copy' }).set(third);
-      return OPAQUE;
-    case '$move': {
-      const index = numberOf(builder, second);
-      if (first.kind === 'list') change(builder, first);
-      const position =
-        first.kind === 'list' && builder.hold(arithmetic('checked', index, first.filled.get() as Expression));
-      (position ? first.at(position, { isDistinct: true }) : partOf(lowerer, first, index)).set(third);
-      return OPAQUE;
-    }
-    case '$push':
-      append(builder, first as List, second, { isDistinct: true });
-      return OPAQUE;
-    case '$pushFlat': {
-      const test = isArray(builder, second);
-      const isFlattened = test.kind === 'constant' ? test.value : builder.mismatch('flattens what may not be an array');
-      if (second.kind === 'list') requireNoHoles(builder, second);
-      if (isFlattened) requireBuiltInMethod(builder, second, 'flat');
-      if (isFlattened) appendAll(builder, first as List, sequenceOf(lowerer, second));
-      else append(builder, first as List, second);
-      return OPAQUE;
-    }
-    case '$bound':
-      return boundedIndex(builder, numberOf(builder, first), numberOf(builder, second));
-    case '$atLeast':
-      return arithmetic('max', numberOf(builder, first), numberOf(builder, second));
-    default:
-      return callMethod(lowerer, (first as Text).choices[0]!, second, args.slice(2), node);
-  }
 }

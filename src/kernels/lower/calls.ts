@@ -4,11 +4,12 @@ import { UNSEEN_HELPER } from '../declined.js';
 import { AS_SCALAR } from '../forms.js';
 import { constant } from '../ir.js';
 import { METHODS_TEXT } from './array-methods.js';
-import { builtinNameOf, callBuiltin, callBuiltInMethod, constructArray, filledArray } from './builtin-calls.js';
-import { hasBuiltInMethod, intrinsic, push, VARIADIC } from './builtin-calls.js';
-import { numberOf, present, scalarOf, shapeOf } from './data.js';
+import { callBuiltin, callBuiltInMethod, constructArray, filledArray } from './builtin-calls.js';
+import { hasBuiltInMethod, push, VARIADIC } from './builtin-calls.js';
+import { builtinNameOf, numberOf, present, scalarOf, shapeOf } from './data.js';
 import { helperAt } from './helpers.js';
 import { construct, inline } from './inline.js';
+import { intrinsic } from './intrinsics.js';
 import { after, lowerAll, type Call, type Lowerer } from './lowerer.js';
 import { callVariadic } from './math.js';
 import { dependsOnVariant, memberTarget, nameOf, operandsOf, partOf } from './members.js';
@@ -20,6 +21,7 @@ import {
   requireBuiltInMethod,
   type Sequence,
 } from './sequences.js';
+import { constructSet } from './sets.js';
 import { comparison, isScalar, NEVER, OPAQUE, UNDEFINED, type Scope, type Value } from './values.js';
 import { byVariant } from './variants.js';
 
@@ -108,6 +110,7 @@ export function lowerNew(lowerer: Lowerer, node: NewExpression, scope: Scope): V
     return builder.mismatch('makes an object that kernels do not know');
   builder.held(callee);
   const args = fixedArguments(lowerer, node, scope).map((arg) => builder.held(arg));
+  if (name === 'Set') return constructSet(lowerer, callee.place, args, node);
   return name ? constructArray(lowerer, name, args, node) : construct(lowerer, callee.place, args, node);
 }
 

@@ -16,6 +16,11 @@ export function shapeOf(builder: Builder, value: Value): Shape | undefined {
   return value.kind === 'reference' ? builder.shapeAt(value.place) : undefined;
 }
 
+export function builtinNameOf(builder: Builder, value: Value): string | undefined {
+  const shape = shapeOf(builder, value);
+  return shape?.kind === 'builtin' ? shape.name : undefined;
+}
+
 /** The value itself, for a use that `null` and `undefined` do not survive. */
 export function present(builder: Builder, value: Value): Value {
   if (value.kind === 'nullish') return builder.bail();

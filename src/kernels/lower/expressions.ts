@@ -13,6 +13,7 @@ import { binary, isNullish, truthOf, typeOf } from './operators.js';
 import { lowerMaybe } from './optional.js';
 import { chosen } from './locals.js';
 import { destructure } from './patterns.js';
+import { toNumber } from './strings.js';
 import { arithmetic, FALSE, isScalar, negation, NULL, textOf, TRUE, UNDEFINED } from './values.js';
 import type { Scope, Target, Value } from './values.js';
 
@@ -182,7 +183,7 @@ function lowerUnary(lowerer: Lowerer, { operator, argument }: acorn.UnaryExpress
     lowerer.effects(argument, scope);
     return UNDEFINED;
   }
-  const operand = numberOf(builder, lowerer.value(argument, scope), argument);
+  const operand = toNumber(builder, lowerer.value(argument, scope), argument);
   if (operator === '~') return arithmetic('^', operand, constant(-1));
   if (operator === '+') return operand;
   return operand.kind === 'constant' ? constant(-operand.value) : arithmetic('negate', operand);

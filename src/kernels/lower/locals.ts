@@ -8,7 +8,7 @@ import type { Builder } from './builder.js';
 import type { Home } from './scalar-storage.js';
 import { listStorage, storageFor, targetIn } from './storage.js';
 import { joined, NUMBER, PLAIN_LIST, structureOf } from './structures.js';
-import { arithmetic, comparison, isScalar, negation, UNDEFINED } from './values.js';
+import { arithmetic, comparison, isScalar, negation, partsOfValue, UNDEFINED } from './values.js';
 import type { ElementWrite, Instance, List, ListStructure, Structure, Target, Value } from './values.js';
 
 /** An array that grows has no length to check against, but an index must still be one. */
@@ -64,7 +64,9 @@ export class LocalVariable implements Target {
   /** Whether it stands for this very value, and for no other. */
   standsFor(value: Value): boolean {
     const own = this.stored ? undefined : this.value;
-    if (own?.kind === 'reference' && value.kind === 'reference' && !own.position) return own.place === value.place;
+    const partsKey = (reference: Value): string => partsOfValue(reference).map(keyOf).join();
+    if (own?.kind === 'reference' && value.kind === 'reference')
+      return own.place === value.place && partsKey(own) === partsKey(value);
     return own === value || (own?.kind === 'nullish' && value.kind === 'nullish' && own.value === value.value);
   }
 

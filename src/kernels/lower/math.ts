@@ -12,7 +12,6 @@ const MOST_ARGUMENTS = 2 ** 15;
 export function callMath(name: string, count: number, scalarAt: (at: number) => Expression): Expression | undefined {
   if (count === 0) return undefined;
   const first = numberFrom(scalarAt(0));
-  if (name === 'Number') return first;
   if (INLINE_MATH.includes(name) || HOST_MATH.includes(name)) return arithmetic(name, first);
   if (['atan2', 'imul', 'pow'].includes(name))
     return count < 2 ? undefined : arithmetic(name === 'pow' ? '**' : name, first, numberFrom(scalarAt(1)));

@@ -16,14 +16,14 @@ import {
   valueAt,
 } from './data.js';
 import { readFlag } from './escapes.js';
-import { change, chosen, elementOf } from './locals.js';
+import { change, elementOf } from './locals.js';
 import { lowerAll, type Lowerer } from './lowerer.js';
 import { declarerOf, privateMember } from './private-members.js';
 import { use } from './copying.js';
 import { codeUnitsOf, isString } from './strings.js';
-import { comparison, isScalar, NEVER, textOf, TRUE, UNDEFINED } from './values.js';
+import { comparison, isScalar, NEVER, textOf, UNDEFINED } from './values.js';
 import type { Instance, List, Reference, Scope, Target, Value } from './values.js';
-import { byVariant, variantCountOf } from './variants.js';
+import { byOption, byVariant, firstOf, variantCountOf } from './variants.js';
 
 export function namedTarget(lowerer: Lowerer, name: string, scope: Scope): Target {
   const { builder } = lowerer;
@@ -68,16 +68,19 @@ function namedPart(lowerer: Lowerer, whole: Value, key: Value): Target {
   const text = shape?.kind === 'text' ? textOf(shape.value) : builder.held(key);
   if (text.kind !== 'text' || !text.choices.every(isName)) return builder.mismatch('has a key that is not known');
   const object = builder.held(whole);
-  const each = (use: (target: Target) => Value, at = 0): Value => {
-    const isChosen = at === text.choices.length - 1 ? TRUE : comparison('==', text.which, constant(at));
-    const own = (): Value => builder.apart(`${at}`, () => use(partOf(lowerer, object, text.choices[at]!)));
-    return chosen(builder, builder.site.node, isChosen, own, () => each(use, at + 1));
-  };
+  const isChosen = (at: number): Expression => comparison('==', text.which, constant(at));
+  return oneOf(builder, (use) =>
+    firstOf(builder, text.choices, isChosen, (name) => use(partOf(lowerer, object, name))),
+  );
+}
+
+/** `dispatch` lowers a use of whichever of some targets it is. */
+function oneOf(builder: Builder, dispatch: (use: (target: Target) => Value) => Value): Target {
   return {
-    get: () => each((target) => target.get()),
+    get: () => dispatch((target) => target.get()),
     set(given) {
       const value = builder.held(given);
-      builder.apart('assigned', () => each((target) => (target.set(value), TRUE)));
+      builder.apart('assigned', () => dispatch((target) => (target.set(value), UNDEFINED)));
     },
   };
 }
@@ -110,6 +113,10 @@ export function partOf(lowerer: Lowerer, whole: Value, key: string | Expression)
   const object = present(builder, whole);
   if (object.kind === 'never') return { get: () => NEVER, set() {} };
   if (typeof key !== 'string' && key.type === 'bool') builder.mismatch('has a boolean for an index');
+  if (object.kind === 'choice') {
+    const steady = typeof key === 'string' ? key : builder.hold(key);
+    return oneOf(builder, (use) => byOption(builder, object, (list) => use(partOf(lowerer, list, steady))));
+  }
   if (isString(builder, object)) {
     const units = codeUnitsOf(builder, object);
     if (typeof key !== 'string') return readOnly(builder, { kind: 'character', code: units.at(key) });

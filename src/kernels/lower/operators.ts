@@ -2,7 +2,7 @@
 import { constant, ELEMENT_BYTES, type Expression } from '../ir.js';
 import type { Builder } from './builder.js';
 import { aspectOf, nullishOf, numberOf, scalarOf, shapeOf, valueAt, plainPrototype } from './data.js';
-import { areEqualStrings, codeUnitsOf, isString, singleCodeOf } from './strings.js';
+import { areEqualStrings, codeUnitsOf, isString, singleCodeOf, toNumber } from './strings.js';
 import {
   arithmetic,
   comparison,
@@ -12,6 +12,7 @@ import {
   isScalar,
   negation,
   numberFrom,
+  optionsOf,
   textOf,
   TRUE,
 } from './values.js';
@@ -34,15 +35,16 @@ export function binary(builder: Builder, operator: string, left: Value, right: V
   const codes = [singleCodeOf(left), singleCodeOf(right)];
   if (ORDERINGS.includes(operator) && codes[0] && codes[1]) return comparison(operator, codes[0], codes[1]);
   if (!ARITHMETIC.includes(operator) && !ORDERINGS.includes(operator)) builder.unsupported();
-  if (isString(builder, left) || isString(builder, right)) builder.mismatch('computes with a string');
-  const operands = [numberOf(builder, left), numberOf(builder, right)];
+  const converts = operator !== '+' && ARITHMETIC.includes(operator);
+  if (!converts && (isString(builder, left) || isString(builder, right))) builder.mismatch('computes with a string');
+  const operands = [toNumber(builder, left), toNumber(builder, right)];
   return ARITHMETIC.includes(operator) ? arithmetic(operator, ...operands) : comparison(operator, ...operands);
 }
 
 /** A test whose answer is known must still read its operand, as that may throw or be unassigned. */
 function known<Answer>(builder: Builder, operand: Value, answer: Answer): Answer {
   builder.held(operand);
-  builder.testsKinds ||= isScalar(operand) && operand.kind !== 'constant';
+  builder.testsKinds ||= operand.kind === 'optional' || (isScalar(operand) && operand.kind !== 'constant');
   return answer;
 }
 
@@ -53,6 +55,7 @@ function ifPresent(
   test: (value: Value) => Expression,
   otherwise: boolean,
 ): Expression {
+  builder.testsKinds = true;
   const [body, answer] = builder.branch(() => test(optional.value));
   if (answer.kind === 'constant' && !!answer.value === otherwise) return answer;
   if (answer.kind === 'constant') return otherwise ? negation(optional.isPresent) : optional.isPresent;
@@ -82,7 +85,7 @@ export function isNullish(builder: Builder, value: Value, only?: 'null' | 'undef
   if (value.kind === 'opaque') builder.mismatch('is not known');
   const absent = value.kind === 'optional' ? value.otherwise : nullishOf(builder, value);
   if (!absent || (only && absent.value !== only)) return known(builder, value, FALSE);
-  return value.kind === 'optional' ? negation(value.isPresent) : known(builder, value, TRUE);
+  return known(builder, value, value.kind === 'optional' ? negation(value.isPresent) : TRUE);
 }
 
 function equality(builder: Builder, left: Value, right: Value, isStrict: boolean): Expression {
@@ -113,7 +116,11 @@ function equality(builder: Builder, left: Value, right: Value, isStrict: boolean
 }
 
 function areSameObject(builder: Builder, left: Value, right: Value): Expression {
-  if ([left, right].some((side) => side.kind === 'closure' || (side.kind === 'reference' && side.part)))
+  if (
+    [left, right].some(
+      (side) => side.kind === 'closure' || side.kind === 'choice' || (side.kind === 'reference' && side.part),
+    )
+  )
     builder.mismatch('compares objects whose identity is not kept');
   const [a, b] = [left, right].map((side) => shapeOf(builder, side));
   if (a?.kind === 'builtin' && b?.kind === 'builtin' && a.name in ELEMENT_BYTES)
@@ -137,7 +144,7 @@ function typeNameOf(builder: Builder, value: Value): string | undefined {
   if (absent) return absent.value === 'null' ? 'object' : 'undefined';
   const kind = shapeOf(builder, value)?.kind ?? value.kind;
   if (['function', 'builtin', 'closure'].includes(kind)) return 'function';
-  return ['object', 'list', 'instance'].includes(kind) ? 'object' : undefined;
+  return ['object', 'list', 'instance', 'choice'].includes(kind) ? 'object' : undefined;
 }
 
 export function typeOf(builder: Builder, value: Value): Value {
@@ -146,11 +153,13 @@ export function typeOf(builder: Builder, value: Value): Value {
     typeNameOf(builder, inner) ??
     (shapeOf(builder, inner)?.kind === 'unknown' ? 'number' : builder.mismatch('is not known'));
   if (value.kind !== 'optional') return known(builder, value, textOf(nameOf(value)));
-  return { kind: 'text', choices: [nameOf(value.otherwise), nameOf(value.value)], which: numberFrom(value.isPresent) };
+  const choices = [nameOf(value.otherwise), nameOf(value.value)];
+  return known(builder, value, { kind: 'text', choices, which: numberFrom(value.isPresent) });
 }
 
 export function isArray(builder: Builder, value: Value): Expression {
   if (value.kind === 'optional') return ifPresent(builder, value, (inner) => isArray(builder, inner), false);
+  if (value.kind === 'choice') return isArray(builder, optionsOf(value)[0]!);
   const shape = shapeOf(builder, value);
   if (shape?.kind !== 'unknown' && value.kind !== 'never' && !typeNameOf(builder, value))
     builder.mismatch('is not known');

@@ -60,7 +60,8 @@ function lowerLink(
   const isIndexed = node.computed && nameOf(node.property, true) === undefined;
   const operands = lowerAll(lowerer, isIndexed ? [node.property] : [], scope, [object]);
   const [list, key] = operands as [Value, Value | undefined];
-  const isKnownArray = arrayKindOf(builder, list) && shapeOf(builder, list)?.kind !== 'unknown';
+  const isKnownArray =
+    arrayKindOf(builder, list) && shapeOf(builder, list)?.kind !== 'unknown' && list.kind !== 'choice';
   const isForwarded = list.kind === 'reference' && key && isScalar(key) && lowerer.escapes.written(list, key);
   if (!mayBeMissing || !key || !isScalar(key) || key.type === 'bool' || !isKnownArray || isForwarded)
     return memberTarget(lowerer, node, operands).get();

@@ -6,7 +6,16 @@ import type { Builder } from './builder.js';
 import { forEachElement, use } from './copying.js';
 import { aspectOf, nullishOf, numberOf, plainPrototype } from './data.js';
 import { requireNoHoles } from './locals.js';
-import { isScalar, numberFrom, type Instance, type List, type Reference, type Value } from './values.js';
+import {
+  isScalar,
+  numberFrom,
+  optionsOf,
+  SET_ITEMS,
+  type Instance,
+  type List,
+  type Reference,
+  type Value,
+} from './values.js';
 
 const NO_VALUE: Template = { kind: 'literal', value: undefined };
 
@@ -68,6 +77,10 @@ export class Puts {
       }
       case 'reference':
         return this.existing(value, add);
+      case 'choice': {
+        const [first, ...others] = optionsOf(value).map((list) => [list.place, this.existing(list, add)] as const);
+        return { kind: 'choice', arg: add(value.place), cases: others, otherwise: first![1] };
+      }
       case 'instance':
       case 'list': {
         use(builder, value);
@@ -103,6 +116,7 @@ export class Puts {
 
   private instance({ prototype, fields }: Instance, add: (arg: Expression) => number): Template {
     const { builder } = this;
+    if (fields.has(SET_ITEMS)) builder.mismatch('keeps a Set');
     const parts = [...fields].map(([name, field]) => [name, this.templateOf(field.get(), add)] as const);
     if (prototype === undefined) return { kind: 'tuple', items: parts.map(([, part]) => part) };
     if (prototype === plainPrototype(builder)) return { kind: 'object', sink: undefined, fields: parts };

@@ -3,7 +3,17 @@ import { assign, constant, load, read, store, type Element, type Expression } fr
 import type { Builder } from './builder.js';
 import { scalarOf } from './data.js';
 import { substringOf } from './strings.js';
-import { comparison, numberFrom, selected, type Structure, type Substring, type Text, type Value } from './values.js';
+import {
+  comparison,
+  numberFrom,
+  selected,
+  type Choice,
+  type Reference,
+  type Structure,
+  type Substring,
+  type Text,
+  type Value,
+} from './values.js';
 
 /** Where a storage is. */
 export interface Home {
@@ -67,6 +77,20 @@ export function scalarStorage(
     read: (at) => (type === 'bool' ? comparison('!=', load(array, at!), constant(0)) : load(array, at!)),
     write: (at, value) => builder.emit(store(array, at!, numberFrom(scalarOf(builder, value)))),
     clear: (at) => builder.emit(store(array, at!, constant(0))),
+  };
+}
+
+export function choiceStorage(builder: Builder, among: Choice['among'], home: Home): Storage {
+  const [places, positions] = [0, 1].map(() => scalarStorage(builder, 'f64', home)) as [ScalarStorage, ScalarStorage];
+  return {
+    objects: [],
+    read: (at) => ({ kind: 'choice', among, place: places.read(at), position: positions.read(at) }),
+    write(at, value) {
+      const { place, position } = builder.held(value) as Choice | Reference;
+      places.write(at, typeof place === 'number' ? constant(place) : place);
+      positions.write(at, position ?? constant(0));
+    },
+    clear: (at) => [places, positions].forEach((part) => part.clear(at)),
   };
 }
 

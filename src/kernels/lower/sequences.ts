@@ -7,7 +7,16 @@ import { append, newList, newTuple } from './locals.js';
 import type { Lowerer } from './lowerer.js';
 import { nameOf, partOf } from './members.js';
 import { codeUnitsOf, isString, wholeCodePoint } from './strings.js';
-import { arithmetic, comparison, isArrayLiteral, type Instance, type List, type Scope, type Value } from './values.js';
+import {
+  arithmetic,
+  comparison,
+  isArrayLiteral,
+  optionsOf,
+  type Instance,
+  type List,
+  type Scope,
+  type Value,
+} from './values.js';
 
 export interface Sequence {
   /** Set for an array literal, whose elements need not be alike. */
@@ -19,13 +28,15 @@ export interface Sequence {
 /** `plain` for an ordinary array, the element's type for a typed one, and undefined for what is not an array. */
 export function arrayKindOf(builder: Builder, value: Value): List['structure']['typed'] | 'plain' {
   if (value.kind === 'list') return value.structure.typed ?? 'plain';
-  const shape = shapeOf(builder, value);
+  const shape = shapeOf(builder, value.kind === 'choice' ? optionsOf(value)[0]! : value);
   if (shape?.kind === 'list') return shape.typed ?? 'plain';
   return isArrayLiteral(value) || shape?.kind === 'unknown' ? 'plain' : undefined;
 }
 
 /** Declines unless the method of this name is the language's own. */
 export function requireBuiltInMethod(builder: Builder, receiver: Value, name: string): void {
+  if (receiver.kind === 'choice')
+    return optionsOf(receiver).forEach((list) => requireBuiltInMethod(builder, list, name));
   const of = isString(builder, receiver) ? 'string' : arrayKindOf(builder, receiver)!;
   const parent = receiver.kind === 'reference' && of !== 'string' ? receiver.place : undefined;
   const method = builder.place({ step: 'method', parent, name, of }, name);

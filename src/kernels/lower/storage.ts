@@ -5,10 +5,10 @@ import { constant, type Expression } from '../ir.js';
 import type { Builder } from './builder.js';
 import { copiedPart, elementsToCopy, forEachElement, use } from './copying.js';
 import { fieldOf, generalised, nullishOf } from './data.js';
-import { renumbered, scalarStorage, substringStorage } from './scalar-storage.js';
+import { choiceStorage, renumbered, scalarStorage, substringStorage } from './scalar-storage.js';
 import type { Home, Position, ScalarStorage, Storage } from './scalar-storage.js';
 import { asList, joined, structureOf } from './structures.js';
-import { arithmetic, isMade, TRUE } from './values.js';
+import { arithmetic, comparison, isMade, optionsOf, TRUE } from './values.js';
 import type { Instance, InstanceStructure, List, ListStructure, Optional, Origin, Reference } from './values.js';
 import type { ElementWrite, Structure, Target, Text, Value } from './values.js';
 
@@ -49,6 +49,8 @@ export function storageFor(builder: Builder, structure: Structure | undefined, h
         (value) => generalised(builder, value as Reference).position!,
       );
     }
+    case 'choice':
+      return choiceStorage(builder, structure.among, home);
     case 'substring':
       return substringStorage(builder, structure.sources, home);
     case 'optional':
@@ -257,6 +259,16 @@ export function listStorage(builder: Builder, given: ListStructure, home: Home):
     create: () => listAt(undefined, { object: identity.object }),
     read: (position) => identity.read(position, listAt),
     write(position, value, mayRepeat) {
+      if (value.kind === 'choice') {
+        const { place } = value;
+        const from = ([list, ...others]: Reference[]): void =>
+          builder.ifElse(
+            others.length > 0 ? comparison('==', place, constant(list!.place)) : TRUE,
+            () => this.write(position, list!, mayRepeat),
+            () => from(others),
+          );
+        return from(optionsOf(value));
+      }
       const at = position && builder.hold(position);
       identity.write(at, value, mayRepeat);
       const put = (index: Expression, item: Value): unknown =>

@@ -1,4 +1,5 @@
 // Strings as kernels know them: the program's own and literals, which are read code unit by code unit.
+import type { Node } from 'acorn';
 import { assign, constant, operation, read, when, type Expression } from '../ir.js';
 import type { Builder } from './builder.js';
 import { extentOf, itemOf, itemsOf, lengthOf, numberOf, shapeOf, valueAt } from './data.js';
@@ -81,6 +82,17 @@ export function singleCodeOf(value: Value): Expression | undefined {
     value.which,
     value.choices.map((text) => constant(text.charCodeAt(0))),
   );
+}
+
+/** As unary `+` converts. A character that is not a digit bails out. */
+export function toNumber(builder: Builder, value: Value, node?: Node): Expression {
+  if (value.kind === 'text')
+    return selected(
+      value.which,
+      value.choices.map((text) => constant(Number(text))),
+    );
+  if (value.kind !== 'character') return numberOf(builder, value, node);
+  return builder.hold(arithmetic('checked', arithmetic('-', value.code, constant('0'.charCodeAt(0))), constant(10)));
 }
 
 /** The code unit, for a use that goes by code points. Half of a pair bails out. */

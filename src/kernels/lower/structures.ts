@@ -31,6 +31,8 @@ export function structureOf(builder: Builder, value: Value): Structure | undefin
       return { kind: 'character' };
     case 'text':
       return { kind: 'text', choices: value.choices };
+    case 'choice':
+      return { kind: 'choice', among: value.among };
     case 'substring':
       return { kind: 'substring', sources: value.sources };
     case 'nullish':
@@ -96,7 +98,12 @@ function joinedKinds(builder: Builder, a: Structure, b: Structure): Structure | 
   if ([a, b].every(isCharacter)) return { kind: 'character' };
   const [first, second] = [sourcesOf(builder, a), sourcesOf(builder, b)];
   if (first && second) return { kind: 'substring', sources: [...new Set([...first, ...second])] };
-  if (a.kind === 'reference' || b.kind === 'reference') {
+  const [some, others] = [listsOf(builder, a), listsOf(builder, b)];
+  const kindsOf = (lists: readonly ReferenceStructure[]): number =>
+    new Set(lists.map(({ place }) => (builder.shapeAt(place) as { typed?: string }).typed)).size;
+  if (some && others)
+    return kindsOf([...some, ...others]) === 1 ? { kind: 'choice', among: distinct([...some, ...others]) } : undefined;
+  if ([a, b].some(({ kind }) => kind === 'reference' || kind === 'choice')) {
     const [left, right] = [opened(builder, a, b), opened(builder, b, a)];
     return left && right && joined(builder, left, right);
   }
@@ -105,7 +112,7 @@ function joinedKinds(builder: Builder, a: Structure, b: Structure): Structure | 
     const isFrozen = a.isFrozen ?? b.isFrozen;
     if (names(a) === names(b) && isFrozen === (b.isFrozen ?? isFrozen)) {
       const fields = a.fields.map(([name, field], at) => [name, joined(builder, field, b.fields[at]![1])] as const);
-      return { ...a, fields, isFrozen, origins: joinedOrigins(a, b) };
+      return { ...a, fields, isFrozen, origins: distinct([...a.origins, ...b.origins]) };
     }
   }
   const [left, right] = [asList(builder, a), asList(builder, b)];
@@ -118,7 +125,7 @@ function joinedKinds(builder: Builder, a: Structure, b: Structure): Structure | 
     hasHoles,
     isSparse: left.isSparse || right.isSparse,
     grows,
-    origins: joinedOrigins(left, right),
+    origins: distinct([...left.origins, ...right.origins]),
   };
 }
 
@@ -130,6 +137,11 @@ export function asList(builder: Builder, structure: Structure): ListStructure | 
     undefined,
   );
   return { ...PLAIN_LIST, item, grows: true };
+}
+
+function listsOf(builder: Builder, structure: Structure): readonly ReferenceStructure[] | undefined {
+  if (structure.kind === 'reference') return builder.shapeAt(structure.place).kind === 'list' ? [structure] : undefined;
+  return structure.kind === 'choice' ? structure.among : undefined;
 }
 
 function sourcesOf(builder: Builder, structure: Structure): Substring['sources'] | undefined {
@@ -145,12 +157,14 @@ function isCharacter(structure: Structure): boolean {
     : structure.kind === 'character';
 }
 
-function joinedOrigins(...sides: (InstanceStructure | ListStructure)[]): ReferenceStructure[] {
-  return [...new Map(sides.flatMap(({ origins }) => origins).map((origin) => [origin.place, origin])).values()];
+function distinct(references: readonly ReferenceStructure[]): ReferenceStructure[] {
+  return [...new Map(references.map((reference) => [reference.place, reference])).values()];
 }
 
 /** The structure of a copy of the program's objects. With no running program to ask, they are taken to be like `other`. */
 function opened(builder: Builder, structure: Structure, other: Structure): Structure | undefined {
+  if (structure.kind === 'choice')
+    return structure.among.map((list) => opened(builder, list, other)).reduce((a, b) => joined(builder, a, b));
   if (structure.kind !== 'reference') return structure;
   const { place, hasPosition } = structure;
   const [shape, origins] = [builder.shapeAt(place), [structure]];

@@ -34,6 +34,11 @@ export interface Origin {
   readonly position: Expression;
 }
 
+/** One of several of the program's arrays, as in `isEven ? a : b`. A copy would take as long as the array is. */
+export interface Choice extends Origin {
+  readonly kind: 'choice';
+}
+
 /** An object, or an array literal whose elements are only reached by constant indexes. */
 export interface Instance extends Made {
   readonly kind: 'instance';
@@ -120,6 +125,7 @@ export interface Optional {
 export type Value =
   | Expression
   | Reference
+  | Choice
   | Instance
   | List
   | Closure
@@ -135,6 +141,8 @@ export const UNDEFINED: Nullish = { kind: 'nullish', value: 'undefined' };
 export const NULL: Nullish = { kind: 'nullish', value: 'null' };
 export const NEVER: Value = { kind: 'never' };
 export const OPAQUE: Value = { kind: 'opaque' };
+/** A Set that an iteration makes is an instance with a list in this field. */
+export const SET_ITEMS = '# items';
 export const TRUE = constant(1, 'bool');
 export const FALSE = constant(0, 'bool');
 
@@ -147,6 +155,7 @@ export type Structure =
   | Nullish
   | { readonly kind: 'optional'; readonly value: Structure; readonly otherwise: Nullish }
   | ReferenceStructure
+  | Pick<Choice, 'kind' | 'among'>
   | InstanceStructure
   | ListStructure;
 
@@ -217,6 +226,14 @@ export function isArrayLiteral(value: Value): value is Instance & { readonly pro
   return value.kind === 'instance' && value.prototype === undefined;
 }
 
+export function optionsOf({ among, position }: Origin): Reference[] {
+  return among.map(({ place, hasPosition }) => ({
+    kind: 'reference',
+    place,
+    position: hasPosition ? position : undefined,
+  }));
+}
+
 export function textOf(value: string): Text {
   return { kind: 'text', choices: [value], which: constant(0) };
 }
@@ -234,6 +251,8 @@ export function withParts(value: Value, change: (part: Expression) => Expression
         part: part && { start: change(part.start), length: change(part.length) },
       };
     }
+    case 'choice':
+      return { ...value, place: change(value.place), position: change(value.position) };
     case 'substring':
       return { ...value, which: change(value.which), start: change(value.start), length: change(value.length) };
     case 'text':

@@ -1,10 +1,11 @@
-// An array may hold objects of a few classes. Each class then has places of its own, and a use that depends on the
-// class is lowered once for each:   shapes[i].area()   →   if (class[i] = 0) circles[rank[i]].area() else …
+// An array may hold objects of a few classes, and a variable one of a few arrays. Each then has places of its own, and a
+// use that depends on which it is is lowered once for each:
+//   shapes[i].area()   →   if (class[i] = 0) circles[rank[i]].area() else …
 import { constant, type Expression } from '../ir.js';
 import type { Builder } from './builder.js';
 import { aspectOf, numberOf, valueAt } from './data.js';
 import { chosen } from './locals.js';
-import { comparison, type Reference, type Value } from './values.js';
+import { comparison, optionsOf, type Choice, type Reference, type Value } from './values.js';
 
 /** How many kinds of object a value may be. */
 export function variantCountOf(builder: Builder, value: Value): number {
@@ -23,11 +24,31 @@ export function byVariant(builder: Builder, object: Reference, lower: (object: R
       ),
     );
   const [count, which, rank] = [variantCountOf(builder, object), numberAt('variants'), numberAt('ranks')];
-  const from = (index: number): Value => {
+  const options = Array.from({ length: count }, (_, index): Reference => {
     const place = builder.place({ step: 'variant', parent: object.place, index }, builder.nameAt(object.place));
-    const own = (): Value => builder.apart(`${index}`, () => lower({ kind: 'reference', place, position: rank }));
-    if (index === count - 1) return own();
-    return chosen(builder, builder.site.node, comparison('==', which, constant(index)), own, () => from(index + 1));
+    return { kind: 'reference', place, position: rank };
+  });
+  return firstOf(builder, options, (at) => comparison('==', which, constant(at)), lower);
+}
+
+export function byOption(builder: Builder, choice: Choice, lower: (list: Reference) => Value): Value {
+  const steady = builder.held(choice) as Choice;
+  const options = optionsOf(steady);
+  return firstOf(builder, options, (at) => comparison('==', steady.place, constant(options[at]!.place)), lower);
+}
+
+/** Lowers a use of the first option that `isChosen`, or else of the last. */
+export function firstOf<Option>(
+  builder: Builder,
+  options: readonly Option[],
+  isChosen: (at: number) => Expression,
+  lower: (option: Option) => Value,
+): Value {
+  const from = (at: number): Value => {
+    const own = (): Value => builder.apart(`${at}`, () => lower(options[at]!));
+    return at === options.length - 1
+      ? own()
+      : chosen(builder, builder.site.node, isChosen(at), own, () => from(at + 1));
   };
   return from(0);
 }

@@ -170,7 +170,8 @@ function requireNoFeedback(
     const foreign = origins.filter((name) => name !== own);
     if (foreign.length > 0) refuse(foreign);
     // A running maximum steers only its own update; a running sum that is tested steers the body.
-    const computes = statement.kind === 'assign' && 'args' in statement.value;
+    const computes =
+      statement.kind === 'assign' && 'args' in statement.value && !variables[statement.variable]!.isCarried;
     if (computes && moved.includes(statement) && steering.includes(own!)) refuse([own!]);
   }
   // The main thread has only the elements whose positions the workers know.
