@@ -73,6 +73,8 @@ export interface NativeKernel extends Kernel {
   readonly source: string;
   /** The names of the engine's `Math` functions, in the order in which it takes their addresses. */
   readonly mathFunctions: readonly string[];
+  /** For each array, whether it loads whole vectors of it. */
+  readonly readsVectors: readonly boolean[];
   /** If not, nothing that it writes ever has to be put back. */
   readonly mayBail: boolean;
 }

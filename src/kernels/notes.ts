@@ -17,6 +17,6 @@ export function notesOn({ code, unrolled, obstacles }: Vectorised, isTiled: bool
   }
   notes.push(...unrolled.map(({ title }) => `It unrolls ${title}, so that its iterations share their loads.`));
   if (isTiled) notes.push('It tiles the nest, so that neighbouring iterations share what they read.');
-  if (hasOrdered) notes.push('Its ordered statements run on the master, in iteration order.');
+  if (hasOrdered) notes.push('Its ordered statements run on the main thread, in iteration order.');
   return [...new Set(notes)];
 }

@@ -40,6 +40,8 @@ const MOST_CREDIT_MS = 500;
 const SHORTEST_NATIVE_CHUNK_MS = 0.01;
 /** Native threads come back to show progress after about this long, and this many grains each: they then wait for the last. */
 const NATIVE_STRETCH = { ms: 500, grains: 32 };
+/** Aligned rows save up to a fifth of a kernel's time, so a copy may take this share of it, and some memory. */
+const ALIGNING = { share: 0.1, mostBytes: 32e6 };
 /** For this long the C compiler keeps workers from starting: they would take its cores, and hardly begin before it ends. */
 const QUICK_BUILD_MS = 1000;
 /** Changing to the native tier loads it, and copies an entry's plain arrays again. */
@@ -177,6 +179,12 @@ export class KernelCosts {
     const { wasm = 0, native = 0 } = this.msPerIteration;
     const copyMs = copied.typedBytes * TYPED_BYTE_MS + copied.numbers * PLAIN_NUMBER_MS;
     return copyMs <= Math.max(serialMs, count * Math.max(wasm, native));
+  }
+
+  /** Whether to copy an array that a native kernel could read in place, while each thread runs so many iterations. */
+  isWorthAligning(bytes: number, iterations: number): boolean {
+    const copyMs = bytes * TYPED_BYTE_MS;
+    return bytes <= ALIGNING.mostBytes && copyMs < ALIGNING.share * iterations * (this.msPerIteration.native ?? 0);
   }
 
   /** For the next stretch of the iterations that are left. */

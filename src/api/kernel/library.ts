@@ -9,7 +9,6 @@ import { NativeBuild, startThreadsBuild } from '../../kernels/native/index.js';
 import type { Environment, Operand, Program } from '../../kernels/program.js';
 import { ANY, covers, widen, type Range } from '../../kernels/range.js';
 import type { Signature } from '../../kernels/signature.js';
-import { settings } from '../../settings/index.js';
 import { factsOf, type Entry } from './entry.js';
 import type { KernelRequest } from './request.js';
 import { Survey } from './survey.js';
@@ -62,8 +61,8 @@ interface Rejection {
   readonly places: readonly Operand[];
   readonly reason: string;
   readonly always: boolean;
-  /** The reason names its line only where a report is written. */
-  readonly isLocated: boolean;
+  /** The reason names a line, so it holds only while the loop is at this place. */
+  readonly name: string;
 }
 
 export class Library {
@@ -78,9 +77,8 @@ export class Library {
 
   /** `beforeCompiling` may decline. */
   signatureFor(request: KernelRequest, beforeCompiling: () => void): { signature: Signature; survey: Survey } {
-    const isLocated = !!settings().report;
     for (const lowering of this.lowerings) {
-      if ('reason' in lowering && isLocated && !lowering.isLocated) continue;
+      if ('reason' in lowering && lowering.name !== request.name) continue;
       const survey = new Survey(request);
       if (!survey.matches(lowering.places)) continue;
       if ('reason' in lowering) throw new Declined(lowering.reason, lowering.always);
@@ -103,7 +101,7 @@ export class Library {
       return { signature, survey };
     } catch (error) {
       if (error instanceof Declined && !isSurveying)
-        this.remember({ places, reason: error.message, always: error.always, isLocated });
+        this.remember({ places, reason: error.message, always: error.always, name: request.name });
       throw error;
     }
   }

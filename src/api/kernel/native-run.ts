@@ -1,6 +1,5 @@
 // Runs an entry in a native kernel: in place on the program's typed arrays, and on copies of its other data.
 import { ELEMENT_BYTES, type Element } from '../../kernels/ir.js';
-import type { Kernel } from '../../kernels/kernel.js';
 import type { LoadedKernel } from '../../kernels/native/index.js';
 import type { Numbers } from '../../kernels/run/memory.js';
 import type { Range } from '../../protocol/work.js';
@@ -24,17 +23,19 @@ export function isInPlace({ lists, length }: Column, element: Element): boolean 
   return lists.length === 1 && ArrayBuffer.isView(list) && byteLengthOf.call(list) === length * ELEMENT_BYTES[element];
 }
 
-export function nativeTransfer(entry: Entry, kernel: Kernel): Transfer {
-  const { arrays } = kernel;
+export function nativeTransfer(entry: Entry, { kernel, threads }: LoadedKernel, isWorthAligning: (bytes: number) => boolean): Transfer {
+  const { arrays, readsVectors } = kernel;
   const sizes = entry.columns.map((column, at) => {
-    const { element } = arrays[at]!;
-    const bytes = isInPlace(column, element) ? 0 : Math.max(1, column.length) * ELEMENT_BYTES[element];
-    return Math.ceil(bytes / CACHE_LINE_BYTES) * CACHE_LINE_BYTES;
+    const { element, use, slice } = arrays[at]!;
+    const bytes = Math.max(1, column.length) * ELEMENT_BYTES[element];
+    // Rows that iterations read in any order take fewer cache lines in an aligned copy.
+    const isAligned = use === 'read' && !slice && readsVectors[at] && isWorthAligning(bytes);
+    return isInPlace(column, element) && !isAligned ? 0 : Math.ceil(bytes / CACHE_LINE_BYTES) * CACHE_LINE_BYTES;
   });
-  const bytes = sizes.reduce((sum, size) => sum + size, 0);
-  const buffer = bytes <= room.byteLength ? room : new ArrayBuffer(bytes);
+  const bytes = sizes.reduce((sum, size) => sum + size, CACHE_LINE_BYTES);
+  const buffer = bytes <= room.byteLength ? room : threads.newRoom(bytes);
   if (bytes <= MAX_KEPT_BYTES) room = buffer;
-  let used = 0;
+  let used = CACHE_LINE_BYTES - (threads.addressOf(buffer) % CACHE_LINE_BYTES);
   const views = entry.columns.map(({ lists, length }, at) => {
     if (sizes[at] === 0) return lists[0] as Numbers;
     const View = globalThis[arrays[at]!.element] as new (

@@ -103,7 +103,7 @@ function prepare(request: KernelRequest, costs: KernelCosts): Ready {
   const loaded = build?.ready();
   if (loaded) {
     requireWorthCopying(loaded.kernel, 'native');
-    const transfer = nativeTransfer(entry, loaded.kernel);
+    const transfer = nativeTransfer(entry, loaded, (bytes) => costs.isWorthAligning(bytes, count / request.pool.size));
     return { tier: 'native', transfer, run: (context) => runNative(context, transfer, loaded) };
   }
 

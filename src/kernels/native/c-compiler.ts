@@ -10,8 +10,10 @@ const FLAGS = [
   ...['-x', 'c', '-std=gnu99', '-shared', '-fPIC', '-pipe', '-w', '-ffp-contract=off', '-fno-fast-math'],
   ...['-fno-math-errno', '-fwrapv', '-fno-strict-aliasing'],
 ];
+/** Tuned for Zen, GCC loads a vector again for each of its uses; tuned for nothing, older ones split unaligned loads. */
+const X64_FLAGS = ['-march=native', '-mtune=haswell'];
 /** A kernel comes vectorised. */
-export const KERNEL_FLAGS = ['-O2', '-fno-tree-vectorize', ...(process.arch === 'x64' ? ['-march=native'] : [])];
+export const KERNEL_FLAGS = ['-O2', '-fno-tree-vectorize', ...(process.arch === 'x64' ? X64_FLAGS : [])];
 export const THREADS_FLAGS = ['-O1', '-pthread'];
 
 const MAX_BUILD_SECONDS = 60;

@@ -2,6 +2,7 @@
 
 export const HELPERS_SOURCE = `
 #include <math.h>
+#include <sys/mman.h>
 #include <time.h>
 
 static double now_ms(void) {
@@ -27,14 +28,23 @@ static void touch(char *byte) {
 #endif
 }
 
+/* Faulting in small pages takes longer than copying numbers to them. */
+void parfor_prefer_huge_pages(char *bytes, size_t size) {
+#ifdef MADV_HUGEPAGE
+  size_t huge = 2 << 20, skipped = -(size_t)bytes % huge;
+  if (size > skipped + huge) madvise(bytes + skipped, (size - skipped) / huge * huge, MADV_HUGEPAGE);
+#endif
+}
+
 /* Merges the bits of the complements of the negative numbers, with the lowest bit set, and those of the others. */
 void parfor_merge_bits(const int *numbers, int length, int *low_and_high) {
   typedef int Ints __attribute__((vector_size(16), aligned(4)));
   Ints low = {0}, high = {0};
-  for (int at = 0; at < length; at += 4) {
-    Ints four = {0};
-    if (at + 4 <= length) four = *(const Ints *)(numbers + at);
-    else for (int lane = 0; at + lane < length; lane++) four[lane] = numbers[at + lane];
+  Ints last = {0};
+  int whole = length & ~3;
+  for (int at = whole; at < length; at++) last[at - whole] = numbers[at];
+  for (int at = 0; at <= whole; at += 4) {
+    Ints four = __builtin_expect(at < whole, 1) ? *(const Ints *)(numbers + at) : last;
     Ints signs = four >> 31;
     low |= signs & (~four | 1);
     high |= four & ~signs;

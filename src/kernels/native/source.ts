@@ -14,7 +14,7 @@ export function sourceOf(
   code: Code,
   layout: Layout,
   machine: Machine,
-): Pick<NativeKernel, 'source' | 'mathFunctions' | 'mayBail'> {
+): Pick<NativeKernel, 'source' | 'mathFunctions' | 'mayBail' | 'readsVectors'> {
   const out = new CWriter(code, layout, machine);
   const body = bodyText(out, (lanes, width) => new CVectors(out, lanes, width));
   const [given, stored] = [dataArraysOf(code), storedIn(code.body)];
@@ -48,5 +48,6 @@ int parfor_kernel(Call *call, int start, int end) {
   return run(call, start, end${arrays.map(({ argument }) => argument).join('')});
 }
 `;
-  return { source, mathFunctions: out.mathFunctions, mayBail: out.mayBail };
+  const readsVectors = given.map((array) => out.readAsVectors.has(array));
+  return { source, readsVectors, mathFunctions: out.mathFunctions, mayBail: out.mayBail };
 }

@@ -46,6 +46,7 @@ export class NativeThreads {
   readonly runJob: (job: Float64Array) => void;
   private readonly copyLog: (log: Float64Array, length: number) => void;
   private readonly mergeBits: (numbers: Int32Array, length: number, lowAndHigh: Int32Array) => void;
+  private readonly preferHugePages: (room: ArrayBuffer, bytes: number) => void;
   private readonly mathFunctions = new Map<string, bigint | undefined>();
   private log = new Float64Array(0);
 
@@ -54,6 +55,7 @@ export class NativeThreads {
     this.library = this.koffi.load(path);
     this.runJob = this.library.func('parfor_run', 'void', ['void *']);
     this.copyLog = this.library.func('parfor_take_log', 'void', ['void *', 'int']);
+    this.preferHugePages = this.library.func('parfor_prefer_huge_pages', 'void', ['void *', 'size_t']);
     this.mergeBits = this.library.func('parfor_merge_bits', 'void', ['void *', 'int', 'void *']);
   }
 
@@ -66,6 +68,13 @@ export class NativeThreads {
   /** Of a typed array or a symbol. A typed array's data does not move once this has been asked. */
   addressOf(value: unknown): number {
     return Number(this.koffi.address(value));
+  }
+
+  /** Memory for copies of the program's data. */
+  newRoom(bytes: number): ArrayBuffer {
+    const room = new ArrayBuffer(bytes);
+    this.preferHugePages(room, bytes);
+    return room;
   }
 
   takeLog(length: number): Float64Array | undefined {
@@ -96,7 +105,7 @@ export class LoadedKernel {
   private job = new Float64Array(0);
 
   constructor(
-    private readonly threads: NativeThreads,
+    readonly threads: NativeThreads,
     readonly kernel: NativeKernel,
     /** koffi unloads a library that nothing refers to. */
     private readonly library: Koffi.LibraryHandle,

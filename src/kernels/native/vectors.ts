@@ -1,7 +1,7 @@
 // Writes vectors as C. Doubles, integers and masks all have the same number of lanes in a vector.
 import { VectorValues, type Mask } from '../emit/vector-values.js';
 import { filled, times } from '../emit/writer.js';
-import type { Element, Operation, Type } from '../ir.js';
+import type { Constant, Element, Expression, Operation, Type } from '../ir.js';
 import { OPERATIONS } from './operations.js';
 import type { CWriter } from './writer.js';
 
@@ -31,8 +31,8 @@ export class CVectors extends VectorValues<CWriter> {
     return `${vectors[Math.floor(lane / this.size)]}[${lane % this.size}]`;
   }
 
-  applied({ name, type }: Operation, operands: string[][]): string[] {
-    const form = name === 'select' ? `select_${type}($0, $1, $2)` : OPERATIONS[name]!.vector!;
+  applied(operation: Operation, operands: string[][]): string[] {
+    const form = formOf(operation);
     return times(this.countOf(), (at) =>
       filled(
         form,
@@ -80,6 +80,7 @@ export class CVectors extends VectorValues<CWriter> {
   }
 
   protected loadRun(array: number, first: string, _type: Type, isMasked: boolean): string[] {
+    this.out.readAsVectors.add(array);
     const start = this.pointer(array, `${isMasked ? 'NEAR' : 'AT'}(a${array}, ${first}, ${this.width})`);
     const stored = VECTOR_TYPES[this.out.elementOf(array)];
     return times(this.countOf(), (at) => {
@@ -105,4 +106,14 @@ export class CVectors extends VectorValues<CWriter> {
     this.lines.push(`;__typeof__(&*a${array}) ${name} = ${address};`);
     return name;
   }
+}
+
+function formOf({ name, type, args }: Operation): string {
+  if (name === 'select') return `select_${type}($0, $1, $2)`;
+  const isPlain = (arg: Expression): boolean => arg.kind === 'constant' && !Number.isNaN(arg.value) && !Object.is(arg.value, -0);
+  const limit = name === 'f64.min' || name === 'f64.max' ? args.findIndex(isPlain) : -1;
+  if (limit < 0) return OPERATIONS[name]!.vector!;
+  // The machine gives its second operand for a NaN and for two zeros, which is wrong only for the maximum of 0 and -0.
+  const form = `${name === 'f64.min' ? 'lesser' : 'greater'}($${limit}, $${1 - limit})`;
+  return name === 'f64.max' && (args[limit] as Constant).value === 0 ? `(${form} + 0.0)` : form;
 }

@@ -28,6 +28,7 @@ const ALIGNING = { loads: 3, iterations: 128 };
 export class CWriter extends Writer {
   /** The engine's functions that the text calls. The kernel is given their addresses in this order. */
   readonly mathFunctions: string[] = [];
+  readonly readAsVectors = new Set<number>();
   private readonly forms = new LinearForms(this.code.body);
 
   /** All start as 0, since a blend reads the lanes that have no value yet. */
