@@ -6,12 +6,12 @@ const PAYS_FOR_MS = {
   /** Loading the kernel engine and a cached kernel. */
   loading: 25,
   /** Loading the compiler, and compiling to WebAssembly. */
-  compiling: 150,
+  compiling: 300,
   /** Writing C too, and starting the C compiler. */
-  building: 300,
+  building: 500,
 };
-/** Until V8 has optimised the loop, its iterations take many times as long as the rest will. */
-const WARM_UP_MS = 10;
+/** Until V8 has optimised a loop, its iterations take up to thirty times as long as the rest will. */
+const WARM_UP_MS = 45;
 /** Surveying the data anew is a noticeable part of an entry that is shorter than this. */
 const SHORT_ENTRY_MS = 50;
 /** An entry costs some microseconds before its first iteration. */
@@ -47,6 +47,8 @@ const QUICK_BUILD_MS = 1000;
 /** Changing to the native tier loads it, and copies an entry's plain arrays again. */
 const CHANGE_OF_TIER_MS = 40;
 
+/** A kernel that takes less than this on the main thread, in all, is over before workers could help it. */
+const WORKER_START_MS = 80;
 /** The least that a round costs on threads and elsewhere, and what it costs to send a byte there. */
 const THREAD_ROUND_MS = 0.3;
 const COPIED_ROUND_MS = 3;
@@ -79,6 +81,9 @@ export interface LoopTimes {
   readonly hasFewIterations: boolean;
 }
 
+/** How far to go for a kernel that is not in the cache. */
+export type Effort = 'load' | 'lower' | 'compile';
+
 export interface NativeTerms {
   readonly count: number;
   readonly threads: number;
@@ -92,6 +97,8 @@ const costsBySite = new WeakMap<object, KernelCosts>();
 export class KernelCosts {
   /** Of each tier's kernel on one thread, as last measured. */
   readonly msPerIteration: { wasm?: number; native?: number } = {};
+  /** What its WebAssembly kernels have taken so far. */
+  wasmMs = 0;
   /** Set when no data could make the loop compile. */
   isNeverCompiled = false;
   /** Set when the cache had none for the loop's data. */
@@ -114,20 +121,26 @@ export class KernelCosts {
     return this.isNeverCompiled || (this.#losses >= MOST_LOSSES && this.#debtMs > MOST_DEBT_MS);
   }
 
-  /** Compiling waits until the loop has cost, or is about to cost, more than compiling will. */
-  isWorthCompiling({ pastMs, restMs, hasFewIterations }: LoopTimes): boolean {
-    if (this.isForced || restMs === undefined) return this.isForced || hasFewIterations;
-    return pastMs > WARM_UP_MS && pastMs + restMs > PAYS_FOR_MS.compiling;
+  /**
+   * Compiling waits until the loop has cost, or is about to cost, more than compiling will. A loop of a few iterations
+   * that has never run goes to the workers untimed, unless lowering shows that it is worth timing for a kernel.
+   */
+  effortFor({ pastMs, restMs, earlierRunMs, hasFewIterations }: LoopTimes): Effort {
+    if (this.isForced) return 'compile';
+    if (restMs !== undefined)
+      return pastMs > WARM_UP_MS && pastMs + restMs > PAYS_FOR_MS.compiling ? 'compile' : 'load';
+    if (!hasFewIterations) return 'load';
+    return earlierRunMs === undefined ? 'lower' : 'compile';
   }
 
-  /** Whether it would be, were the loop's times not those of its first, slow iterations. */
+  /** Whether it may turn out worth compiling, once the loop's times are not those of its first, slow iterations. */
   awaitsWarmUp({ pastMs, restMs }: LoopTimes): boolean {
     return (
       !this.isForced &&
       !this.isHopeless &&
       restMs !== undefined &&
       pastMs <= WARM_UP_MS &&
-      restMs > PAYS_FOR_MS.compiling
+      2 * restMs > PAYS_FOR_MS.compiling
     );
   }
 
@@ -214,6 +227,11 @@ export class KernelCosts {
   isWorthARound(iterations: number, bytes: number | undefined): boolean {
     const leastMs = bytes === undefined ? THREAD_ROUND_MS : COPIED_ROUND_MS + bytes * SENT_BYTE_MS;
     return iterations * (this.msPerIteration.wasm ?? Infinity) > 2 * Math.max(leastMs, Math.min(...this.#roundsMs));
+  }
+
+  /** Of a WebAssembly kernel with so many iterations left. */
+  isWorthStartingWorkers(iterations: number): boolean {
+    return this.wasmMs + iterations * (this.msPerIteration.wasm ?? Infinity) > WORKER_START_MS;
   }
 
   isShortRound(iterations: number, threads: number): boolean {

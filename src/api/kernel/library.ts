@@ -75,8 +75,8 @@ export class Library {
     this.lowerings = stored(this.key) ?? [];
   }
 
-  /** `beforeCompiling` may decline. */
-  signatureFor(request: KernelRequest, beforeCompiling: () => void): { signature: Signature; survey: Survey } {
+  /** `beforeLowering` may decline. */
+  signatureFor(request: KernelRequest, beforeLowering: () => void): { signature: Signature; survey: Survey } {
     for (const lowering of this.lowerings) {
       if ('reason' in lowering && lowering.name !== request.name) continue;
       const survey = new Survey(request);
@@ -84,7 +84,7 @@ export class Library {
       if ('reason' in lowering) throw new Declined(lowering.reason, lowering.always);
       return { signature: lowering, survey };
     }
-    beforeCompiling();
+    beforeLowering();
     const survey = new Survey(request);
     const places: Operand[] = [];
     let isSurveying = false;

@@ -23,7 +23,11 @@ export function isInPlace({ lists, length }: Column, element: Element): boolean 
   return lists.length === 1 && ArrayBuffer.isView(list) && byteLengthOf.call(list) === length * ELEMENT_BYTES[element];
 }
 
-export function nativeTransfer(entry: Entry, { kernel, threads }: LoadedKernel, isWorthAligning: (bytes: number) => boolean): Transfer {
+export function nativeTransfer(
+  entry: Entry,
+  { kernel, threads }: LoadedKernel,
+  isWorthAligning: (bytes: number) => boolean,
+): Transfer {
   const { arrays, readsVectors } = kernel;
   const sizes = entry.columns.map((column, at) => {
     const { element, use, slice } = arrays[at]!;

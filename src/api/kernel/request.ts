@@ -2,7 +2,7 @@
 import type { Yields } from '../../kernels/forms.js';
 import type { Progress } from '../../report/progress.js';
 import type { RangeFigures } from '../../runtime/figures.js';
-import type { KernelCosts } from '../../runtime/kernel-costs.js';
+import type { Effort, KernelCosts } from '../../runtime/kernel-costs.js';
 import type { EngineName } from '../../settings/parse.js';
 import type { Schedule } from '../../settings/schedule.js';
 import type { Pool } from '../../runtime/pool/index.js';
@@ -54,8 +54,8 @@ export interface KernelRequest {
   readonly force: boolean;
   /** With `native`, an entry waits for the C compiler. The settings give the default. */
   readonly engine?: EngineName | undefined;
-  /** If false, only kernels from the cache may run. */
-  readonly mayCompile?: boolean;
+  /** The default is `compile`. */
+  readonly effort?: Effort;
   /** The next entry will have this same `scope`, and these same `counters` if their values are the same. */
   readonly isRepeated?: boolean;
   /** What is done is added to these. */

@@ -80,16 +80,17 @@ function serialMsOf({ msPerIteration }: KernelRequest, count: number): number | 
 
 function prepare(request: KernelRequest, costs: KernelCosts): Ready {
   if (!areBuiltInsUntouched()) decline('the program has changed a built-in that kernels rely on');
-  const { count, mayCompile = true } = request;
+  const { count, effort = 'compile' } = request;
   const serialMs = serialMsOf(request, count);
-  const beforeCompiling = (): void => {
-    costs.lacksKernel = !mayCompile;
-    if (!mayCompile) decline('it is too short to pay for compiling');
+  const lack = (): never => {
+    costs.lacksKernel = true;
+    return decline('it is too short to pay for compiling');
   };
-  const { entry, variant, isLikeLast } = entryAndVariantOf(request, beforeCompiling);
+  costs.lacksKernel = false;
+  const { entry, variant, isLikeLast } = entryAndVariantOf(request, () => effort === 'load' && lack());
   let program: Program | undefined;
   const lower = (): Program => {
-    beforeCompiling();
+    if (effort !== 'compile') lack();
     return (program ??= lowered(request, new Survey(request)));
   };
   const requireWorthCopying = (kernel: Kernel, tier: Tier): void => {
@@ -125,7 +126,7 @@ function prepare(request: KernelRequest, costs: KernelCosts): Ready {
 
 function entryAndVariantOf(
   request: KernelRequest,
-  beforeCompiling: () => void,
+  beforeLowering: () => void,
 ): { entry: Entry; variant: Variant; isLikeLast?: boolean } {
   const { site } = request;
   const last = reentries.get(site);
@@ -134,7 +135,7 @@ function entryAndVariantOf(
   reentries.delete(site);
   if (!libraries.has(site)) libraries.set(site, new Library(request));
   const library = libraries.get(site)!;
-  const { signature, survey } = library.signatureFor(request, beforeCompiling);
+  const { signature, survey } = library.signatureFor(request, beforeLowering);
   const entry = entryOf(request, signature, survey);
   const variant = library.variantFor(entry);
   const reentry = request.isRepeated && Reentry.of(request, entry, variant);
@@ -144,14 +145,14 @@ function entryAndVariantOf(
 
 /** Undefined where there is no native kernel, and none is being built. */
 function nativeBuildOf(
-  { engine = settings().engine, pool, name, mayCompile = true }: KernelRequest,
+  { engine = settings().engine, pool, name, effort = 'compile' }: KernelRequest,
   variant: Variant,
   costs: KernelCosts,
   lower: () => Program,
 ): NativeBuild | undefined {
   if (engine === 'wasm') return undefined;
   const machine = pool.sharesMemory ? availableMachine() : 'native kernels run only on the threads back end';
-  const isWanted = engine === 'native' || (mayCompile && costs.isWorthBuilding(variant.serialMs));
+  const isWanted = engine === 'native' || (effort === 'compile' && costs.isWorthBuilding(variant.serialMs));
   const build = typeof machine === 'string' ? machine : variant.nativeBuild(machine, isWanted ? lower : undefined);
   if (engine === 'native' && (typeof build !== 'object' || !build.wait())) {
     // It declines a loop that neither tier compiles, which is left to JavaScript without a word.

@@ -66,6 +66,7 @@ export class WasmRun {
   #noteKernelMs(ms: number): void {
     const { committed } = this.#transfer;
     this.#kernelMs += ms;
+    this.context.costs.wasmMs += ms;
     if (committed > 0) this.context.costs.msPerIteration.wasm = this.#kernelMs / committed;
   }
 
@@ -85,6 +86,7 @@ export class WasmRun {
     const bytes = pool.sharesMemory ? undefined : bytesOf(kernel, lengths);
     const isAlone = maxWorkers < 2 || (pool.size < 2 && pool.sharesMemory);
     if (isAlone || this.#left < 2 || !costs.isWorthARound(this.#left, bytes)) return false;
+    if (!isFew && !costs.isWorthStartingWorkers(this.#left)) return false;
     pool.warm('kernel');
     return isFew || pool.readyWorkers() >= Math.min(2, pool.size);
   }

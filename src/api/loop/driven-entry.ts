@@ -27,8 +27,6 @@ import type { Quiet } from './quiet.js';
 import type { SeededEntry } from './seeding.js';
 import { ENDLESS, type LoopState } from './state.js';
 
-const now = performance.now.bind(performance);
-
 /** A loop that awaits gets this many iterations for other work to finish. */
 const MOST_RESTLESS_ITERATIONS = 32;
 
@@ -114,12 +112,7 @@ export class DrivenEntry implements Workload<ChunkValue> {
   }
 
   runInPlace(left: number): number | undefined {
-    const { entry } = this;
-    const { model } = entry.state;
-    const [startedAtMs, before] = [now(), entry.done];
-    const window = this.#kernel.run(this.iterations, left);
-    if (entry.done > before) model.noteOtherIterations(entry.done - before, now() - startedAtMs);
-    return window;
+    return this.#kernel.run(this.iterations, left);
   }
 
   isReady(): boolean {

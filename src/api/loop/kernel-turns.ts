@@ -48,8 +48,8 @@ export class KernelTurns {
     const { msPerIteration } = model;
     const costs = KernelCosts.of(state, force);
     const times = this.#timesFor(count);
-    const mayCompile = costs.isWorthCompiling(times);
-    const mayHaveKernel = mayCompile || figures.engine === 'compiled' || costs.isWorthLoading(times);
+    const effort = costs.effortFor(times);
+    const mayHaveKernel = effort !== 'load' || figures.engine === 'compiled' || costs.isWorthLoading(times);
     const loop = mayHaveKernel && this.#isWorthAsking(costs, times) && iterations.forKernel();
     if (!loop) return this.#untilWarm(costs, times, count);
     // A cluster has no size until it is joined.
@@ -71,7 +71,7 @@ export class KernelTurns {
       schedule,
       maxWorkers,
       force,
-      mayCompile,
+      effort,
       isRepeated,
       figures,
       msPerIteration,
@@ -83,12 +83,14 @@ export class KernelTurns {
       state.iterations += committed;
       // Else a loop that has only ever run compiled could pass for one whose entries are too short to look at.
       model.msPerIteration ??= run.leastSerialMs! / committed;
+      model.noteOtherIterations(committed, run.leastSerialMs!);
       if (!isRepeated) placements.set(state, { pool, schedule, maxWorkers });
     }
     figures.notCompiled = figures.engine === 'compiled' ? undefined : stopped;
     if (suspects > 0 && costs.goesOnAfter(++this.#bailOuts, suspects, done + count)) return suspects;
+    if (effort === 'lower' && costs.lacksKernel) return 1;
     // It is asked again as soon as it may compile.
-    if (stopped && (mayCompile || !costs.lacksKernel))
+    if (stopped && (effort === 'compile' || !costs.lacksKernel))
       this.#declinedAtMs = force || committed + suspects > 0 ? Infinity : (times.restMs ?? Infinity);
     return committed > 0 ? 0 : this.#untilWarm(costs, times, count);
   }
@@ -96,7 +98,8 @@ export class KernelTurns {
   /** The serial loop goes on alone, since workers that were started now would be in the way of a kernel. */
   #untilWarm(costs: KernelCosts, times: LoopTimes, count: number): number | undefined {
     const { model, descriptor } = this.context.entry.state;
-    if (!settings().compile || descriptor.awaits || !costs.awaitsWarmUp(times)) return undefined;
+    if (!settings().compile || descriptor.awaits || this.#declinedAtMs > 0 || !costs.awaitsWarmUp(times))
+      return undefined;
     return (this.#window = model.window(this.#window, count));
   }
 

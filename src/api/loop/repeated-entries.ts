@@ -11,7 +11,6 @@ import { KernelTurns, type KernelEntry } from './kernel-turns.js';
 import { codeOfLoop, type Frame, type LoopCode } from './site-scope.js';
 import type { LoopState } from './state.js';
 
-const now = performance.now.bind(performance);
 const NO_FRAME: Frame = { values: [], getter: () => undefined };
 
 /** What the loop's head came to, and the values that it was worked out from. */
@@ -28,15 +27,12 @@ export function runAgain(entry: KernelEntry, frame: Frame): number | undefined {
   const { state } = entry;
   let entries = repeated.get(state);
   if (!entries?.isFor(frame)) repeated.set(state, (entries = new RepeatedEntries(state, frame)));
-  const startedAtMs = now();
   try {
     return entries.run(entry, frame);
   } catch (error) {
     if (error instanceof ProgramError) throw error.thrown;
     // The driver meets the same fault, and falls back.
     return undefined;
-  } finally {
-    if (entry.done > 0) state.model.noteOtherIterations(entry.done, now() - startedAtMs);
   }
 }
 

@@ -110,7 +110,8 @@ export class CVectors extends VectorValues<CWriter> {
 
 function formOf({ name, type, args }: Operation): string {
   if (name === 'select') return `select_${type}($0, $1, $2)`;
-  const isPlain = (arg: Expression): boolean => arg.kind === 'constant' && !Number.isNaN(arg.value) && !Object.is(arg.value, -0);
+  const isPlain = (arg: Expression): boolean =>
+    arg.kind === 'constant' && !Number.isNaN(arg.value) && !Object.is(arg.value, -0);
   const limit = name === 'f64.min' || name === 'f64.max' ? args.findIndex(isPlain) : -1;
   if (limit < 0) return OPERATIONS[name]!.vector!;
   // The machine gives its second operand for a NaN and for two zeros, which is wrong only for the maximum of 0 and -0.
