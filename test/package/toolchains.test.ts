@@ -36,16 +36,14 @@ function loopIterations() {
 }
 
 describe('library calls, with mocked modules, functions and timers', () => {
-  const env = { PARFOR_FORCE: '1' };
-
   test('under Jest', async () => {
-    const { stderr } = await run('jest', [], env);
+    const { stderr } = await run('jest', []);
     expect(stderr).toMatch(/Tests: +(\d+) passed, \1 total/);
     expect(stderr).not.toContain('ERR_');
   });
 
   test.each(['forks', 'threads', 'vmForks', 'vmThreads'])('under Vitest, in the pool %s', async (pool) => {
-    const { stdout, stderr } = await run('vitest', ['run', '--pool', pool], env);
+    const { stdout, stderr } = await run('vitest', ['run', '--pool', pool]);
     expect(stdout).toMatch(/Tests +(\d+) passed \(\1\)/);
     expect(stderr).not.toContain('ERR_');
   });
