@@ -124,6 +124,14 @@ const EFFECTS: Record<string, Sample> = {
       'class Base { static #count = 1; #id = 2; static count() { return this.#count; } id() { return this.#id; } } class Child extends Base {}',
     ),
   ],
+  "a private method that the parent's constructor reaches": [
+    'parallel',
+    each(
+      `try { return new Child(i === 23).describe(); } catch { return 'too early'; }`,
+      `class Parent { constructor(isEager) { if (isEager) this.describe(); } }
+      class Child extends Parent { #size() { return 1; } get #twice() { return 2 * this.#size(); } describe() { return this.#size.name + this.#twice; } }`,
+    ),
+  ],
   'private names a field that two classes have': [
     'parallel',
     `class Other { #uses = 0; }

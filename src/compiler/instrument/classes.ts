@@ -34,13 +34,27 @@ export function brandCheck({ unit }: Emitter, member: NodeOf<'MemberExpression'>
 }
 
 /** Tells the worker which private names the unit's class declares. */
-export function declarationOfPrivates(emitter: Emitter, { body }: ClassNode): string {
-  const keys = body.body.flatMap((member) =>
+export function declarationOfPrivates(emitter: Emitter, node: ClassNode): string {
+  const keys = node.body.body.flatMap((member) =>
     member.type !== 'StaticBlock' && member.key.type === 'PrivateIdentifier'
       ? [emitter.privateKey(member.key.name)]
       : [],
   );
-  return keys.length > 0 ? `static{${HOOKS}.declares(this,[${keys}])}` : '';
+  return keys.length > 0 ? `static{${HOOKS}.declares(this,[${keys}]);${checkedMethods(emitter, node)}}` : '';
+}
+
+/** An instance has its class's private methods only once the parent's constructor has returned. */
+function checkedMethods(emitter: Emitter, { superClass, body }: ClassNode): string {
+  const check = `#__pfIsOld in this||this[${WRITE}]?.target===this||${HOOKS}.leave()`;
+  const keys = new Map<string, boolean>();
+  for (const member of superClass ? body.body : []) {
+    if (member.type === 'MethodDefinition' && member.key.type === 'PrivateIdentifier' && !member.static)
+      keys.set(emitter.privateKey(member.key.name), member.kind === 'method');
+  }
+  const accessors = `get(){${check};return get.call(this)},set(value){${check};set.call(this,value)}`;
+  const redefine = ([key, isMethod]: [string, boolean]): string =>
+    `${HOOKS}.redefine(this.prototype,${key},({value,get,set})=>({${isMethod ? `get(){${check};return value}` : accessors}}));`;
+  return [...keys].map(redefine).join('');
 }
 
 /** A parent's constructor may return an existing object, on which the fields would be defined where no guard sees it. */

@@ -31,6 +31,7 @@ export interface Hooks {
   lastIndexOf(owner: unknown, site: number): void;
   /** The key that stands for a private name. */
   privateKey(name: string): symbol;
+  redefine(holder: object, key: symbol, change: (property: PropertyDescriptor) => PropertyDescriptor): void;
   hasOwn(owner: object, key: symbol): boolean;
   /** What guards are given for a key that the code spells out. */
   nameOf(key: string | symbol): unknown;

@@ -1,5 +1,6 @@
 // What each kind of node becomes on a worker.
 import { pathOf } from '../paths.js';
+import { CLASS_SUFFIX } from '../site.js';
 import { ancestorsOf, isFunction, isLoop, memberName, textOf } from '../syntax.js';
 import type { FunctionNode, Loop, Node, NodeOf } from '../syntax.js';
 import { outerNameOf } from '../unit.js';
@@ -63,7 +64,7 @@ export function applyRules(emitter: Emitter, node: Node): string | undefined {
       if (textOf(emitter.unit.tree, node.tag) === 'String.raw') return undefined;
       return `(${HOOKS}.template(${emitter.options.siteOf(node)}),${emitter.copy(node)})`;
     case 'PropertyDefinition':
-      return `${emitter.copy(node, (part) => (part === node.value ? emitter.selfContained(part) : emitter.emit(part)))};`;
+      return `${emitter.copy(node, (part) => (part === node.value ? emitFieldValue(emitter, node, part) : emitter.emit(part)))};`;
     case 'StaticBlock':
       return `static{${emitStatements(emitter, node.body)}}`;
     case 'CatchClause':
@@ -78,6 +79,14 @@ export function applyRules(emitter: Emitter, node: Node): string | undefined {
     default:
       return undefined;
   }
+}
+
+/** An anonymous function takes its name from its field, whose key on a worker may be a symbol. */
+function emitFieldValue(emitter: Emitter, { key }: NodeOf<'PropertyDefinition'>, value: Node): string {
+  const code = emitter.selfContained(value);
+  if (key.type !== 'PrivateIdentifier' || !(isFunction(value) || value.type === 'ClassExpression')) return code;
+  const name = `[${JSON.stringify(`#${key.name.split(CLASS_SUFFIX)[0]}`)}]`;
+  return `{${name}:${code}}${name}`;
 }
 
 function emitShorthand(emitter: Emitter, { shorthand, key, value }: NodeOf<'Property'>): string | undefined {

@@ -48,7 +48,10 @@ export function watchPrototype(prototype: object): void {
 class PrototypeState extends ObjectState {
   readonly #dataKeys = this.keys.filter((_, at) => hasOwn(this.properties[at]!, 'value'));
   readonly #values = this.#dataKeys.map((key) => Reflect.get(this.object, key) as unknown);
-  readonly #accessorKeys = this.keys.filter((key) => !this.#dataKeys.includes(key));
+  /** Reading might not show that these have been deleted. */
+  readonly #unreadKeys = this.keys.filter(
+    (key) => !this.#dataKeys.includes(key) || (!!this.prototype && key in this.prototype),
+  );
   readonly #enumerable = countEnumerable(this.object);
   readonly #symbols = getOwnPropertySymbols(this.object).length;
 
@@ -56,7 +59,7 @@ class PrototypeState extends ObjectState {
     const object = this.object as Record<Key, unknown>;
     const keys = this.#dataKeys;
     for (let at = 0; at < keys.length; at++) if (object[keys[at]!] !== this.#values[at]) return super.hasChanged();
-    for (const key of this.#accessorKeys) if (!hasOwn(object, key)) return true;
+    for (const key of this.#unreadKeys) if (!hasOwn(object, key)) return true;
     if (countEnumerable(object) !== this.#enumerable || getPrototypeOf(object) !== this.prototype) return true;
     return getOwnPropertySymbols(object).length !== this.#symbols;
   }

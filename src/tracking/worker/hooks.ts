@@ -7,10 +7,11 @@ import { isObject } from '../../heap/graph.js';
 import { VIEW_CLASSES } from '../../protocol/views.js';
 import { isEngineError, noteCaught, noteConstruction } from '../builtins/constructors.js';
 import { guardOf, readWhole } from '../builtins/wrap.js';
+import { withoutClassSuffixes } from '../../heap/privates.js';
 import { ownGuardOf, privateKeyOf, propertyNameOf, running } from '../guard.js';
 import type { Transaction } from './transaction.js';
 
-const { getPrototypeOf } = Object;
+const { defineProperty, getOwnPropertyDescriptor, getPrototypeOf } = Object;
 export { isEngineError };
 
 const now = performance.now.bind(performance);
@@ -39,6 +40,14 @@ function declarationOf(owner: object, key: symbol): ReadonlySet<symbol> | undefi
     if (declared?.has(key)) return declared;
   }
   return undefined;
+}
+
+/** A private method cannot be assigned, and is named as the program writes it. */
+function finishPrivateMethod(holder: object, key: symbol): void {
+  const method: unknown = getOwnPropertyDescriptor(holder, key)?.value;
+  if (typeof method !== 'function') return;
+  defineProperty(method, 'name', { value: withoutClassSuffixes(key.description!) });
+  defineProperty(holder, key, { writable: false });
 }
 
 const chunksFreeOfTemplates = new WeakSet<Transaction>();
@@ -94,7 +103,9 @@ export const hooks: Hooks = {
   declares(Class, keys) {
     const declared = new Set(keys);
     privateKeysByHolder.set(Class, declared).set(Class.prototype, declared);
+    for (const key of keys) for (const holder of [Class, Class.prototype]) finishPrivateMethod(holder, key);
   },
+  redefine: (holder, key, change) => void defineProperty(holder, key, change(getOwnPropertyDescriptor(holder, key)!)),
   sameClass(owner, self, key) {
     if (!isObject(self) || getPrototypeOf(owner) === getPrototypeOf(self)) return;
     const own = declarationOf(self, key);
