@@ -2,6 +2,7 @@
 import { placeAssertions } from './load/assertions.js';
 import { Edits } from './load/edits.js';
 import { addThisHandles, Handles } from './load/handles.js';
+import { announceMatchReads } from './load/last-match.js';
 import type { ModuleToRewrite } from './load/marked.js';
 import { parseFile } from './load/parse-file.js';
 import { exposePrivateFields } from './load/private-fields.js';
@@ -25,6 +26,7 @@ export function rewriteModule(module: ModuleToRewrite): {
   for (const [index, each] of marked.entries()) {
     writeSerialLoop({ tree, scopes, handles, edits, file: module.file }, each, index);
   }
+  announceMatchReads(tree, edits);
   exposePrivateFields(tree, edits);
   addThisHandles(tree, edits);
   handles.write(edits, module.file);
