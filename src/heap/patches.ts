@@ -28,6 +28,14 @@ function isOfStacks({ holder, key }: Member): boolean {
   return holder.path === 'Error' && (key === 'stackTraceLimit' || key === 'prepareStackTrace');
 }
 
+/** What differs in a test runner's context: Node adds two symbols only to a thread's own, and Jest leaves a note. */
+function isOfContext({ holder, key }: Member): boolean {
+  if (typeof key === 'symbol') return key === JEST_NOTE;
+  return holder.path === 'Symbol' && (key === 'dispose' || key === 'asyncDispose');
+}
+
+const JEST_NOTE = Symbol.for('$$jest-protect-from-deletion');
+
 /** The globals themselves are captured as variables. */
 function patchedMembers(): Member[] {
   const members = [...earlyPatches()];
@@ -73,8 +81,10 @@ export function findPatches(isMentioned: (key: string) => boolean): BuiltInPatch
  * fingerprint is sent, without the members that are known to be patched.
  */
 export function fingerprintOfHolder(holder: Holder, patchedKeys: readonly Key[]): string {
-  const isKept = (key: Key): boolean => !patchedKeys.includes(key) && !isOfStacks({ holder, key });
-  const keys = patchedKeys.length > 0 || holder.path === 'Error' ? holder.keys.filter(isKept) : holder.keys;
+  const isKept = (key: Key): boolean =>
+    !patchedKeys.includes(key) && !isOfStacks({ holder, key }) && !isOfContext({ holder, key });
+  const keys =
+    patchedKeys.length > 0 || /^(Error$|Symbol)/.test(holder.path) ? holder.keys.filter(isKept) : holder.keys;
   return `${keys.length} ${isExtensible(holder.object)} ${getPrototypeOf(holder.object) === holder.prototype}`;
 }
 
