@@ -172,6 +172,8 @@ function stepInto(fn: object, count: number, expression: string): { value: unkno
       const question = { callFrameId: callFrames[0]!.callFrameId, expression: `[${expression}]`, objectGroup: GROUP };
       const answer = post<Debugger.EvaluateOnCallFrameReturnType>('Debugger.evaluateOnCallFrame', question);
       if (!answer.exceptionDetails) found = { value: (valueOf(answer.result) as unknown[])[0] };
+    } catch {
+      // A value cannot be had from another context, such as a test runner's. Node would print what a listener throws.
     } finally {
       session!.post('Debugger.resume', { terminateOnResume: true });
     }
