@@ -190,13 +190,17 @@ function isCommonJs(file: string): boolean {
   return !!require.cache[file]?.loaded && !types.isModuleNamespaceObject(require.cache[file].exports);
 }
 
+/** Listing them is slow, and a worker loads later ones as the main thread did. */
+let urlsAtFirstUse: readonly string[] | undefined;
+
 /** In the order in which they were first met, each with its code if the loader has seen it. */
 function loadedFiles(): Map<string, string | undefined> {
   const files = new Map<string, string | undefined>();
   for (const [code, { file }] of compiledFiles) files.set(file, code);
   if (files.size > 0) return files;
   // Without the loader, only the debugger knows which ES modules there are.
-  for (const url of scriptUrls()) if (url.startsWith('file:') || isAbsolute(url)) files.set(pathOf(url), undefined);
+  for (const url of (urlsAtFirstUse ??= scriptUrls()))
+    if (url.startsWith('file:') || isAbsolute(url)) files.set(pathOf(url), undefined);
   for (const file of Object.keys(require.cache)) files.set(file, undefined);
   return files;
 }

@@ -123,7 +123,9 @@ export class Preparer {
     const { loopLines, early } = rewritten;
     if (loopLines.length > 0) this.onLoaded({ file, startMs, endMs: now() });
     if (early)
-      (require('../api/loop/early-loading.js') as typeof import('../api/loop/early-loading.js')).loadEarly(early);
+      (
+        require('../speculation/early-loading.js') as typeof import('../speculation/early-loading.js')
+      ).loadEarlyForLoops(early);
     return { code: rewritten.code ?? code, format: rewritten.format };
   }
 }

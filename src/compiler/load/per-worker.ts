@@ -1,10 +1,8 @@
 // What a loop marked `perWorker` needs from its file: the set-up for the workers, a way to read the variables that it
 // names, and taps on its calls, by which the main thread records what an iteration computes.
-import { existsSync, readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
-import { join } from 'node:path';
 import { ParforError } from '../../diagnostics/index.js';
-import { folderOfPackage } from '../package-folder.js';
+import { folderOfPackage, modulesToLoad } from '../package-folder.js';
 import { NotInScope, rootOf, setUpFor, specifierOf } from '../set-up.js';
 import { splitItems, type EarlyPackages, type SiteDescriptor } from '../site.js';
 import { ancestorsOf, isFunction, textOf, walk, type Node, type Tree } from '../syntax.js';
@@ -55,22 +53,8 @@ export function earlyPackagesOf(context: Context, marked: readonly Marked[]): Ea
   const specifiers = users.flatMap(
     ({ statement, clauses }) => setUpFor(tree, scopes, statement, clauses.perWorker!).specifiers,
   );
-  const modules = [...new Set(specifiers)].flatMap((specifier) => {
-    const folder = folderOfPackage(/^(@[^/]+\/)?[^/]*/.exec(specifier)![0], file);
-    if (!folder || /^[./#]/.test(specifier) || isBuiltin(specifier)) return [];
-    // To import CommonJS, Node first scans all of it for its exports.
-    return [{ specifier, isRequired: tree.program.sourceType !== 'module' || isPlainCommonJs(folder, specifier) }];
-  });
+  const modules = modulesToLoad(specifiers, file, tree.program.sourceType === 'module');
   return modules.length > 0 ? { file, modules, workers: users[0]!.clauses.workers } : undefined;
-}
-
-function isPlainCommonJs(folder: string, specifier: string): boolean {
-  const manifest = join(folder, 'package.json');
-  return (
-    !specifier.endsWith('.mjs') &&
-    existsSync(manifest) &&
-    !/"exports"|"type":\s*"module"|\.mjs"/.test(readFileSync(manifest, 'utf8'))
-  );
 }
 
 /** The calls that may depend on the packages. A worker tells them by their text, so it must be their own. */
