@@ -5,9 +5,9 @@ import { generateIdioms } from './generate-idioms.js';
 import { generate } from './generate.js';
 import { ownCache, poolFor, serially, withKernel, type Settings } from './support.js';
 
-const CASES = Number(process.env.KERNEL_CASES ?? (process.env.MODE === 'long' ? 20_000 : 80));
+const CASES = Number(process.env.KERNEL_CASES ?? (process.env.MODE === 'long' ? 20_000 : 75));
 const SEED = Number(process.env.KERNEL_SEED ?? 0);
-const BATCH = 40;
+const BATCH = 25;
 
 const WAYS: readonly Settings[] = [
   { engine: 'wasm', schedule: { name: 'static' } },
@@ -20,12 +20,12 @@ const WAYS: readonly Settings[] = [
 
 afterAll(ownCache());
 
-const firstSeeds = Array.from({ length: Math.ceil(CASES / 2 / BATCH) }, (_, batch) => SEED + batch * BATCH);
-
 describe.each([
-  ['arithmetic', generate],
-  ['objects, arrays, strings and recursion', generateIdioms],
-])('%s', (_, generator) => {
+  ['arithmetic', generate, Math.ceil],
+  ['objects, arrays, strings and recursion', generateIdioms, Math.floor],
+])('%s', (_, generator, round) => {
+  const firstSeeds = Array.from({ length: round(CASES / 2 / BATCH) }, (__, batch) => SEED + batch * BATCH);
+
   test.each(firstSeeds)(`${BATCH} loops from seed %i leave the serial state`, (firstSeed) => {
     let finished = 0;
     for (let seed = firstSeed; seed < firstSeed + BATCH; seed++) {

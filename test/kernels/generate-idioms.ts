@@ -155,6 +155,8 @@ class IdiomGenerator extends Generator {
     const column = { ...context, columns: ['c'], numbers: [...context.numbers, 'c'] };
     return this.pick([
       () => `made.push(${any()});`,
+      () =>
+        `{ const score = ${this.number(context, 1)}; if (score > best) { best = score; const { x } = ${this.vec(context, 0)}; bestAt = x + ${this.number(context, 1)}; } }`,
       () => `sum = sum.plus(${this.vec(context, 1)});`,
       () =>
         `{ const score = ${this.number(context, 1)}; if (score > top.score) top = { score, at: ${this.vec(context, 0)} }; }`,

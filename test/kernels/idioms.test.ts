@@ -85,6 +85,7 @@ const COMPILED: Record<string, (string | [body: string, more: string])[]> = {
     'last = vecs[i].times(2); last.x++; total += last.length;',
   ],
   temporaries: [
+    'const from = i & 1 ? grid[i] : xs; if (xs[i] > total) { total = xs[i]; const { at } = bodies[i]; last = at.x + from[1]; }',
     ['const d = Math.abs(xs[i] - 2); if (d < best.d) best = { d, i };', 'best = { d: 99, i: -1 }'],
     ['best = bodies[i].mass * xs[i] > best.mass ? bodies[i] : best;', 'best = bodies[3]'],
     'const v = vecs[i].clone(); for (const axis of ["x", "y"]) v[axis] *= bodies[i].at[axis]; let k; k ??= 2; try { out[i] = [v, k]; } catch {}',

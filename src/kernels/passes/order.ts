@@ -11,7 +11,9 @@ import {
   operation,
   read,
   when,
+  type Assign,
   type Expression,
+  type If,
   type Load,
   type Statement,
   type Variable,
@@ -20,7 +22,6 @@ import { numberFrom } from '../lower/values.js';
 import type { Program } from '../program.js';
 import { outputsOf } from '../signature.js';
 import {
-  assignedIn,
   childrenOf,
   exitsFrom,
   expressionsIn,
@@ -55,7 +56,7 @@ export function order(program: Program, arrays: ReadonlySet<number>): { program:
   const outputs = outputsOf(program);
   const parts = program.variables.flatMap(({ isCarried: isPart }, variable) => (isPart ? [variable] : []));
   const carried = { variables: new Set([...outputs.filter((variable) => exposed.has(variable)), ...parts]), arrays };
-  const moved = findMoved(program.body, carried);
+  const moved = findMoved(program, carried);
   requireNoFeedback(program, moved, carried);
 
   const ordered: Ordered[] = [];
@@ -64,10 +65,14 @@ export function order(program: Program, arrays: ReadonlySet<number>): { program:
     ordered.push({ statement: withLoggedValues(statement, state, args), size: args.length });
     return { kind: 'log', args: [constant(ordered.length - 1), ...args] };
   };
-  const split = (body: Statement[]): Statement[] =>
-    body.map((statement) => (moved.includes(statement) ? logFor(statement, carried) : withBodies(statement, split)));
-
   const variables = [...program.variables];
+  const split = (body: Statement[]): Statement[] =>
+    body.flatMap((statement) => {
+      if (!moved.includes(statement)) return [withBodies(statement, split)];
+      const { before, rest } = splitOff(statement, carried, variables);
+      return [...before, logFor(rest, carried)];
+    });
+
   let body = split(program.body);
   for (const variable of outputs.filter((output) => !carried.variables.has(output))) {
     const log = logFor(assign(variable, read(variable, variables[variable]!.type)), { variables: new Set(), arrays });
@@ -80,6 +85,47 @@ export function order(program: Program, arrays: ReadonlySet<number>): { program:
     statement.kind === 'put' ? logFor(statement, carried) : statement,
   );
   return { program: { ...program, variables, setUp, body }, ordered };
+}
+
+/**
+ * Takes what a worker can compute out of a moved statement. It is computed whatever the main thread will decide, but
+ * under the worker's own tests, since only those make some positions valid.
+ */
+function splitOff(moved: Statement, carried: Carried, variables: Variable[]): { before: Statement[]; rest: Statement } {
+  const zeros: Statement[] = [];
+  const split = (body: readonly Statement[], before: Statement[], isGuarded: boolean): Statement[] => {
+    const compute = (variable: number, value: Expression): Expression => {
+      if (isGuarded) zeros.push(assign(variable, constant(0, value.type)));
+      before.push(assign(variable, value));
+      return read(variable, value.type);
+    };
+    const computed = (expression: Expression): Expression => {
+      if (!('args' in expression)) return expression;
+      if (needsCarried(expression, carried)) return { ...expression, args: expression.args.map(computed) };
+      return compute(variables.push({ name: 'a temporary', type: expression.type }) - 1, expression);
+    };
+    return body.flatMap((original): Statement[] => {
+      if (original.kind === 'assign' && !carried.variables.has(original.variable)) {
+        compute(original.variable, original.value);
+        return [];
+      }
+      const statement = withExpressions(original, computed);
+      if (statement.kind !== 'if' || needsCarried(statement.test, carried))
+        return [withBodies(statement, (inner) => split(inner, before, isGuarded))];
+      const own: If = { ...statement, body: [], otherwise: [] };
+      before.push(own);
+      return [
+        {
+          ...statement,
+          body: split(statement.body, own.body, true),
+          otherwise: split(statement.otherwise, own.otherwise, true),
+        },
+      ];
+    });
+  };
+  const before: Statement[] = [];
+  const [rest] = split([moved], before, false);
+  return { before: [...zeros, ...before], rest: rest! };
 }
 
 /** The arrays that are never read, or only where they are written, as `bins[k]++` does. */
@@ -111,8 +157,15 @@ function needsCarried(expression: Expression, carried: Carried): boolean {
   return partsOf(expression).some((part) => isCarried(part, carried));
 }
 
-/** The outermost statements that must run on the main thread. Whatever they assign joins the carried variables. */
-function findMoved(body: readonly Statement[], carried: Carried): Statement[] {
+/** The outermost statements that must run on the main thread. What they assign joins the carried variables. */
+function findMoved({ body, variables }: Program, carried: Carried): Statement[] {
+  const assignments = new Map<number, number>();
+  for (const statement of statementsIn(body))
+    if (statement.kind === 'assign')
+      assignments.set(statement.variable, (assignments.get(statement.variable) ?? 0) + 1);
+  /** A worker can compute a temporary that has just one value, even where the main thread decides if it is needed. */
+  const staysOnWorker = ({ variable, value }: Assign): boolean =>
+    assignments.get(variable) === 1 && variables[variable]!.outer === undefined && !needsCarried(value, carried);
   const within = (statement: Statement): Statement[] => {
     const isOwn =
       statement.kind === 'put' ||
@@ -126,7 +179,8 @@ function findMoved(body: readonly Statement[], carried: Carried): Statement[] {
   for (;;) {
     const moved = body.flatMap(within);
     const known = carried.variables.size;
-    for (const variable of assignedIn(moved)) carried.variables.add(variable);
+    for (const statement of statementsIn(moved))
+      if (statement.kind === 'assign' && !staysOnWorker(statement)) carried.variables.add(statement.variable);
     if (carried.variables.size === known) return moved;
   }
 }
