@@ -1,6 +1,6 @@
 // The unit that a worker calls: a marked loop, or the callback of a marked array method, as a function of its own.
 import { identifierOf } from './scopes.js';
-import type { ArrayMethod, SiteDescriptor, SiteVariable } from './site.js';
+import type { MarkableMethod, SiteDescriptor, SiteVariable } from './site.js';
 import { assignedBy, findNode, isFunction, isLoop, parseTree, textOf, walk } from './syntax.js';
 import type { FunctionNode, Loop, Node, NodeOf, Tree } from './syntax.js';
 import { parseUnit, type Unit } from './unit.js';
@@ -121,8 +121,9 @@ function countedHead(tree: Tree, { init, test, update }: NodeOf<'ForStatement'>)
   };
 }
 
-function itemHead(tree: Tree, { left }: NodeOf<'ForOfStatement' | 'ForInStatement'>): Head {
-  const take = `${textOf(tree, left)}=${CHUNK}.item()`;
+function itemHead(tree: Tree, loop: NodeOf<'ForOfStatement' | 'ForInStatement'>): Head {
+  const { left } = loop;
+  const take = `${textOf(tree, left)}=${'await' in loop && loop.await ? 'await ' : ''}${CHUNK}.item()`;
   const opening = left.type === 'VariableDeclaration' ? `${take};` : `(${take});`;
   return { head: `for(;${CHUNK}.next()?true:${CHUNK}.end();)`, opening, counters: [] };
 }
@@ -166,7 +167,7 @@ export function functionBody(unit: Unit): Body {
  * What `reduce`'s callback returns is assigned to the accumulator, in a statement that can be ordered. `isAwaited` says
  * that the caller waits for each result before it goes on. Undefined for a callback that can only be called as it is.
  */
-export function callbackBody(callback: Unit, method: ArrayMethod, isAwaited = false): Body | undefined {
+export function callbackBody(callback: Unit, method: MarkableMethod, isAwaited = false): Body | undefined {
   const { node, tree, isMethod } = callback;
   if (!isFunction(node) || (node.async && !isAwaited) || node.generator || isMethod) return undefined;
   let unit: Unit | undefined = callback;

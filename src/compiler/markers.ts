@@ -1,6 +1,7 @@
 // Marker comments, and the statements that they stand above.
 import type { Comment } from 'acorn';
-import { ARRAY_METHODS, type ArrayMethod } from './site.js';
+import { lodashImportsOf } from './lodash-imports.js';
+import { MARKABLE_METHODS, type MarkableMethod, type Gathering } from './site.js';
 import { memberName, walk, type Node, type NodeOf, type Tree } from './syntax.js';
 
 export interface Marker {
@@ -51,20 +52,51 @@ export type MarkableLoop = NodeOf<'ForStatement' | 'ForOfStatement' | 'ForInStat
 
 export type Markable =
   | { readonly loop: MarkableLoop; /** The loop with its labels. */ readonly statement: Node }
-  | { readonly method: ArrayMethod; readonly call: NodeOf<'CallExpression'>; readonly statement: Node };
+  | {
+      readonly method: MarkableMethod;
+      readonly call: NodeOf<'CallExpression'>;
+      readonly statement: Node;
+      readonly gathers?: Gathering;
+    };
 
-/** What a marker above this statement would run in parallel. */
-export function markableAt(statement: Node): Markable | undefined {
+/** What a marker above this statement would run in parallel. The tree shows which names are lodash's functions. */
+export function markableAt(statement: Node, tree?: Tree): Markable | undefined {
   let inner = statement;
   while (inner.type === 'LabeledStatement') inner = inner.body;
   if (inner.type === 'ForStatement' || inner.type === 'ForOfStatement' || inner.type === 'ForInStatement') {
     return { loop: inner, statement };
   }
   const call = outermostCall(inner);
+  const gathering = call && gatheringOf(call);
+  if (gathering) return { ...gathering, method: 'map', statement };
+  if (call?.callee.type === 'Identifier') {
+    const method = tree && call.arguments.length > 1 ? lodashImportsOf(tree).get(call.callee.name) : undefined;
+    return method && { method, call, statement };
+  }
   if (call?.callee.type !== 'MemberExpression' || call.callee.object.type === 'Super') return undefined;
-  const method = ARRAY_METHODS.find((name) => name === memberName(call.callee as NodeOf<'MemberExpression'>));
-  const takesCallback = call.arguments.length > (method === 'from' ? 1 : 0);
+  const method = MARKABLE_METHODS.find((name) => name === memberName(call.callee as NodeOf<'MemberExpression'>));
+  const takesCallback = call.arguments.length > (method === 'from' || method === 'each' || method === 'times' ? 1 : 0);
   return method && takesCallback ? { method, call, statement } : undefined;
+}
+
+/** For `Promise.all(items.map(callback))`: the call of `map`. */
+export function gatheringOf({
+  callee,
+  arguments: values,
+}: NodeOf<'CallExpression'>): { gathers: Gathering; call: NodeOf<'CallExpression'> } | undefined {
+  if (callee.type !== 'MemberExpression' || callee.object.type !== 'Identifier' || callee.object.name !== 'Promise')
+    return undefined;
+  const [gathers, call] = [memberName(callee), values[0]];
+  if ((gathers !== 'all' && gathers !== 'allSettled') || values.length !== 1 || call?.type !== 'CallExpression')
+    return undefined;
+  const isMap =
+    call.callee.type === 'MemberExpression' && call.callee.object.type !== 'Super' && memberName(call.callee) === 'map';
+  return isMap && call.arguments.length > 0 ? { gathers, call } : undefined;
+}
+
+/** What makes a marked call's items ends here, and its callback is among the rest. */
+export function startOfRepeated({ callee }: NodeOf<'CallExpression'>): number {
+  return callee.type === 'MemberExpression' ? callee.object.end : callee.end;
 }
 
 function outermostCall(node: Node | null | undefined): NodeOf<'CallExpression'> | undefined {

@@ -3,6 +3,12 @@
 export const ARRAY_METHODS = ['map', 'forEach', 'filter', 'flatMap', 'reduce', 'from'] as const;
 export type ArrayMethod = (typeof ARRAY_METHODS)[number];
 
+/** lodash has `map` and `forEach` too, and these beside them. */
+export const MARKABLE_METHODS = [...ARRAY_METHODS, 'each', 'times'] as const;
+export type MarkableMethod = (typeof MARKABLE_METHODS)[number];
+
+export type Gathering = 'all' | 'allSettled';
+
 export interface Clauses {
   readonly schedule?: string;
   readonly workers?: number;
@@ -73,7 +79,7 @@ export interface SiteVariable {
 export interface SiteDescriptor {
   readonly file: string;
   readonly line: number;
-  readonly kind: 'for' | 'for-of' | 'for-in' | ArrayMethod;
+  readonly kind: 'for' | 'for-of' | 'for-in' | MarkableMethod;
   readonly clauses: Clauses;
   /** The loop with its labels; for an array method, the text of its receiver. */
   readonly source: string;
@@ -81,6 +87,8 @@ export interface SiteDescriptor {
   readonly outerLabels: readonly string[];
   readonly strict: boolean;
   readonly awaits: boolean;
+  /** For a `map`: the method of `Promise` that is given its result. */
+  readonly gathers?: Gathering | undefined;
   /** False where the text shows that no iteration can take long. */
   readonly mayBeLong: boolean;
   readonly variables: readonly SiteVariable[];

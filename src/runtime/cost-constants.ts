@@ -23,6 +23,8 @@ export const ANALYSIS_MS = 8;
 export const CHEAPEST_ITERATION_MS = 5e-5;
 /** A worker takes about a third of this to start, to open a snapshot and to warm up. */
 export const SHORTEST_LOOP_MS = 250;
+/** An entry in which the main thread only waits must be this long to pay for its snapshot and its messages. */
+export const SHORTEST_WHOLE_ENTRY_MS = 20;
 /** The part of a loop's expected time that may be lost in trying, with a little on top for what any first try costs. */
 export const RISK_SHARE = 0.035;
 export const FIRST_TRY_MS = 40;

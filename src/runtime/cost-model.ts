@@ -165,6 +165,26 @@ export class CostModel {
     return this.#spareMs(left, isShared) > Math.max(COST.BUDGET_GROWTH * this.#overBudgetMs, this.#fixedMs);
   }
 
+  /** For an entry that runs either wholly on workers or wholly here, so that only earlier entries can be timed. */
+  wantsWholeEntry(count: number, mayBeLong: boolean): boolean {
+    if (this.isForced) return true;
+    const guessMs = this.earlierRun?.totalMs ?? (mayBeLong ? Infinity : 0);
+    const restMs = this.restMs(count) ?? guessMs;
+    const isLong = restMs > COST.SHORTEST_WHOLE_ENTRY_MS && this.#expectedMs(restMs) > COST.SHORTEST_LOOP_MS;
+    return count > 1 && isLong && this.serialMs >= this.#pausedUntilMs;
+  }
+
+  noteWholeEntry(count: number, workerMs: number, wallMs: number): void {
+    const serialMs = Math.min(workerMs, this.restMs(count) ?? Infinity);
+    const isFirst = !this.hasSnapshot;
+    this.hasSnapshot = true;
+    this.noteOwnIterations(count, serialMs);
+    this.noteEntryEnd();
+    this.gainMs += serialMs - wallMs;
+    this.#losses = serialMs > wallMs || isFirst ? 0 : this.#losses + 1;
+    if (this.#losses > 0) this.pauseFor(wallMs * COST.ROUND_GROWTH ** this.#losses);
+  }
+
   /** What the main thread may spend on the next capture. To break off bringing one up to date would lose it. */
   budgetMs(left: number | undefined, isShared: boolean): number {
     return Math.max(this.#spareMs(left, isShared), COST.BUDGET_GROWTH * this.#freshMs);

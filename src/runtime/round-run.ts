@@ -69,6 +69,11 @@ export abstract class RoundRun<Value> {
     const { range, workerMs } = result;
     const startedAtMs = now();
     let setback = round.validate?.(result);
+    const arrival = setback ? undefined : round.awaitItems?.(result);
+    if (arrival) {
+      yield { kind: 'await', promise: arrival };
+      setback = round.catchUp?.(this.position) ?? round.validate?.(result);
+    }
     const committing = setback ? undefined : round.commit(result);
     if (committing instanceof Promise) yield { kind: 'await', promise: committing };
     else setback ??= committing;

@@ -43,6 +43,10 @@ export class SeededModel extends CostModel {
     return left !== 1 && this.#chance(0.8);
   }
 
+  override wantsWholeEntry(): boolean {
+    return this.#chance(0.8);
+  }
+
   override budgetMs(): number {
     return LONGEST_WAIT_MS;
   }

@@ -50,6 +50,8 @@ export interface Round<Value = unknown> {
   catchUp?(position: number): Setback | undefined;
   /** Whether all that the chunk read is still as it found it. */
   validate?(result: JobResult<Value>): Setback | undefined;
+  /** For a valid chunk whose items have yet to arrive. The program may run until the promise is fulfilled. */
+  awaitItems?(result: JobResult<Value>): Promise<void> | undefined;
   /** Takes a valid chunk into the program's state, unless it returns a setback. It throws a ProgramError as the program's. */
   commit(result: JobResult<Value>): Setback | undefined | Promise<void>;
   /** The oldest chunk is overdue. Returns whether it may have read something stale, and so may never end. */

@@ -1,6 +1,6 @@
 // Takes the outcomes of one round, in order, into the program's state.
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
-import { applyLog, type LogTarget } from '../tracking/commit/apply.js';
+import { openLog, type LogTarget } from '../tracking/commit/apply.js';
 import { CannotReturn, OutcomeReader } from '../tracking/commit/outcome-reader.js';
 import { Validator, type Conflict } from '../tracking/commit/validator.js';
 import { hasRoom } from '../tracking/effects/room.js';
@@ -58,10 +58,15 @@ export class Committer {
 
   /** It throws what an ordered statement throws, with all before that statement done. */
   apply(outcome: Outcome, reader: OutcomeReader, result: NonNullable<LogTarget['result']>): void {
+    this.open(outcome, reader, result)();
+  }
+
+  /** Counts the outcome as committed. Each call of what it returns carries out one part of the log. */
+  protected open(outcome: Outcome, reader: OutcomeReader, result: NonNullable<LogTarget['result']>): () => void {
     const nodeAt: NodeAt = (id) => reader.nodeAt(id);
     this.hasCommitted = true;
     this.validator.add(outcome, nodeAt);
-    applyLog(outcome, { ...WRITES, nodeAt, replay: this.#replay, print, writeFile, result });
+    return openLog(outcome, { ...WRITES, nodeAt, replay: this.#replay, print, writeFile, result });
   }
 }
 

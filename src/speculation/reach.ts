@@ -24,8 +24,9 @@ export class Reach extends Capture {
   readonly #roots = new Map<number, string>();
   #analysed = 0;
 
-  constructor(variables: Variables, budget: CaptureOptions['budget']) {
-    super(variables, { methods: true, private: [], budget });
+  /** With a set of `methods`, only those that the code names are followed. */
+  constructor(variables: Variables, budget: CaptureOptions['budget'], methods: CaptureOptions['methods'] = true) {
+    super(variables, { methods, private: [], budget });
   }
 
   add(value: object, root: string): void {

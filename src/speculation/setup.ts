@@ -21,6 +21,8 @@ export interface SetupFacts {
   /** The nodes that the body is expected to write, and those of them that it cannot read. */
   readonly watched: Set<number>;
   readonly outputs: Set<number>;
+  /** Iterations that take turns can see a write that leaves a place as the snapshot has it. */
+  readonly pinsAll: boolean;
 }
 
 export class Setup {
@@ -35,7 +37,7 @@ export class Setup {
   readonly watchesUnknown: boolean;
   readonly mode: Pick<Tracking, 'byBytes' | 'interleaved' | 'onlyStores' | 'escapedWrites'>;
 
-  constructor({ capture, knowledge, use, reservations, watched, outputs }: SetupFacts) {
+  constructor({ capture, knowledge, use, reservations, watched, outputs, pinsAll }: SetupFacts) {
     const { escapedWrites } = use;
     const guarded = (this.guarded = new Set([...knowledge.guarded, ...(escapedWrites?.names ?? [])]));
     this.watched = watched;
@@ -53,6 +55,8 @@ export class Setup {
         if (typeof part === 'object') for (const name of part) guarded.add(name as string);
       changesAnyName ||= capture.kinds[id] === Kind.Object && written.some(({ part }) => part === 'whole');
     }
+    if (pinsAll)
+      capture.kinds.forEach((kind, id) => (kind === Kind.Variable || watched.has(id)) && this.pinned.add(id));
     if (changesAnyName) for (const name of capture.names) guarded.add(name);
     for (const id of watched) if (!outputs.has(id)) this.readKinds.add(capture.kinds[id]!);
     this.watchesUnknown = !!escapedWrites || knowledge.watchesItems;

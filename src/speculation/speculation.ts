@@ -269,7 +269,15 @@ export class Speculation {
     for (const id of this.setup?.watched ?? []) if (capture.nodes[id] !== undefined) watched.add(id);
     const outputs = this.#outputs(this.#patches.length > 0);
     for (const id of reservations.keys()) outputs.delete(id);
-    return new Setup({ capture, knowledge, use, reservations, watched, outputs });
+    return new Setup({
+      capture,
+      knowledge,
+      use,
+      reservations,
+      watched,
+      outputs,
+      pinsAll: this.#work.kind === 'gather',
+    });
   }
 
   /** A function that a worker has holds the values of such variables, so they must become cells. */

@@ -25,6 +25,10 @@ export interface Batch {
   readonly subject: Subject;
   /** After the main thread has run some: whether the one that it would run next is really this one. */
   isAt?(position: number): boolean;
+  /** Where the next items must have arrived before they can be confirmed, and have not: a promise that they have. */
+  awaitItems?(count: number): Promise<void> | undefined;
+  /** For iterations that are not committed one after another. It may throw a Refusal. */
+  committerFor?(speculation: Speculation): Committer;
   /** Called before the next iterations are committed. It may throw a Refusal. */
   confirm?(count: number): void;
   result?(iteration: number, value: unknown): void;
@@ -193,7 +197,7 @@ export class TransactionRound implements Round<ChunkValue> {
     this.isFresh = isFresh;
     this.count = batch.count;
     this.job = { broadcast: sent.broadcast, retries: 1, race: !terms.unchecked, sameEngine: true };
-    this.committer = new Committer(speculation, nodeAt);
+    this.committer = batch.committerFor?.(speculation) ?? new Committer(speculation, nodeAt);
   }
 
   inputFor(range: Range, worker: number, limitMs?: number): { input: TransactionInput } {
@@ -233,6 +237,10 @@ export class TransactionRound implements Round<ChunkValue> {
   validate({ range, value: { outcome } }: JobResult<ChunkValue>): Setback | undefined {
     const conflict = this.committer.conflictOf(outcome!);
     return conflict && setbackOfConflict(this.speculation, conflict, this.terms.before + range.start);
+  }
+
+  awaitItems({ range }: JobResult<ChunkValue>): Promise<void> | undefined {
+    return this.batch.awaitItems?.(range.end - range.start);
   }
 
   commit({ range, value: { outcome, numbers } }: JobResult<ChunkValue>): Setback | undefined {

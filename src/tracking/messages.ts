@@ -20,6 +20,16 @@ export type Work =
       readonly values: number;
       readonly offset: number;
     }
+  /** A function of lodash's. `values` is a list of the collection and, unless that is like an array, its keys. */
+  | {
+      readonly kind: 'lodash';
+      readonly body: number;
+      readonly method: 'map' | 'forEach' | 'times';
+      readonly values: number;
+      readonly offset: number;
+    }
+  /** The `map` inside `Promise.all` or `allSettled`. `values` is a list of the array and the callback's `this`. */
+  | { readonly kind: 'gather'; readonly body: number; readonly values: number }
   /** A library call. Iteration n takes item `offset + n` of `items`. A stream or a prepared function has none. */
   | {
       readonly kind: 'call';
@@ -184,7 +194,20 @@ export const FILES = -1;
 /** The site of what a built-in function did. */
 export const NO_SITE = -1;
 
+/** The last phase. Which of several reads or writes of files ends first is not fixed, so the chunks simply take turns. */
+export const AFTER_IO = Number.MAX_SAFE_INTEGER;
+
+/** Callbacks that run at once start in phase 0, and the promise jobs that one phase queues are the next. */
+export interface Phases {
+  /** The phase of each part of the log. One more part follows, with the results. */
+  readonly logged: readonly number[];
+  /** The last in which the program's code ran. */
+  readonly lastActive: number;
+  readonly hasRejections: boolean;
+}
+
 export interface Outcome {
+  readonly phases?: Phases | undefined;
   /** The objects that the chunk made and kept. */
   readonly graph: Graph;
   readonly log: Tape;

@@ -2,9 +2,8 @@
 // but for running iterations, for which the serial loop is resumed.
 import { fail, ParforError, type Code, type Diagnostic } from '../../diagnostics/index.js';
 import { reasonOfReplaced, replacedCoreBuiltIn, tryWithOriginalBuiltIns } from '../../heap/originals.js';
-import type { PerWorker } from '../../heap/per-worker.js';
 import { reasonOf } from '../../runtime/fallback.js';
-import { poolFor, type Pool } from '../../runtime/pool/index.js';
+import type { Pool } from '../../runtime/pool/index.js';
 import { Refusal, refuse } from '../../runtime/refusal.js';
 import { RangeDriver } from '../../runtime/run-range.js';
 import {
@@ -16,12 +15,11 @@ import {
   type Steps,
   type Workload,
 } from '../../runtime/workload.js';
-import { settings } from '../../settings/index.js';
-import { parseSchedule } from '../../settings/schedule.js';
 import type { ChunkValue } from '../../tracking/messages.js';
 import { historyOf, type LoopHistory } from './history.js';
 import type { Iterations } from './iterations.js';
 import { KernelTurns } from './kernel-turns.js';
+import { placementOf, termsOf } from './placement.js';
 import { withProgramStack } from './program-stack.js';
 import type { Quiet } from './quiet.js';
 import type { SeededEntry } from './seeding.js';
@@ -34,9 +32,9 @@ export interface EntryPlace {
   readonly state: LoopState;
   readonly seeded: SeededEntry | undefined;
   done: number;
+  /** Set with a window of 0: the serial loop is to wait for this, and pause again. */
+  arrival: Promise<void> | undefined;
 }
-
-const placements = new WeakMap<LoopState, Placement>();
 
 export class DrivenEntry implements Workload<ChunkValue> {
   readonly kind = 'transaction';
@@ -58,8 +56,7 @@ export class DrivenEntry implements Workload<ChunkValue> {
   ) {
     const { state, done } = entry;
     const { model, figures } = state;
-    if (!placements.has(state)) placements.set(state, placementOf(state));
-    const placement = (this.#placement = placements.get(state)!);
+    const placement = (this.#placement = placementOf(state));
     this.name = state.name;
     this.#isQuiet = !state.descriptor.awaits;
     this.#history = historyOf(state);
@@ -75,7 +72,11 @@ export class DrivenEntry implements Workload<ChunkValue> {
         const { done, value: step } = this.#steps.next(reply);
         if (done) return ENDLESS;
         if (step.kind === 'run') return Math.min(step.count, ENDLESS - 1);
-        reply = step.kind === 'wait' ? step.job.nextSync(step.timeoutMs) : undefined;
+        if (step.kind === 'await') {
+          this.entry.arrival = step.promise;
+          return 0;
+        }
+        reply = step.job.nextSync(step.timeoutMs);
       }
     } catch (error) {
       if (error instanceof ProgramError) throw withProgramStack(error.thrown);
@@ -93,6 +94,7 @@ export class DrivenEntry implements Workload<ChunkValue> {
 
   notePause(): void {
     if (this.#quiet) this.#isQuiet = this.#quiet.look();
+    if (this.#isQuiet) this.#restlessIterations = 0;
   }
 
   /** The program has left the loop, maybe in the middle of a round. */
@@ -117,7 +119,7 @@ export class DrivenEntry implements Workload<ChunkValue> {
 
   isReady(): boolean {
     if (this.#isQuiet) return this.#history.isFreeFor(this);
-    this.#quiet ??= new (require('./quiet.js') as typeof import('./quiet.js')).Quiet();
+    this.#quiet ??= new (require('./quiet.js') as typeof import('./quiet.js')).Quiet(!!this.iterations.waitsForItems);
     if (++this.#restlessIterations <= MOST_RESTLESS_ITERATIONS) return false;
     const { code, message } = this.#restlessness().explain();
     return refuse(code, message);
@@ -128,7 +130,7 @@ export class DrivenEntry implements Workload<ChunkValue> {
     if (replaced) throw new Refusal(reasonOfReplaced(replaced));
     const { entry, iterations } = this;
     const { state, seeded, done } = entry;
-    const { file, line, clauses, awaits } = state.descriptor;
+    const { clauses, awaits } = state.descriptor;
     this.#pool = request.pool;
     return this.#history.transactionsFor(this).round(
       (variables) => {
@@ -142,10 +144,7 @@ export class DrivenEntry implements Workload<ChunkValue> {
       },
       request,
       {
-        origin: { file, line },
-        private: clauses.private ?? [],
-        perWorker: clauses.perWorker && (state.perWorker ??= newPerWorker(state)),
-        unchecked: !!clauses.unchecked,
+        ...termsOf(state),
         awaits,
         random: seeded && { seed: seeded.seed, offset: done },
         before: done,
@@ -163,29 +162,7 @@ export class DrivenEntry implements Workload<ChunkValue> {
 
   #restlessness(): Setback {
     const { pending } = this.#quiet!;
-    const message = `The body awaits, and ${pending ? `a ${pending} is pending` : 'other code runs'} meanwhile.`;
+    const message = `The loop awaits, and ${pending ? `a ${pending} is pending` : 'other code runs'} meanwhile.`;
     return { cause: 'restless', extent: 'round', explain: () => ({ code: 'other-work-pending', message }) };
   }
-}
-
-function newPerWorker(state: LoopState): PerWorker {
-  const { perWorkerOfLoop } =
-    require('../../speculation/per-worker.js') as typeof import('../../speculation/per-worker.js');
-  return perWorkerOfLoop(state.descriptor, () => state.readers);
-}
-
-function placementOf({ descriptor: { clauses } }: LoopState): Placement {
-  const { cluster, nodes, backend, workers, schedule } = settings();
-  const most = Math.min(clauses.workers ?? Infinity, workers ?? Infinity);
-  const pools = new Map<number | undefined, Pool>();
-  return {
-    poolOf(size) {
-      if (!pools.has(size))
-        pools.set(size, poolFor(cluster ? { cluster, nodes } : { backend, workers: size ?? workers }));
-      return pools.get(size)!;
-    },
-    schedule: parseSchedule(clauses.schedule ?? schedule ?? 'auto'),
-    maxWorkers: most === Infinity ? undefined : most,
-    isCluster: !!cluster,
-  };
 }

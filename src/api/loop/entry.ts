@@ -20,11 +20,17 @@ const SHORTEST_SPAN_MS = 0.2;
 /** The marked loops that this thread is inside. */
 let depth = 0;
 
+export function isInsideLoop(): boolean {
+  return depth > 0;
+}
+
 export class Entry {
   /** Iterations that have run, on either side. */
   done: number;
   /** How many the serial loop may run before its next pause. */
   window = 0;
+  /** What the driver is waiting for, in a loop that can await it. */
+  arrival: Promise<void> | undefined;
   readonly seeded: SeededEntry | undefined;
   readonly #startedAtMs = now();
   #windowAtMs = this.#startedAtMs;
@@ -72,7 +78,7 @@ export class Entry {
       this.#letInnerLoopsRun();
     }
     this.seeded?.startIteration(this.done);
-    this.window = this.seeded ? 1 : this.#owed;
+    this.window = this.seeded ? Math.min(1, this.#owed) : this.#owed;
     this.#windowAtMs = now();
     if (this.#windowAtMs - atMs > SHORTEST_SPAN_MS) this.#traceWindows(atMs);
   }
@@ -100,6 +106,11 @@ export class Entry {
     const isTiny = model.hasTinyEntries && !this.seeded;
     state.due = isTiny ? state.entries + Math.min(state.entries, MOST_UNTIMED_ENTRIES) : 0;
     state.window = Math.min(ENDLESS, model.untimedWindow(iterations)) | 0;
+  }
+
+  /** The time since the last pause was parfor's own. */
+  protected restartWindow(): void {
+    this.#windowAtMs = now();
   }
 
   /** Gives the entry straight to the kernel that ran an earlier one. It returns what `Workload.runInPlace` does. */

@@ -18,6 +18,7 @@ export function inertSite(): object {
     refuse(): void {},
     enter: () => ({ window: ENDLESS, pause(): void {}, leave(): void {} }),
     enterOver: (): undefined => undefined,
+    enterAwaiting: (): undefined => undefined,
     seeing: (): object => site,
     tap: (_text: string, value: unknown): unknown => value,
     *keysOf(object: object): Generator<string> {

@@ -4,6 +4,8 @@ import type { Batch } from '../../speculation/transactions.js';
 import type { KernelRequest } from '../kernel/index.js';
 
 export interface Iterations {
+  /** Whether the items come from an asynchronous iterator. */
+  readonly waitsForItems?: boolean;
   /** How many are left; undefined if that cannot be told. It may throw a Refusal. */
   remaining(): number | undefined;
   /** The next iterations, `most` of them where their number is open. It may throw a Refusal. */

@@ -15,3 +15,14 @@ export interface MethodCall {
   readonly results: unknown[];
   accumulator: unknown;
 }
+
+export const LODASH_METHODS = ['map', 'forEach', 'times'] as const;
+
+/** One call of lodash's function `fn`. An object's items are those under its `keys`, and `times` has no collection. */
+export interface LodashCall extends Pick<MethodCall, 'callback' | 'next' | 'results'> {
+  readonly fn: object;
+  readonly method: (typeof LODASH_METHODS)[number];
+  readonly collection: object | undefined;
+  readonly keys: readonly string[] | undefined;
+  readonly length: number;
+}

@@ -2,9 +2,7 @@
 // a loop goes parallel only just after iterations during which nothing else ran, and with nothing else pending.
 import { promiseHooks } from 'node:v8';
 import { ticks } from '../../speculation/ambient.js';
-
-/** The standard streams, and the ports of parfor's own threads. */
-const ALWAYS_THERE = /^(TTYWrap|PipeWrap|MessagePort)$/;
+import { pendingResource } from './pending-work.js';
 
 export class Quiet {
   /** The promises that the loop's own code has made, directly or not. */
@@ -15,7 +13,8 @@ export class Quiet {
   /** Since the last look, if that was taken inside a promise job. */
   #jobs: { own: number; other: number } | undefined;
 
-  constructor() {
+  /** `ignoresFiles` is for a loop over a stream, whose own requests race with any others in the serial program too. */
+  constructor(private readonly ignoresFiles: boolean) {
     ticks.mayBePending = true;
     process.nextTick(() => (ticks.mayBePending = false));
     this.stop = promiseHooks.createHook({
@@ -40,9 +39,6 @@ export class Quiet {
 
   /** The kind of some handle or request that could call the program. */
   get pending(): string | undefined {
-    const resources = process.getActiveResourcesInfo().filter((name) => !ALWAYS_THERE.test(name));
-    // The request that has just woken the loop is still listed.
-    const waking = resources.findIndex((name) => name.includes('Req'));
-    return resources.find((_, index) => index !== waking);
+    return pendingResource(this.ignoresFiles);
   }
 }

@@ -35,6 +35,7 @@ export function installRuntime(): void {
       return keepingLastMatch(() => newSite(descriptor, READS_LAST_MATCH));
     },
     keepingLastMatch,
+    watchJobs: (): void => withOriginalBuiltIns(() => (require('./jobs.js') as typeof import('./jobs.js')).watchJobs()),
     asserting,
     privates(Class: object, ofInstances: PrivateAccess[], ofClass: PrivateAccess[], parameters: number): void {
       addClassPrivates(Class, { ofInstances, ofClass, parameters });

@@ -1,5 +1,5 @@
 // What the rewritten code of one marked loop calls. See `serial-loop.ts` for that code.
-import type { ArrayMethod, SiteDescriptor } from '../../compiler/site.js';
+import type { MarkableMethod, SiteDescriptor } from '../../compiler/site.js';
 import type { Code, Diagnostic } from '../../diagnostics/index.js';
 import { FramedEntry } from './entry.js';
 import { notIterable } from './error-text.js';
@@ -52,10 +52,21 @@ export class Site extends LoopState {
   /** Undefined where the serial loop is to iterate it directly. */
   enterOver(iterable: unknown): IteratedEntry | undefined {
     if (++this.entries < this.due && (this.obstacle || sizeOf(iterable) <= this.window)) return undefined;
-    const making = this.#making?.result === iterable ? this.#making : undefined;
+    return new IteratedEntry(this, sourceOf(iterable, this.#takeMaking(iterable), this.descriptor, this.mayBeLong));
+  }
+
+  /** The same for `for await`. */
+  enterAwaiting(iterable: unknown, pauseLoop: () => void): FramedEntry | undefined {
+    this.entries++;
+    if (this.obstacle) return undefined;
+    const { enterAwaiting } = require('./awaiting-entry.js') as typeof import('./awaiting-entry.js');
+    return enterAwaiting(this, iterable, this.#takeMaking(iterable), pauseLoop);
+  }
+
+  #takeMaking(iterable: unknown): Making | undefined {
+    const making = this.#making;
     this.#making = undefined;
-    const source = sourceOf(iterable, making, this.descriptor);
-    return new IteratedEntry(this, source);
+    return making?.result === iterable ? making : undefined;
   }
 
   /** Under `perWorker`: how to read the variables of its set-up. */
@@ -73,19 +84,21 @@ export class Site extends LoopState {
     return new KeyList(object);
   }
 
-  calling(fn: unknown, receiver?: unknown): unknown {
+  /** `callee` is the text of `fn`, for a call that stands before the loop. */
+  calling(fn: unknown, callee?: string, receiver?: unknown): unknown {
     if (this.obstacle) return fn;
     return (...values: unknown[]): unknown => {
-      if (typeof fn !== 'function') throw notIterable(this.descriptor.iterable!);
+      if (typeof fn !== 'function')
+        throw callee ? new TypeError(`${callee} is not a function`) : notIterable(this.descriptor.iterable!);
       const result: unknown = Reflect.apply(fn, receiver, values);
       this.#making = Array.isArray(result) ? undefined : { fn, receiver, values, result };
       return result;
     };
   }
 
-  callingOn(receiver: unknown, name: string): unknown {
+  callingOn(receiver: unknown, name: string, callee?: string): unknown {
     if (receiver === null || receiver === undefined || this.obstacle) return receiver;
-    return { [name]: this.calling((receiver as Record<string, unknown>)[name], receiver) };
+    return { [name]: this.calling((receiver as Record<string, unknown>)[name], callee, receiver) };
   }
 
   /** Around the `a` of `a?.b.map(…)`. The call's receiver is wrapped, which would end the chain too early. */
@@ -104,7 +117,7 @@ export class Site extends LoopState {
   /** `isOptional` is for a call such as `list.forEach?.(…)`. */
   over(receiver: unknown, isOptional = false): unknown {
     if (this.obstacle) return receiver;
-    const method = this.descriptor.kind as ArrayMethod;
+    const method = this.descriptor.kind as MarkableMethod;
     if (++this.entries >= this.due || method === 'from' || !(sizeOf(receiver) <= this.window))
       return facadeFor(this, method, receiver, isOptional);
     this.iterations += sizeOf(receiver);

@@ -60,6 +60,11 @@ export class LoopState {
     tracer()?.source({ name: this.name, file, line, text: source });
   }
 
+  /** Whether the entry that has just begun may be one for the workers. */
+  get mayBeLong(): boolean {
+    return this.entries === 1 || !this.model.hasTinyEntries;
+  }
+
   /** The data of a later entry may be different, so the loop is tried again, ever more rarely. */
   fallBack(reason: Diagnostic<Code>): void {
     const diagnostic = asWritten(reason);

@@ -1,10 +1,20 @@
 // A marked loop stays in place in its serial form. It runs for a window of iterations, then pauses and lets the
 // runtime run any number of them elsewhere, and resumes from the state that those leave. The runtime is called
 // outside the loop, since a call inside would keep the engine from optimising a tiny one.
-import type { MarkableLoop } from '../markers.js';
+import { markableAt, type MarkableLoop } from '../markers.js';
 import type { SiteDescriptor } from '../site.js';
-import { identifierOf } from '../scopes.js';
-import { ancestorsOf, contains, findNode, isFunction, memberName, textOf, type Node, type NodeOf } from '../syntax.js';
+import { identifierOf, isCaptured, onlyValueOf } from '../scopes.js';
+import {
+  ancestorsOf,
+  contains,
+  findNode,
+  isFunction,
+  memberName,
+  textOf,
+  type Node,
+  type NodeOf,
+  type Tree,
+} from '../syntax.js';
 import { literal, type Edits } from './edits.js';
 import { LAST_MATCH_REFUSAL, readsEarlierMatch } from './last-match.js';
 import { mayTakeLong } from './length.js';
@@ -29,12 +39,14 @@ export function writeSerialLoop(context: LoopContext, marked: Marked, index: num
   const keepsMatch = descriptor.refusal === LAST_MATCH_REFUSAL;
   const refuse = keepsMatch ? `__parfor.keepingLastMatch(()=>${site}.refuse())` : `${site}.refuse()`;
   if ('call' in marked) {
-    const callee = marked.call.callee as NodeOf<'MemberExpression'>;
+    const { callee } = marked.call;
     // The semicolon keeps the bracket from continuing a previous line that has none.
     const isFirst = marked.statement.start === callee.start;
     if (isFirst) edits.wrap(marked.statement, '{', '}');
     if (descriptor.refusal) edits.wrap(marked.call, `(${refuse},`, ')');
+    else if (callee.type === 'Identifier') edits.wrap(callee, `${site}.over({${marked.method}:`, `}).${marked.method}`);
     else wrapReceiver(context, marked.call, site);
+    if (descriptor.gathers && !descriptor.refusal) edits.insert(startOfCode(tree), ';__parfor.watchJobs();');
   } else if (descriptor.refusal) {
     edits.wrap(marked.statement, `{${refuse};`, '}');
     edits.wrap(marked.loop.body, `{__pf_site${index}.iterations++;`, '}');
@@ -43,6 +55,11 @@ export function writeSerialLoop(context: LoopContext, marked: Marked, index: num
   else iteratedSerialLoop(context, marked.statement, marked.loop, site, access!);
 }
 
+function startOfCode({ program }: Tree): number {
+  return program.body.find((statement) => !('directive' in statement))!.start;
+}
+
+const OWN_PROMISE_REFUSAL = "Its Promise is not the language's own.";
 const OPTIONAL_CALL_REFUSAL = 'Its items come from an optional call. Put them in a variable first.';
 
 function wrapReceiver(context: LoopContext, call: NodeOf<'CallExpression'>, site: string): void {
@@ -85,7 +102,11 @@ export function describeSite(
   };
   const matchRefusal = readsEarlierMatch(tree) ? LAST_MATCH_REFUSAL : undefined;
   if ('call' in marked) {
-    const source = textOf(tree, (marked.call.callee as NodeOf<'MemberExpression'>).object);
+    const { call, gathers } = marked;
+    const source = textOf(tree, call.callee.type === 'MemberExpression' ? call.callee.object : call.callee);
+    const gatherer =
+      gathers && ((tree.parentOf(call) as NodeOf<'CallExpression'>).callee as NodeOf<'MemberExpression'>);
+    const promiseRefusal = gatherer && scopes.variableAt(gatherer.object) ? OWN_PROMISE_REFUSAL : undefined;
     return {
       descriptor: {
         ...common,
@@ -93,8 +114,10 @@ export function describeSite(
         source,
         outerLabels: [],
         awaits: false,
+        gathers,
         variables: [],
         refusal:
+          promiseRefusal ??
           matchRefusal ??
           (lastOptionalLink(marked.call)?.type === 'CallExpression' ? OPTIONAL_CALL_REFUSAL : undefined),
         mayBeLong: marked.call.arguments.some((part) => mayTakeLong(scopes, part, true)),
@@ -111,7 +134,7 @@ export function describeSite(
     kind: ({ ForStatement: 'for', ForOfStatement: 'for-of', ForInStatement: 'for-in' } as const)[loop.type],
     source: textWithSuffixes(tree, marked.statement),
     outerLabels: inFunction.flatMap((node) => (node.type === 'LabeledStatement' ? [node.label.name] : [])),
-    awaits: repeated.some((part) => part && findNode(part, isAwait, true)),
+    awaits: isAwait(loop) || repeated.some((part) => part && findNode(part, isAwait, true)),
     mayBeLong: mayTakeLong(scopes, loop.body, false),
     variables: access.variables,
     iterable: loop.type === 'ForOfStatement' ? textOf(tree, loop.right) : undefined,
@@ -127,7 +150,6 @@ function isAwait(node: Node): boolean {
 function refusalOf(loop: MarkableLoop, around: readonly Node[]): string | undefined {
   if (around.some((node) => node.type === 'WithStatement')) return 'It stands inside a with statement.';
   if (findNode(loop, (node) => node.type === 'YieldExpression', true)) return 'Its body yields to other code.';
-  if (loop.type === 'ForOfStatement' && loop.await) return 'An asynchronous iterator cannot be drawn ahead.';
   const head = loop.type === 'ForStatement' ? loop.init : loop.left;
   if (head?.type !== 'VariableDeclaration') return undefined;
   if (/using/.test(head.kind)) return 'Its head declares a resource with using.';
@@ -195,24 +217,53 @@ function iteratedSerialLoop(
 ): void {
   const { edits } = context;
   const { right } = loop;
-  edits.wrap(
-    statement,
-    `{const __pf_s=${site};let __pf_c=0,__pf_e,__pf_x;try{for(;;){`,
-    `;if(!__pf_e?.paused)break;${pauseCode(access, '__pf_e')}}}finally{__pf_s.iterations+=__pf_c;__pf_e?.leave()}}`,
-  );
-  if (loop.type === 'ForInStatement') edits.replaceWord(indexOfCode(context, 'in', loop.left.end), 'in', 'of');
-  const items = loop.type === 'ForInStatement' ? '__pf_s.keysOf' : '';
-  edits.wrap(right, `(__pf_e??(__pf_x=${items}((`, ')),__pf_e=__pf_s.enterOver(__pf_x))??__pf_x)');
+  const opening = `{const __pf_s=${site};let __pf_c=0,__pf_e,__pf_x;`;
+  const closing = '}finally{__pf_s.iterations+=__pf_c;__pf_e?.leave()}}';
+  if (isAwait(loop)) {
+    edits.wrap(statement, `${opening}const __pf_p=()=>{${pauseCode(access, '__pf_e')}};try{`, closing);
+    edits.wrap(right, '((__pf_e=__pf_s.enterAwaiting(__pf_x=(', '),__pf_p))??__pf_x)');
+  } else {
+    edits.wrap(
+      statement,
+      `${opening}try{for(;;){`,
+      `;if(!__pf_e?.paused)break;${pauseCode(access, '__pf_e')}}${closing}`,
+    );
+    if (loop.type === 'ForInStatement') edits.replaceWord(indexOfCode(context, 'in', loop.left.end), 'in', 'of');
+    const items = loop.type === 'ForInStatement' ? '__pf_s.keysOf' : '';
+    edits.wrap(right, `(__pf_e??(__pf_x=${items}((`, ')),__pf_e=__pf_s.enterOver(__pf_x))??__pf_x)');
+  }
   edits.wrap(loop.body, '{__pf_c++;', '}');
+  if (loop.type !== 'ForOfStatement') return;
+  const earlier = earlierValueOf(context, statement, right);
+  if (earlier) showCall(context, earlier, site, true);
+  else showCall(context, right, '__pf_s', false);
+}
 
-  // The runtime is shown the call that makes an iterator, to judge whether it can be drawn ahead.
-  if (loop.type !== 'ForOfStatement' || right.type !== 'CallExpression') return;
-  const { callee } = right;
-  if (callee.type === 'Identifier' && callee.name !== 'eval') edits.wrap(callee, '__pf_s.calling(', ')');
+/** The value of a constant that is declared beside the loop, and that nothing else uses. */
+function earlierValueOf({ tree, scopes }: FileContext, statement: Node, iterable: Node): Node | undefined {
+  const variable = scopes.variableAt(iterable);
+  const value = onlyValueOf(variable);
+  const declaration = value && tree.parentOf(tree.parentOf(value)!);
+  const isBeside =
+    !!declaration && tree.parentOf(declaration) === tree.parentOf(statement) && declaration.end <= statement.start;
+  const isPrivate = variable?.references.length === 2 && !isCaptured(variable);
+  if (!isBeside || !isPrivate) return undefined;
+  // The call may be marked itself, which `Readable.from(list)`, with no callback, is not.
+  return markableAt(declaration, tree) ? undefined : value;
+}
+
+/** The runtime is shown the call that makes an iterator, to judge whether it can be drawn ahead. */
+function showCall(context: LoopContext, call: Node, site: string, isEarlier: boolean): void {
+  const { edits, tree } = context;
+  if (call.type !== 'CallExpression') return;
+  const { callee } = call;
+  const text = isEarlier ? `,${literal(textOf(tree, callee))}` : '';
+  if (callee.type === 'Identifier' && !/^(eval|require)$/.test(callee.name))
+    edits.wrap(callee, `${site}.calling(`, `${text})`);
   if (callee.type !== 'MemberExpression' || callee.computed || callee.object.type === 'Super') return;
   const name = memberName(callee)!;
   const receiver = { start: callee.start, end: endOfObject(context, callee) };
-  if (!name.startsWith('#')) edits.wrap(receiver, '__pf_s.callingOn(', `,${literal(name)})`);
+  if (!name.startsWith('#')) edits.wrap(receiver, `${site}.callingOn(`, `,${literal(name)}${text})`);
 }
 
 /** Past the brackets around a member's object. */

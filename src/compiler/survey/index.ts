@@ -78,7 +78,9 @@ const WHILE_LOOP: Examined = {
 
 function examine(module: Module & Parameters<typeof describeSite>[0], site: Marked, names: Names): Examined {
   const { descriptor } = describeSite(module, site);
-  const { kind, refusal } = descriptor;
+  const { gathers, refusal } = descriptor;
+  const isForAwait = 'loop' in site && site.loop.type === 'ForOfStatement' && site.loop.await;
+  const kind = (gathers && `Promise.${gathers}`) || (isForAwait ? 'for-await' : descriptor.kind);
   if (refusal) return { kind, verdict: { name: 'serial', code: 'unsupported-loop', reason: refusal } };
   const body = 'call' in site ? bodyOfCallback(module.tree, site, names) : loopBody(descriptor);
   if (body) return { kind, ...judge(body, descriptor, names) };
@@ -88,7 +90,10 @@ function examine(module: Module & Parameters<typeof describeSite>[0], site: Mark
 type MarkedCall = Extract<Marked, { call: unknown }>;
 
 function callbackSource(tree: Tree, { call, method }: MarkedCall, names: Names): string | undefined {
-  const callback = call.arguments[method === 'from' ? 1 : 0]!;
+  // lodash's functions take their items first.
+  const isSecond =
+    method === 'from' || (method !== 'reduce' && call.arguments.length > 1 && !isFunction(call.arguments[0]!));
+  const callback = call.arguments[isSecond ? 1 : 0]!;
   if (isFunction(callback)) return textOf(tree, callback);
   return callback.type === 'Identifier' ? names.functionSource(callback.name) : undefined;
 }
@@ -96,7 +101,7 @@ function callbackSource(tree: Tree, { call, method }: MarkedCall, names: Names):
 function bodyOfCallback(tree: Tree, site: MarkedCall, names: Names): Body | undefined {
   const source = callbackSource(tree, site, names);
   const unit = source === undefined ? undefined : parseUnit(source);
-  return unit && callbackBody(unit, site.method);
+  return unit && callbackBody(unit, site.method, !!site.gathers);
 }
 
 function parseOrRefuse(file: ModuleToRewrite): Tree {

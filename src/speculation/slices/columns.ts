@@ -21,7 +21,7 @@ export function columnsOf(speculation: Speculation): Column[] {
   // Either of these gets at a function's variables without naming them.
   if (!code || code.closure.uses.variables.has('eval') || capture.names.has('arguments')) return [];
   if (work.kind === 'counted') return indexedColumns(speculation, work, code);
-  if (work.kind === 'call') return [];
+  if (work.kind === 'call' || work.kind === 'lodash' || work.kind === 'gather') return [];
   const indicesFor = ({ start, end }: Range): Interval => [work.offset + start, work.offset + end - 1];
   if (work.kind === 'items') return work.keysOf === undefined ? [{ array: capture.nodes[work.items], indicesFor }] : [];
   const [array] = capture.nodes[work.values] as unknown[];

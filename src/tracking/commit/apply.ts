@@ -20,8 +20,17 @@ const mapClear = Map.prototype.clear;
 const setClear = Set.prototype.clear;
 
 export function applyLog(outcome: Outcome, target: LogTarget): void {
+  openLog(outcome, target)();
+}
+
+/** Each call of the result carries out one part. Only a log with phases has several. */
+export function openLog(outcome: Outcome, target: LogTarget): () => void {
   const log = new TapeReader(outcome.log, target.nodeAt);
   const writes = new WriteApplier(outcome.bytes, log, target);
+  return () => applyPart(log, writes, target);
+}
+
+function applyPart(log: TapeReader, writes: WriteApplier, target: LogTarget): void {
   const { replay } = target;
   for (let code = replay ? replay(log) : log.word(); code !== Log.End; code = replay ? replay(log) : log.word()) {
     if (code === Log.Result) {

@@ -10,8 +10,10 @@ import { NO_SITE, type TransactionInput, type ChunkValue, type Payload, type Sto
 import { Cursor } from './cursor.js';
 import { driveCall, type CallEnd } from './drive-call.js';
 import { driveLoop, driveMethod } from './drivers.js';
+import { driveGather } from './gather.js';
 import type { GuardingReader } from './guarding-reader.js';
 import type { Heap } from './heap.js';
+import { driveLodash } from './lodash.js';
 import { addItems, addSlice, applyDelta, openHeap } from './open-heap.js';
 import { PromiseWatch } from './promises.js';
 import { Transaction } from './transaction.js';
@@ -110,7 +112,9 @@ class TransactionRunner implements Runner<TransactionInput, ChunkValue> {
     const transaction = new Transaction(heap, payload, this.#unguardedNames, context, this.#standIns, input);
     this.#builtIns.enter(heap.nodes[payload.snapshot.patches], () => cursor.random!.next());
     // A call's items are awaited one by one, so no tick of the program's has a fixed place among them.
-    const promises = new PromiseWatch(transaction, payload.awaits, work.kind === 'call' ? undefined : payload.ambient);
+    // Before a `Promise.all`, the main thread has seen that none is pending.
+    const ambient = work.kind === 'call' || work.kind === 'gather' ? undefined : payload.ambient;
+    const promises = new PromiseWatch(transaction, payload.awaits, ambient);
     const seeding = payload.random && { ...payload.random, offset: payload.random.offset + skipped };
     const cursor: Cursor = new Cursor(range, transaction, promises, seeding, limitMs);
     let value: ChunkValue = {};
@@ -119,6 +123,8 @@ class TransactionRunner implements Runner<TransactionInput, ChunkValue> {
       let called: CallEnd | undefined;
       if (work.kind === 'call') called = (await promises.exempt(driveCall(work, cursor, skipped, items))) as CallEnd;
       else if (work.kind === 'method') driveMethod(work, cursor);
+      else if (work.kind === 'lodash') driveLodash(work, cursor);
+      else if (work.kind === 'gather') await promises.exempt(driveGather(work, cursor));
       else if (payload.awaits) await promises.exempt(driveLoop(work, cursor));
       else driveLoop(work, cursor);
       if (!cursor.hasEnded) transaction.leave();

@@ -30,6 +30,7 @@ export type ChunkLimits = Pick<TransactionInput, 'limitMs' | 'suspectAfterMs' | 
 export class Transaction implements Chunk, Effects {
   stop: Stop | undefined;
   needs: TrackingNeeds | undefined;
+  phases: Outcome['phases'];
   readonly keepsErrors: boolean;
   readonly log: TapeWriter;
   readonly newFolders = new Map<string, string>();
@@ -50,6 +51,7 @@ export class Transaction implements Chunk, Effects {
   readonly #written: number[] | undefined;
   #hasEffects = false;
   #room: Room | undefined;
+  #logPartStart = 0;
   #text = '';
   #outlet: Outlet | undefined;
   #learnsUntilMs = Infinity;
@@ -201,6 +203,15 @@ export class Transaction implements Chunk, Effects {
     for (const value of [call, path, data, JSON.stringify(options)]) this.log.value(value);
   }
 
+  /** Lets the main thread pause its commit here. False if nothing has been logged since it last could. */
+  endLogPart(): boolean {
+    this.#flush();
+    if (this.log.length === this.#logPartStart) return false;
+    this.log.word(Log.End);
+    this.#logPartStart = this.log.length;
+    return true;
+  }
+
   finish(): Outcome {
     for (const step of this.beforeFinishing) step();
     this.#escapes?.end();
@@ -211,7 +222,7 @@ export class Transaction implements Chunk, Effects {
     const outcome = this.#writer.finishWith(reads, changes);
     this.throwIfStopped();
     const notes = { assigned: [...this.#assigned], written: this.#written, hasEffects: this.#hasEffects };
-    return { ...outcome, ...notes, fileStamps: this.#fileStamps, room: this.#room };
+    return { ...outcome, ...notes, phases: this.phases, fileStamps: this.#fileStamps, room: this.#room };
   }
 
   rollBack(): void {

@@ -8,7 +8,7 @@ import { CollectionSource } from './collection.js';
 import { IteratorSource } from './iterator.js';
 import { KeyList } from './keys.js';
 import { ListSource } from './list.js';
-import type { Making } from './making.js';
+import { withCopy, type Making } from './making.js';
 import type { Source } from './source.js';
 
 export type { Making };
@@ -31,7 +31,13 @@ export function sizeOf(iterable: unknown): number {
   return iterable instanceof Map || iterable instanceof Set ? iterable.size : Infinity;
 }
 
-export function sourceOf(iterable: unknown, making: Making | undefined, descriptor: SiteDescriptor): Source {
+/** `mayBeLong` says that the entry is worth copying what its iterator is given. */
+export function sourceOf(
+  iterable: unknown,
+  making: Making | undefined,
+  descriptor: SiteDescriptor,
+  mayBeLong: boolean,
+): Source {
   if (iterable instanceof KeyList) return iterable;
   const name = descriptor.iterable!;
   const fn: unknown = (iterable as Iterable<unknown> | undefined)?.[Symbol.iterator];
@@ -41,11 +47,8 @@ export function sourceOf(iterable: unknown, making: Making | undefined, descript
   const known = builtInSource(fn, iterable, name) ?? (making && builtInSource(making.fn, making.receiver, name));
   if (known) return known;
   const iterator: Iterator<unknown> = fn.call(iterable);
-  return new IteratorSource(
-    iterator,
-    iterator === iterable ? making : { fn, receiver: iterable, values: [], result: iterator },
-    descriptor,
-  );
+  const call = iterator === iterable ? making : { fn, receiver: iterable, values: [], result: iterator };
+  return new IteratorSource(iterator, call && mayBeLong ? withCopy(call) : call, descriptor);
 }
 
 function builtInSource(maker: unknown, receiver: unknown, name: string): Source | undefined {

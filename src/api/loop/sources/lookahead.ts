@@ -1,115 +1,188 @@
-// A second iterator, made by the same call as the loop's own, which runs ahead to find the workers their items. That
-// is allowed only for code that changes nothing outside itself. The loop's own iterator follows, one commit at a
-// time, and must give the same items.
+// A second iterator, which runs ahead of the loop's own to find the workers their items. The loop's own follows, one
+// commit at a time, and must give the same items. So it is never drawn past an iteration that breaks.
+import { clearTimeout, setTimeout } from 'node:timers';
 import { isDeepStrictEqual } from 'node:util';
 import { runInNewContext } from 'node:vm';
-import { isObject, Kind } from '../../../heap/graph.js';
+import { isObject } from '../../../heap/graph.js';
 import { hostPathOf } from '../../../heap/hosts.js';
 import type { Variables } from '../../../heap/variables.js';
-import { walkContents } from '../../../tracking/contents.js';
-import { budgetOf, withinBudget } from '../../../speculation/subject.js';
+import { Refusal, refuse } from '../../../runtime/refusal.js';
 import type { Claim } from '../../../speculation/claims.js';
-import { Reach } from '../../../speculation/reach.js';
-import { refuse } from '../../../runtime/refusal.js';
-import type { Making } from './making.js';
+import { walkContents } from '../../../tracking/contents.js';
 import type { Ahead } from './source.js';
 
+/** How the second iterator is made. */
+export interface Forecast {
+  open(): Iterator<unknown> | AsyncIterator<unknown>;
+  /** Asked before each round. It throws a Refusal where drawing ahead could be observed. */
+  check(variables: Variables): Dependencies;
+  readonly isAsync?: boolean;
+  /** Whether drawing runs the program's code, which may never end. */
+  readonly runsProgram?: boolean;
+}
+
+/** What the items are drawn from, which the workers must leave as it is. */
+export interface Dependencies extends Pick<Ahead, 'readsFiles' | 'changed'> {
+  readonly nodes: readonly Claim[];
+  /** Whether an object was there before, and so is the same for both iterators. */
+  isOld(object: object): boolean;
+}
+
 /** The item after the loop's last may never come. */
-const PATIENCE_MS = 2000;
-const BATCH_MS = 200;
+export const PATIENCE_MS = 2000;
+/** One batch takes at most this long to draw, and this much memory. Each is also on a tape, and on every worker. */
+const BATCH = { ms: 100, bytes: 6e6 };
+/** What an object takes, with its place in a snapshot. */
+const OBJECT_BYTES = 400;
+
+const now = performance.now.bind(performance);
 
 export class Lookahead {
-  #iterator: Iterator<unknown> | undefined;
+  /** The time spent on drawing, and how many items that gave. */
+  readonly cost = { ms: 0, items: 0 };
+  #iterator: Iterator<unknown> | AsyncIterator<unknown> | undefined;
+  #dependencies: Dependencies | undefined;
   #items: unknown[] = [];
   /** The number of the first of the items. */
   #first = 0;
   #isSpent = false;
+  /** Those of the batch that is being drawn. */
+  #limits = { passed: 0, most: 0, untilMs: 0, bytes: 0 };
+  #itemBytes = 0;
 
   constructor(
-    private readonly making: Making,
+    private readonly forecast: Forecast,
     private readonly name: string,
   ) {}
 
+  /** An asynchronous iterator offers only what `fill` has drawn. */
   ahead(passed: number, most: number, variables: Variables): Ahead {
-    const reach = this.#reach(variables);
+    const { forecast } = this;
+    // A file's last item is not foreseen.
+    if (this.#isSpent && this.#first + this.#items.length + 1 < passed)
+      refuseDrawing(this.name, 'does not give the same items a second time');
+    const isEmpty = this.#first + this.#items.length <= passed;
+    if (isEmpty && this.#dependencies && (forecast.isAsync || this.#isSpent))
+      return { list: [], offset: 0, count: 0, yields: 'values' };
+    const { nodes, readsFiles, changed } = (this.#dependencies = forecast.check(variables));
+    if (!forecast.isAsync) this.#fillNow(passed, most);
+    const list = this.#items.slice(Math.max(0, passed - this.#first));
+    const made = [...this.#madeObjects(list)].map((node): Claim => readOnly(node));
+    return { list, offset: 0, count: list.length, yields: 'values', claims: [...nodes, ...made], readsFiles, changed };
+  }
+
+  needsFilling(passed: number): boolean {
+    return !!this.forecast.isAsync && !this.#isSpent && this.#first + this.#items.length <= passed + 1;
+  }
+
+  async fill(passed: number, most: number): Promise<void> {
+    const startedAtMs = this.#startBatch(passed, most);
+    const draw = async (): Promise<void> => {
+      this.#iterator ??= this.forecast.open();
+      while (this.#wantsMore()) this.#take(await this.#iterator.next());
+    };
+    let timer: NodeJS.Timeout | undefined;
+    const timeUp = new Promise((_, reject) => (timer = setTimeout(reject, PATIENCE_MS)));
+    // The loop's own iterator will throw the same, in its turn.
+    await Promise.race([draw(), timeUp]).catch(() => (this.#isSpent = true));
+    clearTimeout(timer);
+    this.cost.ms += now() - startedAtMs;
+  }
+
+  hasForeseen(index: number, item: unknown): boolean {
+    const foreseen = this.#items[index - this.#first];
+    return Object.is(item, foreseen) || isDeepStrictEqual(item, foreseen);
+  }
+
+  /** An asynchronous generator may have files open. */
+  close(): void {
+    this.#isSpent = true;
+    if (this.forecast.isAsync) (this.#iterator as AsyncIterator<unknown> | undefined)?.return?.().catch(() => {});
+  }
+
+  #fillNow(passed: number, most: number): void {
+    const startedAtMs = this.#startBatch(passed, most);
+    const draw = (): void => {
+      this.#iterator ??= this.forecast.open();
+      while (this.#wantsMore()) this.#take(this.#iterator.next() as IteratorResult<unknown>);
+    };
     try {
-      runInNewContext('draw()', { draw: () => this.#draw(passed, most) }, { timeout: PATIENCE_MS });
-    } catch {
+      if (this.forecast.runsProgram) runInNewContext('draw()', { draw }, { timeout: PATIENCE_MS });
+      else draw();
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
       // The loop's own iterator will throw this too, in its turn.
       this.#isSpent = true;
     }
-    const list = this.#items.slice(Math.max(0, passed - this.#first));
-    const nodes = reach.nodes.filter(
-      (_, id) => reach.kinds[id] !== Kind.Host && reach.kinds[id] !== Kind.Symbol,
-    ) as object[];
-    const claims = [...nodes, ...this.#ownObjects(list, reach)].map((node): Claim => ({
-      node,
-      part: isCode(node) ? reach.names : 'whole',
-      isWritten: false,
-      root: undefined,
-    }));
-    return { list, offset: 0, count: list.length, yields: 'values', claims };
+    this.cost.ms += now() - startedAtMs;
   }
 
-  confirm(index: number, exists: boolean, item: unknown): void {
-    if (!exists || !isDeepStrictEqual(item, this.#items[index - this.#first]))
-      this.#refuse('changes an item after giving it, or gives other items each time');
-  }
-
-  #draw(passed: number, most: number): void {
-    const { fn, receiver, values } = this.making;
-    const untilMs = performance.now() + BATCH_MS;
-    this.#iterator ??= Reflect.apply(fn as () => Iterator<unknown>, receiver, values) as Iterator<unknown>;
-    const dropped = Math.min(this.#items.length, passed - this.#first);
+  #startBatch(passed: number, most: number): number {
+    const dropped = Math.max(0, Math.min(this.#items.length, passed - this.#first));
     this.#items = this.#items.slice(dropped);
     this.#first += dropped;
-    while (!this.#isSpent && this.#items.length < most && (this.#first < passed || performance.now() < untilMs)) {
-      const step = this.#iterator.next();
-      if (step.done) this.#isSpent = true;
-      else if (this.#first < passed) this.#first++;
-      else this.#items.push(step.value);
+    const bytes = BATCH.bytes - this.#items.length * this.#itemBytes;
+    this.#limits = { passed, most, untilMs: now() + BATCH.ms, bytes };
+    return now();
+  }
+
+  #wantsMore(): boolean {
+    const { most, untilMs, bytes } = this.#limits;
+    // However large or slow they are, a round needs a few.
+    const isFew = this.#items.length > 0 && this.#items.length < 8 && now() < untilMs + BATCH.ms;
+    return !this.#isSpent && this.#items.length < most && (isFew || (bytes > 0 && now() < untilMs));
+  }
+
+  #take(step: IteratorResult<unknown>): void {
+    this.cost.items++;
+    if (step.done) this.#isSpent = true;
+    else if (this.#first < this.#limits.passed) this.#first++;
+    else {
+      // Objects are weighed only now and then.
+      if (!isObject(step.value) || this.#items.length % 16 === 0) this.#itemBytes = this.#bytesOf(step.value);
+      this.#limits.bytes -= this.#itemBytes;
+      this.#items.push(step.value);
     }
   }
 
-  #reach(variables: Variables): Reach {
-    const { fn, receiver, values } = this.making;
-    const path = hostPathOf(fn);
-    const reach = new Reach(variables, budgetOf(PATIENCE_MS));
-    if (path !== undefined && path !== 'String.prototype.matchAll')
-      this.#refuse('is a built-in iterator that parfor cannot make a second of');
-    for (const value of [fn, receiver, ...values]) if (isObject(value)) reach.add(value, this.name);
-    withinBudget(() => reach.complete());
-    const [host] = reach.hosts;
-    const [unseen] = reach.refused.values();
-    const written = reach.writtenClaims().find(({ node }) => !isCode(node));
-    if (host) this.#refuse(`uses ${host.replace(/^\w+:/, '')}`);
-    if (unseen) this.#refuse(`uses ${unseen}`);
-    if (written) this.#refuse(`may change ${reach.origins.pathOf(reach.find(written.node) ?? 0)}`);
-    if (reach.names.has('random')) this.#refuse('draws random numbers');
-    return reach;
+  #bytesOf(item: unknown): number {
+    if (!isObject(item)) return 32 + (typeof item === 'string' ? item.length : 0);
+    let bytes = 0;
+    this.#walkMade(item, (object) => {
+      bytes += OBJECT_BYTES;
+      if (ArrayBuffer.isView(object)) bytes += object.byteLength;
+      else
+        for (const { value } of Object.values(Object.getOwnPropertyDescriptors(object)))
+          bytes += 16 + (typeof value === 'string' ? value.length : 0);
+    });
+    return bytes;
   }
 
   /** The objects that were made for the items. Two iterators could not be mixed if items shared any. */
-  #ownObjects(items: readonly unknown[], reach: Reach): Set<object> {
+  #madeObjects(items: readonly unknown[]): Set<object> {
     const objects = new Set<object>();
-    for (const item of items) {
-      walkContents(item, new Set(), (object) => {
-        if (reach.find(object) !== undefined || hostPathOf(object) !== undefined) return false;
-        if (objects.has(object)) this.#refuse('gives the same object more than once');
-        objects.add(object);
-        return true;
-      });
-    }
+    const add = (object: object): void => {
+      if (objects.has(object)) refuseDrawing(this.name, 'gives the same object more than once');
+      objects.add(object);
+    };
+    for (const item of items) if (isObject(item)) this.#walkMade(item, add);
     return objects;
   }
 
-  #refuse(what: string): never {
-    return refuse('unsafe-iterator', `${this.name} cannot run ahead of the body: it ${what}.`, this.name);
+  #walkMade(item: object, visit: (object: object) => void): void {
+    walkContents(item, new Set(), (object) => {
+      const isMade = !this.#dependencies!.isOld(object) && hostPathOf(object) === undefined;
+      if (isMade) visit(object);
+      return isMade;
+    });
   }
 }
 
-/** A function or a prototype, of which the iterator uses only what it names. */
-function isCode(node: object): boolean {
-  if (typeof node === 'function' || Object.hasOwn(node, 'constructor')) return true;
-  return hostPathOf(Object.getPrototypeOf(node)) === '%GeneratorFunction.prototype';
+export function readOnly(node: object, part: Claim['part'] = 'whole'): Claim {
+  return { node, part, isWritten: false, root: undefined };
+}
+
+/** `what` completes "It …". */
+export function refuseDrawing(name: string, what: string): never {
+  return refuse('unsafe-iterator', `${name} cannot run ahead of the body: it ${what}.`, name);
 }
