@@ -1,8 +1,9 @@
 // Compares the program's live objects with their records in a capture. It runs none of the program's code.
-import { exportsOf, type Capture } from './capture.js';
+import { exportsOf } from './capture.js';
 import { hasSpecialElements } from './elements.js';
 import { ACCESSOR, Kind, ORDINARY } from './graph.js';
 import { hostPathOf } from './hosts.js';
+import type { PartialCapture } from './partial.js';
 import { attributesOf, descriptorOf, isNamespace } from './properties.js';
 import { recipeOf } from './recipes.js';
 import { lockOf } from './shapes.js';
@@ -46,7 +47,7 @@ export class Comparer {
   readonly #prototypes = new Map<number, unknown>();
 
   constructor(
-    private readonly capture: Capture,
+    private readonly capture: PartialCapture,
     private readonly recordedBytes: RecordedBytes,
   ) {
     this.#tape = capture.tape.contents;
@@ -116,6 +117,8 @@ export class Comparer {
         );
       case Kind.Constructed:
         return this.#holds(offset + 1, JSON.stringify(recipeOf(node, hostPathOf(getPrototypeOf(node)))?.values));
+      case Kind.Opaque:
+        return capture.hasSameFields(id);
       case Kind.Require:
         return [...capture.required.get(id)!].every(([file, exports]) => exportsOf(file) === exports);
       default:
@@ -285,7 +288,7 @@ export class Comparer {
     difference.isStructural ||= !isSameList(oddBefore!, oddNow!);
   }
 
-  #shapeOf(id: number): Capture['shapes']['list'][number] {
+  #shapeOf(id: number): PartialCapture['shapes']['list'][number] {
     return this.capture.shapes.list[this.#tape.words[this.capture.shapeOffsets[id]!]!]!;
   }
 

@@ -1,11 +1,12 @@
 // A capture that stays while the program runs on. Walking it again rewrites the records of what has changed, adds
 // what is new and drops what nothing leads to any more, which gives the delta for workers that have the old one.
 import { types } from 'node:util';
-import { Capture, type CaptureOptions } from './capture.js';
+import type { CaptureOptions } from './capture.js';
 import { Comparer, isCode } from './compare.js';
 import { hasSpecialElements } from './elements.js';
 import { Kind, LARGE_BUFFER_BYTES, WITHHELD, type ChangedBytes, type Graph, type GraphDelta } from './graph.js';
 import { noteLoadedModules } from './hosts.js';
+import { PartialCapture } from './partial.js';
 import { propertyKeysOf } from './properties.js';
 import { forEachReference, Tag } from './tape.js';
 import { Closure } from './units.js';
@@ -21,7 +22,7 @@ type CopyBuffer = (buffer: ArrayBufferLike, id: number) => ArrayBufferLike;
 const SIZE = 1;
 const PLACE = 2;
 
-export class ResidentCapture extends Capture {
+export class ResidentCapture extends PartialCapture {
   readonly comparer = new Comparer(this, (id) => this.#recordedBytes(id));
   /** Arrays and buffers that the workers only store into. Their contents are neither sent nor compared. */
   readonly unread = new Set<number>();
@@ -73,7 +74,7 @@ export class ResidentCapture extends Capture {
   isSameFrom(ids: readonly number[], seen: Set<number>): boolean {
     const waiting = [...ids];
     for (let id = waiting.pop(); id !== undefined; id = waiting.pop()) {
-      if (this.kinds[id]! >= Kind.Symbol || seen.has(id)) continue;
+      if ((this.kinds[id]! >= Kind.Symbol && this.kinds[id] !== Kind.Opaque) || seen.has(id)) continue;
       if (!this.comparer.isSame(id)) return false;
       seen.add(id);
       forEachReference(this.tape.contents, this.offsets[id]!, this.#ends[id]!, (held) => waiting.push(held));
@@ -262,6 +263,7 @@ export class ResidentCapture extends Capture {
 
   #forget(id: number, node: unknown): void {
     this.assigned.delete(node as Variable);
+    this.forgetPartial(id);
     for (const byId of [this.#variablesOf, this.holders, this.refused, this.valueless, this.required]) byId.delete(id);
     if (typeof node !== 'function') return;
     for (const ids of [...this.methods.values(), ...this.waiting.values()]) ids.delete(id);

@@ -66,6 +66,11 @@ export interface SnapshotDelta extends Omit<Snapshot, 'graph' | 'codes' | 'finge
 export const LEFT_BEHIND = 'a method that was left behind';
 /** Such a node's record goes on with its `Recipe`, as JSON. */
 export const OF_EACH_WORKER = 'a value that each worker has of its own';
+/** The record of such a node goes on with an object that has those of its properties which a worker may read. */
+export function isRequest(what: string): boolean {
+  return /^an instance of (http\.IncomingMessage|http2\.Http2ServerRequest)$/.test(what);
+}
+
 export const WAY_IN = 'a library call or a declared task';
 
 /** The file that a snapshot's code is said to be in. */

@@ -209,6 +209,7 @@ export class Speculation {
     const problem = this.terms.perWorker?.refresh('fn' in code ? code.fn : undefined);
     if (problem) refuse('per-worker-failed', problem);
     capture.startWalk(this.#budget, closure && !this.terms.hasLateItems ? containersOf(closure) : new Set());
+    capture.leaveUnused(subject.holders ?? new Map());
     withinBudget(() => {
       const body = capture.root(closure ?? (code as { fn: object }).fn, 'the callback');
       capture.drain();
@@ -227,7 +228,7 @@ export class Speculation {
     // Whether the body only stores into an array is known only when nothing else is left that could lead to it.
     while (capture.readAllBut(this.#outputs())) capture.drain();
     do this.lists = completeCapture(capture, known);
-    while (capture.readAllBut(this.#outputs(this.#patches.length > 0)));
+    while (capture.takeExposed() || capture.readAllBut(this.#outputs(this.#patches.length > 0)));
   }
 
   /** A patched built-in, such as a setter of all arrays, could be handed any of them. */

@@ -3,6 +3,7 @@ import { spareBytes } from '../backends/capacity.js';
 import type { Body } from '../compiler/body.js';
 import type { Strictness } from '../compiler/instrument/index.js';
 import { OverBudget, type Capture, type CaptureOptions } from '../heap/capture.js';
+import type { Holders } from '../heap/partial.js';
 import type { PerWorker } from '../heap/per-worker.js';
 import type { Scope, Variables } from '../heap/variables.js';
 import { Refusal } from '../runtime/refusal.js';
@@ -16,6 +17,8 @@ export interface Subject {
   readonly code: { readonly body: Body; readonly scope: Scope; readonly strict: Strictness } | { readonly fn: object };
   /** Adds the items to the capture. */
   work(capture: Capture, body: number): Work;
+  /** The objects of which the code can reach only the properties that it names. */
+  readonly holders?: Holders | undefined;
   /** What the items are drawn from, which no iteration may change. */
   readonly claims?: readonly Claim[];
 }

@@ -4,51 +4,115 @@ import { describe, expect, test } from 'vitest';
 import { ROOT, runNode } from '../support/programs.js';
 import { projectWith, RANGE, runWithLibrary } from './support.js';
 
-async function linesOf(program: string, env?: Record<string, string>) {
+async function linesOf(program: string, env?: Record<string, string | undefined>) {
   const { stdout, stderr, status } = await runWithLibrary(RANGE + program, env);
   expect({ stderr, status }).toEqual({ stderr: '', status: 0 });
   return stdout.trimEnd().split('\n');
 }
 
 describe('a library call', () => {
-  test('sees its captures and items as they were at the call, and leaves the captures alone', async () => {
+  test.each([{ PARFOR_FORCE: '1' }, { PARFOR_FORCE: undefined }])('that only reads sees the program as it was at the call, with %o', async (env) => {
     const program = `
+      import { resolve } from 'node:path';
       let offset = 1;
-      const [model, small, items] = [{ seen: {} }, Uint8Array.of(10), [{ n: 100 }]];
+      const [small, items, cwd] = [Uint8Array.of(10), [{ n: 100 }, { n: 200 }], process.cwd()];
+      const operations = { add: (n) => n + offset };
+      const scratch = { holder: {} };
       const note = (holder) => { holder.last = 1; };
-      const pending = map(items, ({ n }) => (note(model.seen), n + offset + small[0]));
-      const prepared = prepare(() => offset + small[0]);
-      [offset, small[0], items[0].n] = [2, 20, 200];
-      console.log(await pending, await prepared(), model);`;
-    expect(await linesOf(program)).toEqual(['[ 111 ] 11 { seen: {} }']);
+      const pending = [
+        map(items, ({ n }) => n + offset + small[0]),
+        map(items, async ({ n }) => (await n) + offset),
+        map(['add'], (name) => operations[name](1)),
+        map([1], (n) => (note(scratch.holder), n + offset)),
+        filter(items, ({ n }) => n > 150),
+        map([1], () => resolve('.') === cwd),
+        map([1, 2], (n) => { if (n > offset) throw new RangeError('past ' + offset); }).catch((e) => e.message),
+        stream([1], (n) => n + offset).next(),
+        prepare((item) => item.n + offset)(items[0]),
+      ];
+      [offset, small[0], items[0].n] = [2, 20, 0];
+      items.length = 0;
+      process.chdir('..');
+      console.log(JSON.stringify(await Promise.all(pending)));`;
+    const results = [[111, 211], [101, 201], [2], [2], [{ n: 200 }], [true], 'past 1', { value: 2, done: false }, 101];
+    expect(await linesOf(program, env)).toEqual([JSON.stringify(results)]);
   });
 
-  test('rejects an assignment to a capture, a capture that cannot be copied, and bad arguments', async () => {
+  test('rejects bad arguments, and under `strict` what cannot run on workers', async () => {
     const program = `
-      let total = 0;
       const settings = new Proxy({ k: 1 }, {});
+      let last = 0;
       const show = (e) => console.log(e.code, e.message.replace(/^.*main.mjs:\\d+: /, ''));
-      await forEach([1], (n) => { total += n; }).catch(show);
-      await map([1], (n) => n * settings.k).catch(show);
+      await map([1], (n) => n * settings.k, { strict: true }).catch(show);
+      await map(range(9), (n) => n * settings.k, { strict: true }).catch(show);
+      await prepare((n) => n * settings.k, { strict: true })(1).catch(show);
+      await map(range(99), () => ++last, { strict: true }).catch(show);
       await map(7, String).catch(show);
       await map([], 'f').catch(show);
-      await map([], String, { private: 'a' }).catch(show);`;
-    expect(await linesOf(program)).toEqual([
-      expect.stringMatching(/^assigned-capture .* total,/),
-      expect.stringMatching(/^cannot-capture .*Proxy: settings/),
+      await map([], String, { private: 'a' }).catch(show);
+      await map([], String, { maxQueue: 1 }).catch(show);
+      await map([1], (n) => n, { perWorker: ['package:absent'] }).catch(show);
+      await map([1], (n) => n, { perWorker: ['absent'] }).catch(show);`;
+    expect(await linesOf(program, { PARFOR_FORCE: undefined })).toEqual([
+      ...Array(3).fill(expect.stringMatching(/^cannot-capture .*Proxy: settings/)),
+      expect.stringMatching(/^carried-dependence .* last,/),
       'bad-call-option map takes an array or another iterable, not 7.',
       "bad-call-option map takes a function, not 'f'.",
       expect.stringContaining('options.private must be'),
+      expect.stringContaining('no option maxQueue'),
+      expect.stringMatching(/^bad-option .*package:absent, which is not installed/),
+      expect.stringMatching(/^bad-option .*absent/),
     ]);
   });
 
-  test('rejects rather than run on captures that the program has changed', async () => {
+  test('lets each worker make a variable itself', async () => {
     const program = `
-      const model = { k: 1 };
-      const pending = map([1], (n) => () => n * model.k);
-      model.k = 2;
-      await pending.catch((e) => console.log(e.code));`;
-    expect(await linesOf(program)).toEqual(['lost-captures']);
+      const table = new Proxy({ k: 3 }, {});
+      const options = { perWorker: ['table'], strict: true };
+      console.log(await map(range(5), (n) => n * table.k, options), await prepare((n) => n * table.k, options)(2));`;
+    expect(await linesOf(program)).toEqual(['[ 0, 3, 6, 9, 12 ] 6']);
+  });
+
+  test('draws the same random numbers from a seed on workers and on the calling thread', async () => {
+    const program = 'console.log((await map(range(30), () => Math.random())).join());';
+    const [onWorkers, here] = await Promise.all([undefined, 'off'].map((PARFOR) => linesOf(program, { PARFOR_SEED: '5', PARFOR })));
+    expect(onWorkers).toEqual(here);
+    expect(new Set(here![0]!.split(',')).size).toBe(30);
+  });
+
+  test('on the calling thread lets the event loop run, and heeds a timeout and a signal', async () => {
+    const program = `
+      const settings = new Proxy({ k: 1 }, {});
+      let hasTurned = false;
+      const wait = (n) => { if (settings.k && n === 5) setImmediate(() => (hasTurned = true)); const end = performance.now() + 2; while (performance.now() < end); return hasTurned; };
+      console.log((await map(range(40), wait)).at(-1));
+      const never = (n) => settings.k && new Promise(() => {});
+      await map([1], never, { timeout: 300 }).catch((e) => console.log(e.reason));
+      const stop = new AbortController();
+      await map([1], (n) => (stop.abort(), never(n)), { signal: stop.signal }).catch((e) => console.log(e.name));`;
+    expect(await linesOf(program, { PARFOR_QUIET: '1' })).toEqual(['true', 'timeout', 'AbortError']);
+  });
+
+  test('of a prepared function has its own limits, a bounded queue, figures and an end', async () => {
+    const program = `
+      const run = prepare((isSlow) => { while (isSlow); return 'quick'; }, { maxQueue: 1 });
+      const stop = new AbortController();
+      const show = (e) => e.reason ?? (typeof e.code === 'string' ? e.code : e.name);
+      const stoppable = run.with({ signal: stop.signal });
+      const calls = [stoppable(true), run.with({ timeout: 200 })(true), run(false), run(false)].map((call) => call.catch(show));
+      const counts = ({ queued, running, completed, failed }) => [queued, running, completed, failed].join();
+      console.log(counts(run.stats()));
+      await calls[2];
+      const closed = run.close();
+      stop.abort();
+      console.log((await Promise.all(calls)).join(), await closed, await run(false).catch(show));
+      const { waitMs, runMs } = run.stats();
+      console.log(counts(run.stats()), waitMs.max >= 200, runMs.max >= runMs.mean);`;
+    expect(await linesOf(program)).toEqual([
+      '1,2,0,1',
+      'AbortError,timeout,quick,queue-full undefined already-closed',
+      '0,0,1,4 true true',
+    ]);
   });
 
   test('stops an endless callback at a signal or a timeout, while the event loop runs', async () => {
@@ -57,12 +121,15 @@ describe('a library call', () => {
       await map([1, 2], spin, { signal: AbortSignal.timeout(400) }).catch((e) => console.log(e.name));
       await map([1], spin, { timeout: 100 }).catch((e) => console.log(e.reason));
       await stream([1], spin, { signal: AbortSignal.timeout(100) }).next().catch((e) => console.log(e.name));
+      const pause = (n) => { const end = performance.now() + 25; while (performance.now() < end); return n; };
+      console.log((await map(range(64), pause, { timeout: 700, schedule: 'static' })).length);
       const seen = [];
       console.log(await map([1, 2], (n) => n, { onProgress: (progress) => seen.push(progress) }), seen.at(-1));`;
     expect(await linesOf(program)).toEqual([
       'TimeoutError',
       'timeout',
       'TimeoutError',
+      '64',
       '[ 1, 2 ] { done: 2, total: 2 }',
     ]);
   });
@@ -106,8 +173,8 @@ describe('a library call', () => {
     expect(await linesOf(program, { PARFOR: 'off' })).toEqual(['[ 1 ] 4 2 [ 1 ]']);
   });
 
-  test("gives an error a stack with the callback's functions and the place of the call", async () => {
-    const program = `await map([1], function check() { throw new Error('no'); }).catch((e) => console.log(e.stack));`;
+  test("of a prepared function gives an error a stack with the callback's functions and its own place", async () => {
+    const program = `await prepare(function check() { throw new Error('no'); })().catch((e) => console.log(e.stack));`;
     expect(await linesOf(program)).toEqual([
       'Error: no',
       '    at check (<worker>)',
@@ -151,11 +218,10 @@ describe('the library works', () => {
     const { map } = require(ROOT);
     const { threeTimes } = await import('./three-times.js');
     const scratch = [0];
-    expect(await map([1, 2], (n) => (scratch[0] = threeTimes(n)) + RANGE.length)).toEqual([
+    expect(await map([1, 2], (n) => (scratch[0] = threeTimes(n)) + RANGE.length, { strict: true })).toEqual([
       3 + RANGE.length,
       6 + RANGE.length,
     ]);
-    // On this thread, the callback would have changed it.
-    expect(scratch).toEqual([0]);
+    expect(scratch).toEqual([6]);
   });
 });

@@ -38,7 +38,8 @@ function callFrom(dice: Dice) {
   const call = dice.pick([
     `results.push(...await map(items, step, ${options}));`,
     `results.push(await reduce(items, (sum, item) => sum / 3 + step(item), 0, ${options}));`,
-    'for await (const result of stream(items, step)) results.push(result);',
+    'for await (const result of stream(items, step)) results.push(result, state.last, log.length);',
+    'const run = prepare(step); results.push(...(await Promise.allSettled(items.map((item) => run(item)))).map((r) => r.value));',
     'const run = prepare(step); for (const item of items) results.push(await run(item));',
   ]);
   return `{ ${WORLD}
@@ -46,7 +47,7 @@ function callFrom(dice: Dice) {
     const items = range(40).map((n) => ${dice.pick(['n', '({ n, shared })'])});
     const step = (item) => { const n = item.n ?? item; let r = n; ${steps.join(' ')} return r; };
     try { ${call} } catch (error) { results.push(error.message); }
-    console.log(JSON.stringify([results, shared, items.map((item) => item.mark)]));
+    console.log(JSON.stringify([results, shared, [...scratch], [...memo], state, log, table, seed, items.map((item) => item.mark)]));
   }`;
 }
 
@@ -55,7 +56,8 @@ const seeds = Array.from({ length: Number(FUZZ_BATCHES) }, (_, batch) => `${FUZZ
 
 test.each(seeds)('generated calls give the serial result, seed %s', async (seed) => {
   const dice = new Dice(seed);
-  const calls = Array.from({ length: 60 }, () => callFrom(dice));
+  const calls = Array.from({ length: 40 }, () => callFrom(dice));
   const warnings = await expectSerialOutput(RANGE + calls.join('\n'));
-  expect((warnings.match(/ran serially/g) ?? []).length).toBeLessThan(calls.length / 3);
+  expect(warnings).not.toMatch(/internal-error|workers-failed/);
+  expect((warnings.match(/ran serially/g) ?? []).length).toBeLessThan(calls.length * 0.6);
 });

@@ -111,6 +111,30 @@ export const PARALLEL: Record<string, string> = {
     console.log(await describe(users[2]));
     users[2].profile.age = 50;
     console.log(await describe(users[2]));`,
+  'a few paths into an object that holds much more': `
+    const app = { settings: { limits: { k: 2 }, other: new Proxy({}, {}) }, rows: range(1e4).map((id) => ({ id })), totals: { n: 0 } };
+    for (const k of range(3)) console.log((await map(range(9), (n) => { app.totals.n++; return n * app.settings.limits.k + k; })).join(), app.totals);
+    const count = (holder) => Object.values(holder).map((value) => value.length ?? 0).join();
+    const shop = { rate: { k: 2 }, stock: range(5) };
+    console.log(await map([shop, shop], (each) => count(each) + shop.rate.k));
+    const describe = prepare((each) => count(each) + shop.rate.k);
+    console.log(await describe(shop.stock), await describe({ shop }), await describe(shop));`,
+  "the fields of a server's request": `
+    import { createServer, get } from 'node:http';
+    import { once } from 'node:events';
+    const describe = prepare((request) => request.method + request.url + request.query.k);
+    const server = createServer(async (request, response) => {
+      request.query = { k: request.url.length };
+      const parts = await map(range(6), (n) => n * request.query.k + request.headers['x-name']);
+      request.query = { k: 0 };
+      response.end(parts + (await describe(request)) + (await map(range(2), () => request.query.k)));
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    for (const path of ['/a', '/bcd']) {
+      const [response] = await once(get({ host: '127.0.0.1', port: server.address().port, path, headers: { 'x-name': path }, agent: false }), 'response');
+      for await (const part of response) console.log(String(part));
+    }
+    server.close();`,
   'a regular expression, dates and big integers': `
     const pattern = /\\d+/g;
     console.log(await map(range(12), (n) => [...('a' + n + 'b' + n).matchAll(pattern)].length + new Date(n * 1e9).toISOString() + 2n ** BigInt(n)));`,

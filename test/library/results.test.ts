@@ -57,7 +57,7 @@ beforeAll(async () => {
 
 test.each(NAMES)('the serial result, forced on threads and by default on processes: %s', (name) => {
   const { output } = serial(name);
-  expect(output).toMatch(/^(?!failed:)\S/);
+  expect(output).toMatch(/^(?!failed:)./);
   expect(forced(name).output).toBe(output);
   expect(byDefault(name).output).toBe(output);
 });

@@ -78,6 +78,15 @@ export class ItemsCopy extends ResidentCapture {
     return (this.#finished ??= withinBudget(() => this.#write()));
   }
 
+  /** Whether an item leads to what the snapshot has left behind. */
+  get reachesUnused(): boolean {
+    return [...this.#speculation.capture.unused.keys()].some((id) => this.#compared.has(id));
+  }
+
+  protected override isNamed(name: string): boolean {
+    return super.isNamed(name) || this.#speculation.capture.names.has(name);
+  }
+
   protected override visit(id: number): void {
     super.visit(id);
     this.#revisited.push(id);
@@ -90,7 +99,7 @@ export class ItemsCopy extends ResidentCapture {
   protected override earlierIdOf(value: unknown): number | undefined {
     const { capture, setup } = this.#speculation;
     const id = capture.find(value);
-    if (id === undefined) return undefined;
+    if (id === undefined || capture.unused.has(id)) return undefined;
     // Small Buffers share a pool, which fills as the program runs. Where nothing writes it, it is enough to copy it again.
     const isReadOnly = capture.kinds[id] === Kind.Buffer && !this.areWatched && !setup.watched.has(id);
     if (isReadOnly && !capture.comparer.isSame(id)) return void (this.#hasSecondCopy = true);

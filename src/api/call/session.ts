@@ -139,6 +139,7 @@ export class Session {
       for (const item of values) batch.copy.items.add(item);
     }
     const copy = batch.copy.items;
+    if (copy.reachesUnused) return void this.#snapshot!.takeAll();
     return copy.isAheadOfSnapshot
       ? undefined
       : { ...terms, copy, input: { first, ...copy.finished, areWatched: copy.areWatched } };

@@ -11,6 +11,7 @@ import { CALLS } from '../../runtime/cost-constants.js';
 import { Refusal } from '../../runtime/refusal.js';
 import { codeOfCallback } from '../../speculation/callback.js';
 import { Knowledge } from '../../speculation/knowledge.js';
+import { holdersIn } from '../../speculation/paths.js';
 import { Transactions, type Batch, type RoundStart } from '../../speculation/transactions.js';
 import type { Work } from '../../tracking/messages.js';
 import type { SeededEntry } from '../loop/seeding.js';
@@ -31,6 +32,8 @@ interface Kept {
   /** The options that a snapshot depends on. */
   readonly options: string;
   readonly knowledge: Knowledge;
+  /** Whether what the callback's paths do not lead to may be left behind. */
+  leavesUnused: boolean;
   perWorker?: { readonly callback: object; readonly clause: PerWorker };
   idle?: { readonly transactions: Transactions; readonly uses: number } | undefined;
   timer?: NodeJS.Timeout;
@@ -66,7 +69,7 @@ export class CallSnapshot {
     const costs = site.costsOf(source);
     const options = JSON.stringify([method, request.private, perWorker]);
     if (keptByCallback.get(costs)?.options !== options)
-      keptByCallback.set(costs, { options, knowledge: new Knowledge() });
+      keptByCallback.set(costs, { options, knowledge: new Knowledge(), leavesUnused: true });
     const kept = (this.#kept = keptByCallback.get(costs)!);
     if (perWorker.length > 0 && kept.perWorker?.callback !== callback) {
       const { perWorkerOfCallback } =
@@ -95,6 +98,11 @@ export class CallSnapshot {
   noteOwnItem(): void {
     this.hasOnlyRead = false;
     this.outdate();
+  }
+
+  /** An item has led to an object of which the snapshot has only a part. */
+  takeAll(): void {
+    this.#kept.leavesUnused = false;
   }
 
   noteSetback(): void {
@@ -180,7 +188,8 @@ export class CallSnapshot {
     };
     const like = method === 'stream' || method === 'prepare' ? 'map' : method;
     const code = codeOfCallback(callback, like, variables, known?.accumulator, true);
-    return { count: Infinity, subject: { variables, code, work }, skip() {} };
+    const holders = 'body' in code && this.#kept.leavesUnused ? holdersIn(code.body, code.scope) : undefined;
+    return { count: Infinity, subject: { variables, code, work, holders }, skip() {} };
   }
 }
 

@@ -1,13 +1,14 @@
 // What stands on a worker for a value that was not copied. Any use of it stops the chunk.
 import { LEFT_BEHIND, WAY_IN } from '../../heap/snapshot.js';
 import { REVOKED_PROXY } from '../../heap/writer.js';
-import { running } from '../guard.js';
+import { isOwnSymbol, READ, running } from '../guard.js';
 import { NO_SITE } from '../messages.js';
 
 const { revocable } = Proxy;
 const TRAPS = Object.getOwnPropertyNames(Reflect) as (keyof ProxyHandler<object>)[];
 
-export function opaque(what: string, type: string, id: number | undefined): object {
+/** `fields` are those of its properties that may be read all the same. */
+export function opaque(what: string, type: string, id: number | undefined, fields?: Record<PropertyKey, unknown>): object {
   const stop = (): void => {
     const { chunk } = running;
     if (!chunk) return;
@@ -22,6 +23,13 @@ export function opaque(what: string, type: string, id: number | undefined): obje
     handler[trap] = (...values: unknown[]): unknown => {
       stop();
       return (Reflect[trap] as (...values: unknown[]) => unknown)(...values);
+    };
+  }
+  const stopAtRead = handler.get as (...values: unknown[]) => unknown;
+  if (fields) {
+    handler.get = (target: object, key: PropertyKey, receiver: unknown): unknown => {
+      if (key === READ) return undefined;
+      return key in fields && !isOwnSymbol(key) ? fields[key] : stopAtRead(target, key, receiver);
     };
   }
   const blank = type === 'array' ? [] : {};

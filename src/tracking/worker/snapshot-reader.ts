@@ -7,7 +7,7 @@ import type { Recorder } from '../../heap/digest.js';
 import { Kind } from '../../heap/graph.js';
 import { hostAt, isGuardedPath } from '../../heap/hosts.js';
 import { readWhole } from '../builtins/wrap.js';
-import { OF_EACH_WORKER, WORKER_FILE, type FunctionRecord, type Recipe, type Snapshot } from '../../heap/snapshot.js';
+import { isRequest, OF_EACH_WORKER, WORKER_FILE, type FunctionRecord, type Recipe, type Snapshot } from '../../heap/snapshot.js';
 import type { StandIns } from '../effects/stand-ins.js';
 import { chunk, MADE, READ, WHOLE, WRITE } from '../guard.js';
 import { entriesOf } from '../stores.js';
@@ -102,6 +102,7 @@ export class SnapshotReader extends GuardingReader {
         return this.heap.nodes[tape.word()];
       default: {
         const [what, detail] = [tape.value() as string, tape.value() as string];
+        if (isRequest(what)) return opaque(what, detail, id + this.shift, tape.value() as Record<string, unknown>);
         if (what !== OF_EACH_WORKER) return opaque(what, detail, id + this.shift);
         const own = underPerWorker.runner!.valueFor(JSON.parse(detail) as Recipe);
         return own ?? opaque("something that the worker's own package lacks", 'function', id + this.shift);
