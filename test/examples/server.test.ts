@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { Speller } from '../../examples/http-server/speller.js';
-import { folderWith, ROOT } from '../support/programs.js';
+import { folderWith, ROOT, runNode } from '../support/programs.js';
 
 const TEXT = 'The whale, the WHALE and the white whales; while a wheel made a café whole.';
 
@@ -29,6 +29,11 @@ test('the server answers many requests at once as the speller does, and ends by 
   expect(answers[0]![1][0]).toEqual({ word: 'whale', edits: 1 });
   const others = await Promise.all(['/health', '/suggest', '/other'].map(get));
   expect(others.map(([status]) => status)).toEqual([200, 400, 404]);
+
+  const load = await runNode(['--import', 'tsx', 'examples/http-server/load.ts', String(address).trim(), '0.3', '4'], { cwd: ROOT });
+  const answered = Number(/(\d+) × 200/.exec(load.stdout)?.[1]);
+  expect(answered, load.stderr).toBeGreaterThan(0);
+  expect((await get('/stats'))[1]).toMatchObject({ completed: words.length + answered, failed: 0, queued: 0 });
 
   server.kill('SIGTERM');
   expect([await closed, stderr]).toEqual([[0, null], '']);

@@ -67,9 +67,9 @@ describe('a library call', () => {
 
   test('lets each worker make a variable itself', async () => {
     const program = `
-      const table = new Proxy({ k: 3 }, {});
+      const table = new WebAssembly.Global({ value: 'i32' }, 3);
       const options = { perWorker: ['table'], strict: true };
-      console.log(await map(range(5), (n) => n * table.k, options), await prepare((n) => n * table.k, options)(2));`;
+      console.log(await map(range(5), (n) => n * table.value, options), await prepare((n) => n * table.value, options)(2));`;
     expect(await linesOf(program)).toEqual(['[ 0, 3, 6, 9, 12 ] 6']);
   });
 

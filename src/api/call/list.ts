@@ -79,7 +79,9 @@ class ListItems extends Items {
     if (settings().off) return this.runHere(Infinity);
     // Nothing could stop an item on this thread, or tell whether it could have run on a worker.
     const needsWorkers = force || strict || timeoutMs !== undefined || signals.length > 0 || !!this.seeded;
-    const isTimed = !needsWorkers && costs.mayTime(this.left, source);
+    // A `perWorker` that names nothing is found out on the way to the workers.
+    const isUnchecked = request.perWorker.length > 0 && costs.msPerItem === undefined;
+    const isTimed = !needsWorkers && !isUnchecked && costs.mayTime(this.left, source);
     let pending = isTimed ? this.#runWhileSmall() : undefined;
     if (this.left === 0) return undefined;
 
