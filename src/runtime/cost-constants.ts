@@ -112,14 +112,16 @@ export const LIMITS = {
 export const CALLS = {
   /** Items are timed for this long before anything is made of it, as the first run in the interpreter. */
   warmUpMs: 3,
+  /** Items that are this cheap even there are timed until the engine has optimised them. */
+  optimising: { ms: 30, itemMs: 5e-3 },
   /** Between two looks at the clock, however few items are left. */
   leastWindow: 8,
   /** With no more items than this, one of unknown length is not run just to time it. Nor is one known to take this long. */
   fewItems: 4096,
   longItemMs: 10,
   /** The calling thread's time to copy an item and take its result. */
-  copyValueMs: 1.5e-4,
-  copyObjectMs: 1.5e-3,
+  copyValueMs: 4e-4,
+  copyObjectMs: 3e-3,
   /** The shortest call that goes to the workers: at first, and once the callback has had this much time in all. */
   shortestMs: 40,
   shortestWarmMs: 4,

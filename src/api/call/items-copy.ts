@@ -3,7 +3,6 @@ import { types } from 'node:util';
 import { completeCapture } from '../../heap/complete.js';
 import { FunctionWriter } from '../../heap/functions.js';
 import { isObject, Kind, viewFacts } from '../../heap/graph.js';
-import { fingerprintsOf } from '../../heap/patches.js';
 import { ResidentCapture } from '../../heap/resident.js';
 import type { Snapshot } from '../../heap/snapshot.js';
 import type { Variable } from '../../heap/variables.js';
@@ -122,7 +121,8 @@ export class ItemsCopy extends ResidentCapture {
       ...lists,
       // The next batch would not see what this one assigns.
       cells: functions.cells().map((cell) => ({ ...cell, frozen: true })),
-      fingerprints: fingerprintsOf(this),
+      // A worker goes by the payload's.
+      fingerprints: {},
       privateIds: new Uint32Array(0),
       graph: this.finish((copy) => copy),
     };

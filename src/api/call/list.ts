@@ -139,6 +139,7 @@ class ListItems extends Items {
   #runWhileSmall({ isSmall } = { isSmall: false }): Promise<void> | undefined {
     const { site } = this.request;
     const costs = this.#costs;
+    const { warmUpMs, optimising } = CALLS;
     const areObjects = isObject(this.#given[this.next]);
     const [startedAtMs, first] = [now(), this.next];
     let pending: PromiseLike<unknown> | undefined;
@@ -151,7 +152,7 @@ class ListItems extends Items {
         const rate = (atMs - sinceMs) / Math.max(1, this.next - before);
         costs.msPerItem = Math.min(rate, lastRate);
         lastRate = rate;
-        const isWarm = atMs - startedAtMs > CALLS.warmUpMs;
+        const isWarm = atMs - startedAtMs > (costs.msPerItem < optimising.itemMs ? optimising.ms : warmUpMs);
         if (isWarm && !isSmall && !costs.isSmall(this.left, costs.msPerItem, areObjects)) break;
         count = windowAfter(count, atMs - sinceMs, this.left);
       }
