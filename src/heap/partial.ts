@@ -114,7 +114,11 @@ const GETTERS_OF_NODE = ['headers', 'method', 'url', 'httpVersion'];
 
 /** Undefined where reading it would run the program's code. */
 function fieldOf(request: object, name: string): { value: unknown } | undefined {
-  for (let owner: object | null = request; isObject(owner) && !types.isProxy(owner); owner = Object.getPrototypeOf(owner)) {
+  for (
+    let owner: object | null = request;
+    isObject(owner) && !types.isProxy(owner);
+    owner = Object.getPrototypeOf(owner)
+  ) {
     const property = Object.getOwnPropertyDescriptor(owner, name);
     if (!property) continue;
     if (owner === request && 'value' in property) return { value: property.value };

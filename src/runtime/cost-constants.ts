@@ -112,8 +112,8 @@ export const LIMITS = {
 export const CALLS = {
   /** Items are timed for this long before anything is made of it, as the first run in the interpreter. */
   warmUpMs: 3,
-  /** Items that are this cheap even there are timed until the engine has optimised them. */
-  optimising: { ms: 30, itemMs: 5e-3 },
+  /** Shorter items than this are timed until the engine has optimised them. */
+  optimising: { ms: 30, itemMs: 0.5 },
   /** Between two looks at the clock, however few items are left. */
   leastWindow: 8,
   /** With no more items than this, one of unknown length is not run just to time it. Nor is one known to take this long. */

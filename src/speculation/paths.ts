@@ -34,7 +34,8 @@ function hasOnlyData(value: unknown): value is object {
   for (let owner = value; owner !== null && owner !== Object.prototype; owner = Object.getPrototypeOf(owner)) {
     if (types.isProxy(owner) || types.isModuleNamespaceObject(owner)) return false;
     const keys = Reflect.ownKeys(owner);
-    if (keys.length > MOST_PROPERTIES || keys.some((key) => !('value' in Object.getOwnPropertyDescriptor(owner, key)!))) return false;
+    if (keys.length > MOST_PROPERTIES || keys.some((key) => !('value' in Object.getOwnPropertyDescriptor(owner, key)!)))
+      return false;
   }
   return true;
 }

@@ -30,7 +30,9 @@ test('the server answers many requests at once as the speller does, and ends by 
   const others = await Promise.all(['/health', '/suggest', '/other'].map(get));
   expect(others.map(([status]) => status)).toEqual([200, 400, 404]);
 
-  const load = await runNode(['--import', 'tsx', 'examples/http-server/load.ts', String(address).trim(), '0.3', '4'], { cwd: ROOT });
+  const load = await runNode(['--import', 'tsx', 'examples/http-server/load.ts', String(address).trim(), '0.3', '4'], {
+    cwd: ROOT,
+  });
   const answered = Number(/(\d+) × 200/.exec(load.stdout)?.[1]);
   expect(answered, load.stderr).toBeGreaterThan(0);
   expect((await get('/stats'))[1]).toMatchObject({ completed: words.length + answered, failed: 0, queued: 0 });

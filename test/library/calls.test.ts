@@ -11,8 +11,10 @@ async function linesOf(program: string, env?: Record<string, string | undefined>
 }
 
 describe('a library call', () => {
-  test.each([{ PARFOR_FORCE: '1' }, { PARFOR_FORCE: undefined }])('that only reads sees the program as it was at the call, with %o', async (env) => {
-    const program = `
+  test.each([{ PARFOR_FORCE: '1' }, { PARFOR_FORCE: undefined }])(
+    'that only reads sees the program as it was at the call, with %o',
+    async (env) => {
+      const program = `
       import { resolve } from 'node:path';
       let offset = 1;
       const [small, items, cwd] = [Uint8Array.of(10), [{ n: 100 }, { n: 200 }], process.cwd()];
@@ -34,9 +36,20 @@ describe('a library call', () => {
       items.length = 0;
       process.chdir('..');
       console.log(JSON.stringify(await Promise.all(pending)));`;
-    const results = [[111, 211], [101, 201], [2], [2], [{ n: 200 }], [true], 'past 1', { value: 2, done: false }, 101];
-    expect(await linesOf(program, env)).toEqual([JSON.stringify(results)]);
-  });
+      const results = [
+        [111, 211],
+        [101, 201],
+        [2],
+        [2],
+        [{ n: 200 }],
+        [true],
+        'past 1',
+        { value: 2, done: false },
+        101,
+      ];
+      expect(await linesOf(program, env)).toEqual([JSON.stringify(results)]);
+    },
+  );
 
   test('rejects bad arguments, and under `strict` what cannot run on workers', async () => {
     const program = `
@@ -75,7 +88,9 @@ describe('a library call', () => {
 
   test('draws the same random numbers from a seed on workers and on the calling thread', async () => {
     const program = 'console.log((await map(range(30), () => Math.random())).join());';
-    const [onWorkers, here] = await Promise.all([undefined, 'off'].map((PARFOR) => linesOf(program, { PARFOR_SEED: '5', PARFOR })));
+    const [onWorkers, here] = await Promise.all(
+      [undefined, 'off'].map((PARFOR) => linesOf(program, { PARFOR_SEED: '5', PARFOR })),
+    );
     expect(onWorkers).toEqual(here);
     expect(new Set(here![0]!.split(',')).size).toBe(30);
   });

@@ -141,6 +141,7 @@ class ListItems extends Items {
     const costs = this.#costs;
     const { warmUpMs, optimising } = CALLS;
     const areObjects = isObject(this.#given[this.next]);
+    const mayBeSmall = costs.isSmall(this.left, costs.msPerItem ?? 0, areObjects);
     const [startedAtMs, first] = [now(), this.next];
     let pending: PromiseLike<unknown> | undefined;
     try {
@@ -152,7 +153,8 @@ class ListItems extends Items {
         const rate = (atMs - sinceMs) / Math.max(1, this.next - before);
         costs.msPerItem = Math.min(rate, lastRate);
         lastRate = rate;
-        const isWarm = atMs - startedAtMs > (costs.msPerItem < optimising.itemMs ? optimising.ms : warmUpMs);
+        const isWarm =
+          atMs - startedAtMs > (mayBeSmall && costs.msPerItem < optimising.itemMs ? optimising.ms : warmUpMs);
         if (isWarm && !isSmall && !costs.isSmall(this.left, costs.msPerItem, areObjects)) break;
         count = windowAfter(count, atMs - sinceMs, this.left);
       }

@@ -74,7 +74,10 @@ export class CallSnapshot {
     if (perWorker.length > 0 && kept.perWorker?.callback !== callback) {
       const { perWorkerOfCallback } =
         require('../../speculation/per-worker.js') as typeof import('../../speculation/per-worker.js');
-      kept.perWorker = { callback, clause: perWorkerOfCallback(callback, perWorker, request.onCluster ? undefined : request.pool) };
+      kept.perWorker = {
+        callback,
+        clause: perWorkerOfCallback(callback, perWorker, request.onCluster ? undefined : request.pool),
+      };
       dropIdle(kept);
     }
     this.perWorker = kept.perWorker?.clause;

@@ -8,7 +8,12 @@ const { revocable } = Proxy;
 const TRAPS = Object.getOwnPropertyNames(Reflect) as (keyof ProxyHandler<object>)[];
 
 /** `fields` are those of its properties that may be read all the same. */
-export function opaque(what: string, type: string, id: number | undefined, fields?: Record<PropertyKey, unknown>): object {
+export function opaque(
+  what: string,
+  type: string,
+  id: number | undefined,
+  fields?: Record<PropertyKey, unknown>,
+): object {
   const stop = (): void => {
     const { chunk } = running;
     if (!chunk) return;

@@ -7,7 +7,14 @@ import type { Recorder } from '../../heap/digest.js';
 import { Kind } from '../../heap/graph.js';
 import { hostAt, isGuardedPath } from '../../heap/hosts.js';
 import { readWhole } from '../builtins/wrap.js';
-import { isRequest, OF_EACH_WORKER, WORKER_FILE, type FunctionRecord, type Recipe, type Snapshot } from '../../heap/snapshot.js';
+import {
+  isRequest,
+  OF_EACH_WORKER,
+  WORKER_FILE,
+  type FunctionRecord,
+  type Recipe,
+  type Snapshot,
+} from '../../heap/snapshot.js';
 import type { StandIns } from '../effects/stand-ins.js';
 import { chunk, MADE, READ, WHOLE, WRITE } from '../guard.js';
 import { entriesOf } from '../stores.js';
