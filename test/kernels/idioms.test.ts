@@ -117,6 +117,11 @@ const COMPILED: Record<string, (string | [body: string, more: string])[]> = {
     'const table = Array.from({ length: 4 }, () => new Array(5).fill(1)); for (let r = 1; r < 4; r++) for (let c = 1; c < 5; c++) table[r][c] = table[r - 1][c] + table[r][c - 1] * i; zeros[i] = table[3][4];',
   ],
   recursion: [
+    [
+      'const f = i & 1 ? Math.abs : library.gamma; zeros[i] = f(xs[i]) + library.gamma(i) + library.isList(typed);',
+      `function gamma(x) { return x < 5 ? gamma(x + 1) / 2 : x; }
+       const library = { gamma, isList: (x) => ArrayBuffer.isView(x) && Object.prototype.toString.call(x).endsWith('Array]') };`,
+    ],
     ['fill(grid[i], 0);', 'function fill(row, k) { if (k < row.length) { row[k] += k; fill(row, k + 1); } }'],
     [
       'const used = new Array(5), lines = []; used[i % 5] = true; total += place(1, used, lines);',

@@ -7,7 +7,7 @@ const TYPED_ARRAY = Object.getPrototypeOf(Int8Array.prototype) as object;
 const tagOf = Object.getOwnPropertyDescriptor(TYPED_ARRAY, Symbol.toStringTag)!.get!;
 const sizeOfSet = Object.getOwnPropertyDescriptor(Set.prototype, 'size')!.get;
 const MATH = new Set([...INLINE_MATH, ...HOST_MATH, ...OTHER_MATH]);
-const LIST_METHODS = [Symbol.iterator, 'push', 'fill'];
+const LIST_METHODS = [Symbol.iterator, Symbol.toStringTag, 'push', 'fill'];
 
 const NEAR_EDGE_NAMES = Array.from({ length: NEAR_EDGE }, (_, at) => `${-1 - at}`);
 
@@ -54,6 +54,8 @@ export function builtinName(fn: object): string | undefined {
   if (['assign', 'freeze', 'values'].includes(name)) homes.push(Object);
   if (['has', 'add', 'delete', 'clear'].includes(name)) homes.push(Set.prototype);
   if (name === 'call' || name === 'apply') homes.push(Function.prototype);
+  if (name === 'toString') homes.push(Object.prototype);
+  if (name === 'isView') homes.push(ArrayBuffer);
   if (name === 'fromCharCode') homes.push(String);
   if (name === 'get size') return fn === sizeOfSet ? name : undefined;
   if (name === 'hypot' && !(isHypotScaled ??= agreesWithScaledHypot(fn as typeof Math.hypot))) return undefined;
@@ -126,6 +128,7 @@ export function areBuiltInsUntouched(): boolean {
   const hasHooks =
     'return' in ARRAY_ITERATOR ||
     Symbol.iterator in Object.prototype ||
+    Symbol.toStringTag in Array.prototype ||
     Symbol.isConcatSpreadable in Array.prototype ||
     NEAR_EDGE_NAMES.some((name) => name in Array.prototype);
   if (inheritsElements || hasHooks) return false;

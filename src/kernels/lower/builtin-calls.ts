@@ -23,7 +23,17 @@ import { callSetMethod, SET_METHODS } from './sets.js';
 import { isConsistentOrder } from './sorting.js';
 import { callStringMethod, STRING_METHODS } from './string-methods.js';
 import { isString, toNumber } from './strings.js';
-import { arithmetic, comparison, isScalar, negation, OPAQUE, UNDEFINED, type List, type Value } from './values.js';
+import {
+  arithmetic,
+  comparison,
+  isScalar,
+  negation,
+  OPAQUE,
+  textOf,
+  UNDEFINED,
+  type List,
+  type Value,
+} from './values.js';
 
 export const VARIADIC = ['min', 'max', 'hypot'];
 
@@ -51,13 +61,22 @@ export function callBuiltin(lowerer: Lowerer, name: string, call: Call): Value {
   if (name === 'fromCharCode' && args.length === 1)
     return { kind: 'character', code: arithmetic('&', numberOf(builder, first), constant(0xffff)) };
   // Outside strict mode, `this` is never a primitive.
-  const isObject = first.kind === 'instance' || shapeOf(builder, first)?.kind === 'object';
+  const isObject =
+    first.kind === 'instance' || shapeOf(builder, first)?.kind === 'object' || arrayKindOf(builder, first);
   if (name === 'call')
     return lowerer.call({ ...call, callee: receiver, receiver: isObject ? first : OPAQUE, args: args.slice(1) });
   if (name === 'apply' && args.length === 2 && VARIADIC.includes(builtinNameOf(builder, receiver) ?? ''))
     return callVariadic(builder, builtinNameOf(builder, receiver)!, [sequenceOf(lowerer, args[1]!)], (arg) =>
       numberOf(builder, arg),
     );
+  if (name === 'isView' || name === 'toString') {
+    const kind =
+      arrayKindOf(builder, present(builder, name === 'isView' ? first : receiver)) ??
+      builder.mismatch('asks about more than an array');
+    return name === 'isView'
+      ? constant(Number(kind !== 'plain'), 'bool')
+      : textOf(`[object ${kind === 'plain' ? 'Array' : kind}]`);
+  }
   if (name === 'isArray') return isArray(builder, first);
   if (name === 'Boolean') return truthOf(builder, first);
   if (name === 'from' && args.length <= 2 && builtinNameOf(builder, receiver)) return arrayFrom(lowerer, call);

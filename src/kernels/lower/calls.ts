@@ -23,7 +23,7 @@ import {
 } from './sequences.js';
 import { constructSet } from './sets.js';
 import { comparison, isScalar, NEVER, OPAQUE, UNDEFINED, type Scope, type Value } from './values.js';
-import { byVariant } from './variants.js';
+import { byOption, byVariant } from './variants.js';
 
 export function lowerCall(lowerer: Lowerer, node: CallExpression, scope: Scope, isUsed: boolean): Value {
   const { builder } = lowerer;
@@ -50,10 +50,9 @@ export function lowerCall(lowerer: Lowerer, node: CallExpression, scope: Scope, 
   }
   if (name && callee.object.type !== 'Super' && dependsOnVariant(builder, receiver, name)) {
     const args = fixedArguments(lowerer, node, scope).map((arg) => builder.held(arg));
-    return byVariant(builder, receiver, (each) => {
-      const result = lowerer.call({ callee: partOf(lowerer, each, name).get(), receiver: each, args, node, isUsed });
-      return isUsed ? result : UNDEFINED;
-    });
+    return byVariant(builder, receiver, (each) =>
+      callOneOf(lowerer, { callee: partOf(lowerer, each, name).get(), receiver: each, args, node, isUsed }),
+    );
   }
   return callWith(
     lowerer,
@@ -78,7 +77,8 @@ function callWith(
   if (name && VARIADIC.includes(name))
     return callVariadic(builder, name, lowerArguments(lowerer, node, scope), (arg) => numberOf(builder, arg));
   const helper = callee.kind === 'reference' ? helperAt(builder, callee.place) : callee;
-  if (!name && helper?.kind !== 'closure' && callee.kind !== 'never') refuseToCall(lowerer, callee, node.callee);
+  if (!name && helper?.kind !== 'closure' && !['never', 'choice'].includes(callee.kind))
+    refuseToCall(lowerer, callee, node.callee);
   const parameters = helper?.kind === 'closure' ? helper.node.params.length : undefined;
   return lowerer.call({ callee, receiver, args: fixedArguments(lowerer, node, scope, parameters), node, isUsed });
 }
@@ -87,10 +87,20 @@ export function callValue(lowerer: Lowerer, call: Call): Value {
   const { builder } = lowerer;
   const { callee } = call;
   if (callee.kind === 'never') return NEVER;
+  if (callee.kind === 'choice') {
+    const args = call.args.map((arg) => builder.held(arg));
+    return byOption(builder, callee, (option) => callOneOf(lowerer, { ...call, callee: option, args }));
+  }
   const name = builtinNameOf(builder, callee);
   if (name) return callBuiltin(lowerer, name, call);
   const helper = callee.kind === 'reference' ? helperAt(builder, callee.place) : callee;
   return helper?.kind === 'closure' ? inline(lowerer, helper, call) : refuseToCall(lowerer, callee);
+}
+
+/** The results of several functions need not be alike where nothing uses them. */
+function callOneOf(lowerer: Lowerer, call: Call): Value {
+  const result = lowerer.call(call);
+  return call.isUsed ? result : UNDEFINED;
 }
 
 function refuseToCall({ builder }: Lowerer, callee: Value, node?: AnyNode): never {

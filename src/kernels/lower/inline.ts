@@ -9,7 +9,7 @@ import { atNode, type Call, type Lowerer } from './lowerer.js';
 import { defineField, nameOf, readOnly } from './members.js';
 import { bind, namesIn } from './patterns.js';
 import { constant } from '../ir.js';
-import { Scope, UNDEFINED, type Closure, type Instance, type Value } from './values.js';
+import { OPAQUE, Scope, UNDEFINED, type Closure, type Instance, type Value } from './values.js';
 
 /** Calls that are nested this deep come from a recursion that passes a new function each time. */
 const MAX_NESTING = 40;
@@ -20,12 +20,13 @@ export function inline(lowerer: Lowerer, helper: Closure, { receiver, args, node
   // All arguments are evaluated before a default value can change anything.
   const needsHolding = helper.node.params.some((param) => param.type !== 'Identifier');
   const given = args.map((arg, at) => (needsHolding || at >= helper.node.params.length ? builder.held(arg) : arg));
-  return recursion.call(helper, [receiver, ...given], node, ([self, ...values], isRecursive) => {
-    const counts =
-      helper.node.params.some(({ type }) => type === 'RestElement') ||
-      /\barguments\b/.test(helper.text.slice(helper.node.start, helper.node.end));
+  const source = helper.text.slice(helper.node.start, helper.node.end);
+  // A recursion need not pass on a receiver that it never uses.
+  const self = helper.node.type !== 'ArrowFunctionExpression' && /\b(this|super)\b/.test(source) ? receiver : OPAQUE;
+  return recursion.call(helper, [self, ...given], node, ([own, ...values], isRecursive) => {
+    const counts = helper.node.params.some(({ type }) => type === 'RestElement') || /\barguments\b/.test(source);
     if (isRecursive && counts) builder.mismatch('is recursive, and counts its arguments');
-    return inSource(builder, helper, node, () => lowerFunction(lowerer, helper, self!, values, isUsed || isRecursive));
+    return inSource(builder, helper, node, () => lowerFunction(lowerer, helper, own!, values, isUsed || isRecursive));
   });
 }
 

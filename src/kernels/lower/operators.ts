@@ -139,12 +139,13 @@ function areSameObject(builder: Builder, left: Value, right: Value): Expression 
 /** As `typeof` gives it. Undefined where that is not known. */
 function typeNameOf(builder: Builder, value: Value): string | undefined {
   if (isScalar(value)) return value.type === 'bool' ? 'boolean' : 'number';
+  if (value.kind === 'choice') return typeNameOf(builder, optionsOf(value)[0]!);
   if (isString(builder, value)) return 'string';
   const absent = nullishOf(builder, value);
   if (absent) return absent.value === 'null' ? 'object' : 'undefined';
   const kind = shapeOf(builder, value)?.kind ?? value.kind;
   if (['function', 'builtin', 'closure'].includes(kind)) return 'function';
-  return ['object', 'list', 'instance', 'choice'].includes(kind) ? 'object' : undefined;
+  return ['object', 'list', 'instance'].includes(kind) ? 'object' : undefined;
 }
 
 export function typeOf(builder: Builder, value: Value): Value {

@@ -14,6 +14,11 @@ export const STRING_METHODS =
 export function callStringMethod(lowerer: Lowerer, name: string, text: Value, args: Value[]): Value | undefined {
   const { builder } = lowerer;
   const [first = constant(0)] = args;
+  const literals = [text, ...args].map((value) =>
+    value.kind === 'text' && value.choices.length === 1 ? value.choices[0] : undefined,
+  );
+  if (['includes', 'startsWith', 'endsWith'].includes(name) && literals.length === 2 && !literals.includes(undefined))
+    return constant(Number(literals[0]![name as 'includes'](literals[1]!)), 'bool');
   switch (name) {
     case 'split':
       if (args.length !== 1 || first.kind !== 'text' || first.choices.join() !== '')

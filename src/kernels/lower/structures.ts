@@ -98,11 +98,12 @@ function joinedKinds(builder: Builder, a: Structure, b: Structure): Structure | 
   if ([a, b].every(isCharacter)) return { kind: 'character' };
   const [first, second] = [sourcesOf(builder, a), sourcesOf(builder, b)];
   if (first && second) return { kind: 'substring', sources: [...new Set([...first, ...second])] };
-  const [some, others] = [listsOf(builder, a), listsOf(builder, b)];
-  const kindsOf = (lists: readonly ReferenceStructure[]): number =>
-    new Set(lists.map(({ place }) => (builder.shapeAt(place) as { typed?: string }).typed)).size;
-  if (some && others)
-    return kindsOf([...some, ...others]) === 1 ? { kind: 'choice', among: distinct([...some, ...others]) } : undefined;
+  const [some, others] = [optionsIn(builder, a), optionsIn(builder, b)];
+  const among = some && others && distinct([...some, ...others]);
+  if (among)
+    return new Set(among.map(({ place }) => choiceKindOf(builder, place))).size === 1
+      ? { kind: 'choice', among }
+      : undefined;
   if ([a, b].some(({ kind }) => kind === 'reference' || kind === 'choice')) {
     const [left, right] = [opened(builder, a, b), opened(builder, b, a)];
     return left && right && joined(builder, left, right);
@@ -139,8 +140,15 @@ export function asList(builder: Builder, structure: Structure): ListStructure | 
   return { ...PLAIN_LIST, item, grows: true };
 }
 
-function listsOf(builder: Builder, structure: Structure): readonly ReferenceStructure[] | undefined {
-  if (structure.kind === 'reference') return builder.shapeAt(structure.place).kind === 'list' ? [structure] : undefined;
+/** Arrays of one kind can be chosen between, and so can functions. */
+function choiceKindOf(builder: Builder, place: number): string | undefined {
+  const shape = builder.shapeAt(place);
+  if (shape.kind === 'list') return shape.typed ?? 'plain';
+  return shape.kind === 'function' || shape.kind === 'builtin' ? 'function' : undefined;
+}
+
+function optionsIn(builder: Builder, structure: Structure): readonly ReferenceStructure[] | undefined {
+  if (structure.kind === 'reference') return choiceKindOf(builder, structure.place) ? [structure] : undefined;
   return structure.kind === 'choice' ? structure.among : undefined;
 }
 

@@ -34,7 +34,7 @@ export interface Origin {
   readonly position: Expression;
 }
 
-/** One of several of the program's arrays, as in `isEven ? a : b`. A copy would take as long as the array is. */
+/** One of several of the program's arrays or functions, as in `isEven ? a : b`. */
 export interface Choice extends Origin {
   readonly kind: 'choice';
 }
