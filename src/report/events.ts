@@ -71,7 +71,7 @@ export interface JobEndArgs extends JobArgs {
 }
 
 /** What the main thread does besides handing out work. A `commit` is also a task's merge or a call's delivery. */
-export type MainSpanName = 'parsing' | 'snapshot' | 'compile' | 'compare' | 'wait' | 'commit' | 'serial';
+export type MainSpanName = 'parsing' | 'snapshot' | 'compile' | 'kernel' | 'compare' | 'wait' | 'commit' | 'serial';
 
 export interface MainSpanArgs {
   readonly name: string;

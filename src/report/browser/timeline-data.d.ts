@@ -4,6 +4,7 @@ type MarkKind =
   | 'parsing'
   | 'snapshot'
   | 'compile'
+  | 'kernel'
   | 'compare'
   | 'wait'
   | 'commit'

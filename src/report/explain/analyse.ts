@@ -124,6 +124,7 @@ class Tally {
         break;
       case 'snapshot':
       case 'compile':
+      case 'kernel':
       case 'compare':
       case 'wait':
       case 'commit':
@@ -215,7 +216,7 @@ function nodeOf({ nodes }: Work, name: string): NodeFigures {
 }
 
 function newWork(name: string, source: TraceSource | undefined): Work {
-  const mainMs = { parsing: 0, snapshot: 0, compile: 0, compare: 0, wait: 0, commit: 0, serial: 0 };
+  const mainMs = { parsing: 0, snapshot: 0, compile: 0, kernel: 0, compare: 0, wait: 0, commit: 0, serial: 0 };
   const counts = { jobs: 0, workers: 0, failures: 0, retries: 0, snapshotBytes: 0 };
   const times = {
     wallMs: 0,

@@ -3,7 +3,7 @@ export const STYLE = `
 :root {
   color-scheme: light dark;
   --page: #f6f7f9; --card: #fff; --text: #1c2330; --faint: #5d6778; --rule: #e2e5ea;
-  --compare: #b79be0; --wait: #d9d2a8; --chunk: #3b76d1; --transfer: #e8a33d; --commit: #2f9e6e; --snapshot: #9467c9; --compile: #d467a8;
+  --kernel: #2456a3; --compare: #b79be0; --wait: #d9d2a8; --chunk: #3b76d1; --transfer: #e8a33d; --commit: #2f9e6e; --snapshot: #9467c9; --compile: #d467a8;
   --parsing: #39a9b8; --serial: #7d8798; --cancelled: #c3c9d4; --failed: #e8908a; --failure: #cf2f25;
   --re-execution: #1c2330; --connection: #7d8798;
 }

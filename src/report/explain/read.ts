@@ -31,7 +31,7 @@ const ARGS: Record<string, v.ObjectEntries> = {
   'worker connected': {},
   'worker lost': {},
   ...Object.fromEntries(
-    ['parsing', 'snapshot', 'compile', 'compare', 'wait', 'commit', 'serial'].map((name) => [name, MainSpan]),
+    ['parsing', 'snapshot', 'compile', 'kernel', 'compare', 'wait', 'commit', 'serial'].map((name) => [name, MainSpan]),
   ),
 };
 

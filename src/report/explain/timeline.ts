@@ -31,6 +31,7 @@ function describe(event: TraceEvent): [MarkKind, string] | undefined {
     case 'parsing':
     case 'snapshot':
     case 'compile':
+    case 'kernel':
     case 'compare':
     case 'wait':
     case 'commit':
