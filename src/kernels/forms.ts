@@ -15,6 +15,11 @@ export const AS_SCALAR = '__pfScalar';
 /** Undefined. */
 export const NO_ITEM = '__pfNoItem';
 
+/** A text with these names as a user would write them. */
+export function inPlainWords(text: string): string {
+  return text.replace(/__pf(?:Fixed)?([A-Z])/g, (_, initial: string) => initial.toLowerCase());
+}
+
 export type Yields = 'values' | 'keys' | 'entries';
 
 const ITEM = `${ITEMS}[${INDEX}]`;

@@ -25,7 +25,7 @@ export interface Prepared {
 }
 
 export function prepare(program: Program, facts: Facts): Prepared {
-  const hasLists = expressionsIn(program.body).some(isUnsized);
+  const hasLists = program.arrays.some(({ dimensions }) => dimensions) || expressionsIn(program.body).some(isUnsized);
   const trial = hasLists && specialise(flatten(order(program, new Set()).program, inputsOf(program)), facts);
   const { split, whole, replay, ordered } = separate(trial ? size(program, trial) : program, facts);
   const reshaped = reshape(split, whole);

@@ -46,6 +46,8 @@ export type Aspect =
   /** The kind of each object, and its position among those of its kind. For one kind, its position among them all. */
   | 'variants'
   | 'ranks'
+  /** The length of the longest list or string. */
+  | 'longest'
   /** The value of a string. */
   | 'text'
   /** Whether instances with this prototype can be made without running their constructor. */

@@ -77,8 +77,8 @@ export function columnsOf(
   end: number,
 ): Column[] {
   return arrays.map((array) => {
-    if (array.from === 'rows') return zeros(end * rowLength(array.length, inputs), array.isZeroed);
-    if (array.from === 'marks') return zeros(survey.found[array.place]!.values.length, true);
+    if (array.from === 'rows') return zeros(end, rowLength(array.length, inputs), array.isZeroed);
+    if (array.from === 'marks') return zeros(survey.found[array.place]!.values.length, 1, true);
     return columnOf(array, places[array.place]!.name, survey, testsKinds);
   });
 }
@@ -107,14 +107,16 @@ function columnOf({ from, place }: DataArray, name: string, survey: Survey, test
 }
 
 /** An array that is the kernel's alone. The replay reads it where it is. */
-function zeros(length: number, isZeroed: boolean): Column {
+function zeros(rows: number, width: number, isZeroed: boolean): Column {
+  const length = rows * width;
   let isFresh = true;
   return {
     length,
     lists: [],
     copyIn(target, from, to) {
       // The main thread reads whole rows, of which the kernel may touch only a part.
-      if (isZeroed) target.fill(0, isFresh ? 0 : from, isFresh ? length : to);
+      if (isZeroed && from < to) target.fill(0, from - (from % width), Math.ceil(to / width) * width);
+      else if (isZeroed && isFresh) target.fill(0);
       isFresh = false;
     },
     copyOut() {},

@@ -142,6 +142,12 @@ export class Survey implements Environment {
       case 'ranks':
       case 'variant':
         return this.variants(path, parents);
+      case 'longest':
+        return {
+          path,
+          shape: { kind: 'number' },
+          values: [(parents as unknown[][]).reduce((most, { length }) => Math.max(most, length), 0)],
+        };
       case 'text':
         return { path, shape: { kind: 'text', value: String(parents[0]) }, values: [] };
       case 'follows': {

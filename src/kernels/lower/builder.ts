@@ -1,6 +1,7 @@
 // The state of one pass of lowering: what has been declared so far, and the list that statements are added to.
 import type { Node } from 'acorn';
 import { Declined } from '../declined.js';
+import { inPlainWords } from '../forms.js';
 import { assign, constant, END, read, when } from '../ir.js';
 import type { Expression, FlatArray, Statement, Variable } from '../ir.js';
 import type { Path, Shape, Sink } from '../program.js';
@@ -293,7 +294,7 @@ export class Builder {
   }
 
   describe(site: Site, problem: string): string {
-    const quote = site.text.slice(site.node.start, site.node.end).replace(/\s+/g, ' ');
+    const quote = inPlainWords(site.text.slice(site.node.start, site.node.end)).replace(/\s+/g, ' ');
     const short = quote.length > LONGEST_QUOTE ? `${quote.slice(0, LONGEST_QUOTE - 1)}…` : quote;
     return `\`${short}\` ${problem}${this.whereIs(site)}`;
   }

@@ -186,7 +186,10 @@ function wholeExtentOf(builder: Builder, { place, position }: Reference): { star
       return builder.arrays.push({ name, element: 'Int32Array', source: { from: 'starts', place } }) - 1;
     });
     const start = load(starts, position);
-    return { start, length: arithmetic('-', load(starts, arithmetic('+', position, constant(1))), start) };
+    const length = arithmetic('-', load(starts, arithmetic('+', position, constant(1))), start);
+    // The range of the table alone would allow a row to be as long as all together.
+    const longest = read(outerVariable(builder, aspectOf(builder, place, 'longest')));
+    return { start, length: arithmetic('min', arithmetic('max', length, constant(0)), longest) };
   }
   const variable = builder.once(`length ${place}`, () => {
     return builder.variable({ name: `${name}.length`, type: 'f64', source: { from: 'length', place } });

@@ -1,4 +1,5 @@
 // What lasts from one pass of lowering to the next. A pass that learns more than it assumed is followed by another.
+import { inPlainWords } from '../forms.js';
 import type { Environment, Operand, Path } from '../program.js';
 import type { Structure } from './values.js';
 
@@ -11,9 +12,10 @@ export class Findings {
 
   constructor(readonly environment: Environment) {}
 
-  place(path: Path, name: string): number {
+  place(path: Path, written: string): number {
     const key = JSON.stringify(path);
     if (!this.numbers.has(key)) {
+      const name = inPlainWords(written);
       const shape = this.environment.shapeOf(path, name);
       this.numbers.set(key, this.places.push({ path, name, shape }) - 1);
     }
