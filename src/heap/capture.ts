@@ -194,6 +194,8 @@ export class Capture extends GraphWriter {
   }
 
   protected refuse(value: unknown, what: string): Kind {
+    const recipe = types.isProxy(value) && this.options.perWorker?.recipeOf(value as object);
+    if (recipe) return this.#writeOwnOfWorker(value as object, recipe);
     this.refused.set(this.current, what);
     this.tape.value(what);
     const isArray = orUnreadable(() => Array.isArray(value)) === true;

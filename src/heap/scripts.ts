@@ -31,7 +31,7 @@ export class Script {
     this.isEdited = source?.includes(HANDLE_PREFIX) ?? true;
   }
 
-  /** Undefined for code that was made from text. */
+  /** Undefined for Node's own code, and for code that was made from text. */
   get file(): string | undefined {
     return this.#located().file;
   }
@@ -43,7 +43,10 @@ export class Script {
   #located(): { file: string | undefined; package: string | undefined } {
     if (this.#place) return this.#place;
     const compiled = compiledFiles.get(this.source ?? '');
-    const name = compiled?.times === 1 ? compiled.file : !isMadeFromText(this.source ?? '') && urlOfScript(this.id);
+    const name =
+      compiled?.times === 1
+        ? compiled.file
+        : !isMadeFromText(this.source ?? '') && !this.isOfNode && urlOfScript(this.id);
     const file = name && name.startsWith('file:') ? fileURLToPath(name) : name || undefined;
     return (this.#place = { file, package: packageIn(file ?? '') });
   }

@@ -50,9 +50,9 @@ test('workers load and configure their own packages and variables, and what thos
     plugins.push((text) => text + style.mark);
     const md = new lib.Renderer().use((text) => text.toUpperCase());
     plugins.forEach((plugin) => md.use(plugin));
-    const context = { md };
+    const context = { md }, shout = new Proxy({}, { get: (_, key) => String(key).toUpperCase() });
     ${loopOf('package:lib', 'out.push(lib.work(i)); lib.say(i);')}
-    ${loopOf('md', "out.push(md.render('a' + i), context.md.render(style.mark));")}
+    ${loopOf('md, shout', "out.push(md.render('a' + i), context.md.render(style.mark), shout.hey);")}
     const pages = Array.from({ length: 30 }, (_, n) => ({ draft: true, n, tags: ['a'], bytes: new Uint8Array(2) }));
     ${loopOf('package:lib', 'lib.fill(pages[i]); pages[i].html += i;')}
     // @parallel perWorker(package:lib)

@@ -114,7 +114,7 @@ export class DrivenEntry implements Workload<ChunkValue> {
   }
 
   runInPlace(left: number): number | undefined {
-    return this.#kernel.run(this.iterations, left);
+    return this.entry.state.descriptor.perWorker ? undefined : this.#kernel.run(this.iterations, left);
   }
 
   isReady(): boolean {
