@@ -8,7 +8,7 @@
 //   out.push(y);                 try { out.push(y); } finally { MARK(0, "parfor:ordered") }
 import MagicString from 'magic-string';
 import { findMarked, placeFinder, type ModuleToRewrite } from '../compiler/load/marked.js';
-import { findMarkers, markableAt, type Markable, type Marker } from '../compiler/markers.js';
+import { findMarkers, gatheringOf, markableAt, type Markable, type Marker } from '../compiler/markers.js';
 import { ancestorsOf, findNode, textOf, walk, type Node, type NodeOf, type Tree } from '../compiler/syntax.js';
 import { ParforError } from '../diagnostics/error.js';
 
@@ -90,7 +90,7 @@ export function restoreMarkers(tree: Tree, onLost: (offset: number) => void): st
     remove(value.end, node.end, value.type === 'SequenceExpression' ? ')' : '');
     const marker = `/*@parallel ${withNewNames(tree, label.slice(PARALLEL.length), variables)}*/`;
     const statement = statementFor(tree, node);
-    const call = tree.parentOf(node)!;
+    const call = withGathering(tree, tree.parentOf(node)!);
     if (statement) text.appendLeft(statement.start, marker);
     // A minifier has joined the call's statement with others. `return` in front of a call makes a new one.
     else if (canStandAlone(tree, call))
@@ -131,10 +131,16 @@ function statementFor(tree: Tree, placeholder: Node): Node | undefined {
   const inner = [...ancestorsOf(tree, placeholder)].find(({ type }) => /(Statement|Declaration)$/.test(type))!;
   const outer = tree.parentOf(inner)!;
   const statement = outer.type.startsWith('Export') ? outer : inner;
-  const markable = markableAt(statement);
+  const markable = markableAt(statement, tree);
   if (parent.type !== 'CallExpression') return markable && 'loop' in markable ? statement : undefined;
   const isHead = outer.type === 'ForStatement' && outer.init === inner;
   return markable && !isHead && carrierOf(markable) === placeholder ? statement : undefined;
+}
+
+/** The marker of a `map` inside `Promise.all` stands above both. */
+function withGathering(tree: Tree, call: Node): Node {
+  const outer = tree.parentOf(call);
+  return outer?.type === 'CallExpression' && gatheringOf(outer)?.call === call ? outer : call;
 }
 
 /** Whether the call means the same inside an arrow function. */
@@ -143,7 +149,7 @@ function canStandAlone(tree: Tree, call: Node): boolean {
   const pauses = findNode(call, ({ type }) => type === 'AwaitExpression' || type === 'YieldExpression', true);
   const endsChain = tree.parentOf(call)!.type === 'ChainExpression' || !findNode(call.callee, isOptional, true);
   const asStatement = { type: 'ReturnStatement', argument: call, start: call.start, end: call.end } as const;
-  return !pauses && endsChain && markableAt(asStatement) !== undefined;
+  return !pauses && endsChain && markableAt(asStatement, tree) !== undefined;
 }
 
 function isOptional(node: Node): boolean {

@@ -127,7 +127,7 @@ export function findMarkables(tree: Tree): Markable[] {
   walk(tree.program, (node, parent) => {
     const isPartOfParent = parent && /^(Labeled|Export)/.test(parent.type);
     const isHead = parent?.type === 'ForStatement' && parent.init === node;
-    const markable = /(Statement|Declaration)$/.test(node.type) && !isPartOfParent && !isHead && markableAt(node);
+    const markable = /(Statement|Declaration)$/.test(node.type) && !isPartOfParent && !isHead && markableAt(node, tree);
     if (markable) found.push(markable);
   });
   return found;

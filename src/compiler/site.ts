@@ -87,6 +87,7 @@ export interface SiteDescriptor {
   readonly outerLabels: readonly string[];
   readonly strict: boolean;
   readonly awaits: boolean;
+  readonly isForAwait?: boolean;
   /** For a `map`: the method of `Promise` that is given its result. */
   readonly gathers?: Gathering | undefined;
   /** False where the text shows that no iteration can take long. */

@@ -1,8 +1,8 @@
 // From sampled stacks to the loops that hold the time, each with those that run inside it.
 import { fileURLToPath } from 'node:url';
 import { placeFinder, type ModuleToRewrite } from '../compiler/load/marked.js';
-import { findMarkables, findMarkers, markableAt } from '../compiler/markers.js';
-import { parseTree, walk, type Node, type NodeOf, type Tree } from '../compiler/syntax.js';
+import { findMarkables, findMarkers, markableAt, startOfRepeated } from '../compiler/markers.js';
+import { parseTree, walk, type Node, type Tree } from '../compiler/syntax.js';
 import type { Stack } from './channel.js';
 
 export interface LoopPlace {
@@ -167,7 +167,7 @@ function regionsOf(module: ModuleToRewrite, tree: Tree): Region[] {
     regions.push({ loop: { file, line, column, kind }, start, end });
   };
   const marked = findMarkers(tree).flatMap(
-    ({ name, statement }) => (name === 'parallel' && statement && markableAt(statement)) || [],
+    ({ name, statement }) => (name === 'parallel' && statement && markableAt(statement, tree)) || [],
   );
   const markedNodes = new Set(marked.map((markable) => ('loop' in markable ? markable.loop : markable.call)));
   const takenLines = new Set<number>();
@@ -178,8 +178,7 @@ function regionsOf(module: ModuleToRewrite, tree: Tree): Region[] {
     const unmarked = takenLines.has(line) ? 'later on its line' : 'markable';
     takenLines.add(line);
     // What makes the items runs only once.
-    const start =
-      'loop' in markable ? markable.loop.body.start : (markable.call.callee as NodeOf<'MemberExpression'>).object.end;
+    const start = 'loop' in markable ? markable.loop.body.start : startOfRepeated(markable.call);
     add(statement, markedNodes.has(node) ? 'marked' : unmarked, start, node.end);
   }
   walk(tree.program, (node) => {

@@ -1,5 +1,5 @@
 /** How much a text repeats itself: for each place, the longest run that it shares with one of the places just before. */
-export function repetition(text, window = 48) {
+export function repetition(text, window = 20) {
   let total = 0;
   for (let at = 1; at < text.length; at++) {
     let longest = 0;

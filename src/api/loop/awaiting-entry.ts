@@ -2,6 +2,7 @@
 // loop for a moment would take promise jobs that the serial program does not have.
 import { EventEmitter } from 'node:events';
 import { FramedEntry } from './entry.js';
+import { notIterableIn } from './error-text.js';
 import type { Iterations } from './iterations.js';
 import { AsyncIteratorSource } from './sources/async-iterator.js';
 import { sourceOf } from './sources/index.js';
@@ -12,7 +13,7 @@ import type { LoopState } from './state.js';
 /** Hands the loop's variables to the entry's `pause`. */
 export type PauseLoop = () => void;
 
-/** Undefined for something that cannot be iterated, of which the engine is to complain. */
+/** Undefined for null and undefined, of which the engine is to complain. */
 export function enterAwaiting(
   state: LoopState,
   iterable: unknown,
@@ -33,10 +34,9 @@ export function enterAwaiting(
       pauseLoop,
     );
   }
-  const isIterable = fn == null && iterable != null && Symbol.iterator in Object(iterable);
-  return isIterable
-    ? new SyncEntry(state, sourceOf(iterable, making, descriptor, state.mayBeLong), pauseLoop)
-    : undefined;
+  if (iterable === null || iterable === undefined) return undefined;
+  if ((fn !== undefined && fn !== null) || !(Symbol.iterator in Object(iterable))) throw notIterableIn(descriptor);
+  return new SyncEntry(state, sourceOf(iterable, making, descriptor, state.mayBeLong), pauseLoop);
 }
 
 abstract class AwaitingEntry<Items extends Source<unknown>> extends FramedEntry {

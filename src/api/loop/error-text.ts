@@ -1,5 +1,6 @@
 // The engine quotes the source in some errors, and would quote a marked loop's rewritten source. These are its words
 // for the source as it was written.
+import type { SiteDescriptor } from '../../compiler/site.js';
 import type { Node } from '../../compiler/syntax.js';
 
 /** `iterable` is the text after `of`. The engine has one message for both faults of a call. */
@@ -15,6 +16,14 @@ export function notIterable(iterable: string, value?: unknown): TypeError {
   const isShown = value === null || typeof value === 'number' || typeof value === 'boolean';
   const described = isShown ? `${typeof value} ${value}` : typeof value;
   return new TypeError(`${described} is not iterable (cannot read property Symbol(Symbol.iterator))`);
+}
+
+/** For either kind of `for…of`, and a value that is not null or undefined. */
+export function notIterableIn({ iterable, isForAwait }: SiteDescriptor): TypeError {
+  if (!isForAwait) return notIterable(iterable!);
+  const node = expressionOf(iterable!);
+  const fault = node.type === 'CallExpression' ? 'is not a function or its return value is' : 'is';
+  return new TypeError(`${quote(node)} ${fault} not async iterable`);
 }
 
 export function notAMethod(receiver: string, method: string): TypeError {

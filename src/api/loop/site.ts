@@ -2,7 +2,7 @@
 import type { MarkableMethod, SiteDescriptor } from '../../compiler/site.js';
 import type { Code, Diagnostic } from '../../diagnostics/index.js';
 import { FramedEntry } from './entry.js';
-import { notIterable } from './error-text.js';
+import { notIterableIn } from './error-text.js';
 import type { Iterations } from './iterations.js';
 import { facadeFor } from './method-facade.js';
 import { IteratedEntry } from './iterated-entry.js';
@@ -89,7 +89,7 @@ export class Site extends LoopState {
     if (this.obstacle) return fn;
     return (...values: unknown[]): unknown => {
       if (typeof fn !== 'function')
-        throw callee ? new TypeError(`${callee} is not a function`) : notIterable(this.descriptor.iterable!);
+        throw callee ? new TypeError(`${callee} is not a function`) : notIterableIn(this.descriptor);
       const result: unknown = Reflect.apply(fn, receiver, values);
       this.#making = Array.isArray(result) ? undefined : { fn, receiver, values, result };
       return result;

@@ -40,6 +40,8 @@ export function autoMarkables(
     const overlaps = (own: Markable): boolean =>
       contains(own.statement, statement) || contains(statement, own.statement);
     if (dropped.includes(line) || marked.some(overlaps)) return false;
+    // Its first entry cannot be timed, and to look for pending promise jobs slows all of them a little.
+    if ('gathers' in markable && !added.includes(line)) return false;
     const depth = nesting?.depthOf(statement) ?? TOO_DEEP;
     if (depth === 0) return true;
     return (depth <= DEEPEST_GUESS || added.includes(line)) && hasHeavyBody((scopes ??= analyseScopes(tree)), markable);

@@ -34,7 +34,7 @@ export function findMarked(tree: Tree, module: ModuleToRewrite): Marked[] {
       if (!statement) refuse('bad-marker', '@ordered must stand directly above a statement.', place);
       continue;
     }
-    const markable = statement && markableAt(withLabels(tree, statement));
+    const markable = statement && markableAt(withLabels(tree, statement), tree);
     add(markable ?? refuse('bad-marker', whyNotMarkable(marker), place), marker.rest, place);
   }
   const candidates = module.marks.length > 0 ? findMarkables(tree) : [];
@@ -79,7 +79,7 @@ function withLabels(tree: Tree, statement: Node): Node {
 function whyNotMarkable({ statement }: Marker): string {
   if (!statement) return '@parallel must stand directly above a loop, and no statement starts after this one.';
   if (isLoop(statement)) return 'A while loop cannot be marked: its iterations are not known in advance.';
-  return 'The statement below @parallel is neither a for loop nor a call of an array method.';
+  return 'The statement below @parallel is not a for loop, a call of an array method or of lodash, or Promise.all over a map.';
 }
 
 function noLoopAt(line: number, lines: readonly number[]): string {

@@ -134,6 +134,7 @@ export function describeSite(
     kind: ({ ForStatement: 'for', ForOfStatement: 'for-of', ForInStatement: 'for-in' } as const)[loop.type],
     source: textWithSuffixes(tree, marked.statement),
     outerLabels: inFunction.flatMap((node) => (node.type === 'LabeledStatement' ? [node.label.name] : [])),
+    isForAwait: isAwait(loop),
     awaits: isAwait(loop) || repeated.some((part) => part && findNode(part, isAwait, true)),
     mayBeLong: mayTakeLong(scopes, loop.body, false),
     variables: access.variables,

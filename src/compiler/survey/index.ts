@@ -78,8 +78,7 @@ const WHILE_LOOP: Examined = {
 
 function examine(module: Module & Parameters<typeof describeSite>[0], site: Marked, names: Names): Examined {
   const { descriptor } = describeSite(module, site);
-  const { gathers, refusal } = descriptor;
-  const isForAwait = 'loop' in site && site.loop.type === 'ForOfStatement' && site.loop.await;
+  const { gathers, isForAwait, refusal } = descriptor;
   const kind = (gathers && `Promise.${gathers}`) || (isForAwait ? 'for-await' : descriptor.kind);
   if (refusal) return { kind, verdict: { name: 'serial', code: 'unsupported-loop', reason: refusal } };
   const body = 'call' in site ? bodyOfCallback(module.tree, site, names) : loopBody(descriptor);
