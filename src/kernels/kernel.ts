@@ -4,6 +4,8 @@ import type { Range } from './range.js';
 
 export type { DataArray, Signature } from './signature.js';
 
+export type Numbers = InstanceType<(typeof globalThis)[Element]>;
+
 /** What a kernel is specialised on. It may run only where the data is within these. */
 export interface Facts {
   readonly iterations: Range;

@@ -5,7 +5,7 @@ import { workerCode } from './code.js';
 export const KINDS: Partial<Record<WorkKind, () => OpenRunner<never>>> = {
   transaction: lazily(require.resolve('../tracking/worker/runner.js')),
   packages: lazily(require.resolve('../tracking/worker/early-loading.js')),
-  kernel: lazily(require.resolve('../kernels/run/runner.js')),
+  kernel: lazily(require.resolve('../kernels/wasm/runner.js')),
   task: lazily(require.resolve('../tasks/runner/index.js')),
 };
 

@@ -1,7 +1,7 @@
 // The program's side of each of a kernel's flat arrays: how its numbers get into the memory, and back.
 import { decline } from '../../kernels/declined.js';
 import type { Constant, Expression } from '../../kernels/ir.js';
-import type { Numbers } from '../../kernels/run/memory.js';
+import type { Numbers } from '../../kernels/kernel.js';
 import type { DataArray, Signature } from '../../kernels/signature.js';
 import type { Found, Survey } from './survey.js';
 

@@ -1,7 +1,7 @@
 // Asks V8 what would otherwise take a look at every element, or several calls for each row and record.
 import { types } from 'node:util';
 import { runInThisContext } from 'node:vm';
-import { withFlags } from '../../kernels/run/engine.js';
+import { withFlags } from '../../kernels/v8-flags.js';
 
 /** Setting the questions up costs as much as looking at this many elements, or objects. */
 const FEW_ELEMENTS = 2000;

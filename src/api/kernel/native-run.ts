@@ -1,7 +1,7 @@
 // Runs an entry in a native kernel: in place on the program's typed arrays, and on copies of its other data.
 import { ELEMENT_BYTES, type Element } from '../../kernels/ir.js';
 import type { LoadedKernel } from '../../kernels/native/index.js';
-import type { Numbers } from '../../kernels/run/memory.js';
+import type { Numbers } from '../../kernels/kernel.js';
 import type { Range } from '../../protocol/work.js';
 import type { Schedule } from '../../settings/schedule.js';
 import type { Column } from './columns.js';

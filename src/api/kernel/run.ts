@@ -6,6 +6,7 @@ import type { Kernel } from '../../kernels/kernel.js';
 import type { Tier } from '../../kernels/machine.js';
 import { availableMachine, type NativeBuild } from '../../kernels/native/index.js';
 import type { Program } from '../../kernels/program.js';
+import { tracer } from '../../report/index.js';
 import { startProgress, type Progress } from '../../report/progress.js';
 import { RangeFigures } from '../../runtime/figures.js';
 import { KernelCosts } from '../../runtime/kernel-costs.js';
@@ -18,6 +19,9 @@ import { Reentry } from './reentry.js';
 import type { KernelRequest, KernelRun, RunContext, RunEnd } from './request.js';
 import { Survey, Unreadable } from './survey.js';
 import type { Transfer } from './transfer.js';
+
+/** The trace leaves out the set-up of later entries. */
+const SHORTEST_SPAN_MS = 1;
 
 const now = performance.now.bind(performance);
 const libraries = new WeakMap<object, Library>();
@@ -49,6 +53,7 @@ export function runKernel(request: KernelRequest): KernelRun {
     const suspects = error instanceof Unreadable && !request.done ? 1 : 0;
     return { committed: 0, stopped, suspects, never: costs.isHopeless, figures };
   }
+  if (now() - startedAtMs > SHORTEST_SPAN_MS) tracer()?.span('compile', { name: request.name }, startedAtMs);
   const { kernelMs, waitedMs = 0, stopped, suspects = 0 } = runShowingProgress(ready, request, costs, figures);
   const { committed, kernel } = ready.transfer;
   if (committed > 0) [figures.engine, figures.tier] = ['compiled', ready.tier];

@@ -1,7 +1,6 @@
 // Gives a kernel an entry's data, and commits what the kernel made of it to the program's own objects.
 import { compileFunction } from 'node:vm';
-import { spanOf, type Kernel } from '../../kernels/kernel.js';
-import type { Numbers } from '../../kernels/run/memory.js';
+import { spanOf, type Kernel, type Numbers } from '../../kernels/kernel.js';
 import type { Range } from '../../protocol/work.js';
 import { ProgramError } from '../../runtime/workload.js';
 import type { Entry } from './entry.js';

@@ -1,10 +1,9 @@
 // A WebAssembly kernel that is ready to run: its machine code and its memory, which later entries use again.
 import { decline } from '../../kernels/declined.js';
 import type { WasmKernel } from '../../kernels/kernel.js';
-import { optimisedModule } from '../../kernels/run/engine.js';
-import { KernelInstance } from '../../kernels/run/instance.js';
-import { arraysIn, inputsIn, newMemory } from '../../kernels/run/memory.js';
-import type { SharedPayload } from '../../kernels/run/runner.js';
+import { KernelInstance, optimisedModule } from '../../kernels/wasm/instance.js';
+import { arraysIn, inputsIn, newMemory } from '../../kernels/wasm/memory.js';
+import type { SharedPayload } from '../../kernels/wasm/runner.js';
 import type { Broadcast, Pool } from '../../runtime/pool/index.js';
 import type { Entry } from './entry.js';
 import { Transfer } from './transfer.js';

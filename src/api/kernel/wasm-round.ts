@@ -1,7 +1,7 @@
 // Iterations of a WebAssembly kernel, as a round for the workers. Threads run them in the main thread's memory. Other
 // workers get the arrays that every iteration reads once, and the slices of the others with each chunk.
-import { buffersOf, moved, piecesOf, place } from '../../kernels/run/runner.js';
-import type { CopiedPayload, KernelChunk, KernelOutcome } from '../../kernels/run/runner.js';
+import { buffersOf, moved, piecesOf, place } from '../../kernels/wasm/runner.js';
+import type { CopiedPayload, KernelChunk, KernelOutcome } from '../../kernels/wasm/runner.js';
 import type { Range } from '../../protocol/work.js';
 import type { Broadcast, ChunkInput, JobResult, Pool } from '../../runtime/pool/index.js';
 import type { Round, Setback } from '../../runtime/workload.js';

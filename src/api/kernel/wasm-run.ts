@@ -1,8 +1,8 @@
 // Runs an entry whose data is in a WebAssembly memory: on the main thread until workers would pay, and then as a round.
 // It ends early once the native kernel is ready to take over.
 import type { NativeBuild } from '../../kernels/native/index.js';
-import { bytesOf } from '../../kernels/run/memory.js';
-import type { KernelOutcome } from '../../kernels/run/runner.js';
+import { bytesOf } from '../../kernels/wasm/memory.js';
+import type { KernelOutcome } from '../../kernels/wasm/runner.js';
 import { CommitOnlyRound } from '../../runtime/commit-only-round.js';
 import { CostModel } from '../../runtime/cost-model.js';
 import { WASM_WINDOW_MS } from '../../runtime/kernel-costs.js';
@@ -59,6 +59,7 @@ export class WasmRun {
     const ms = now() - startedAtMs;
     transfer.commit(done.end, done.logs);
     this.#noteKernelMs(ms);
+    this.context.figures.costs.workerMs += ms;
     this.#suspects = done.suspects;
     if (done.end < end) this.context.progress.update(done.end);
   }

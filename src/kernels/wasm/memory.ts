@@ -1,10 +1,8 @@
-// A kernel's memory: the inputs, the arrays, and a workspace for each thread that runs in it.
-import { ELEMENT_BYTES, type Element } from '../ir.js';
-import { INPUTS_OFFSET, type WasmKernel } from '../kernel.js';
+// A WebAssembly kernel's memory: the inputs, the arrays, and a workspace for each thread that runs in it.
+import { ELEMENT_BYTES } from '../ir.js';
+import { INPUTS_OFFSET, type Numbers, type WasmKernel } from '../kernel.js';
 
 const PAGE_BYTES = 64 * 1024;
-
-export type Numbers = InstanceType<(typeof globalThis)[Element]>;
 
 export function newMemory({ dataBytes, workspaceBytes }: WasmKernel, workspaces: number): WebAssembly.Memory {
   const pages = Math.ceil((dataBytes + workspaces * workspaceBytes) / PAGE_BYTES);

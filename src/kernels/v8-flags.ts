@@ -1,4 +1,4 @@
-// What kernels need of V8 beyond the language.
+// Lets kernels use what V8 has behind flags, without leaving those flags set for the program.
 import { setFlagsFromString } from 'node:v8';
 
 /** Runs `action` with these boolean flags of V8 the other way round than they are by default. */
@@ -13,11 +13,4 @@ export function withFlags<Result>(flags: readonly string[], action: () => Result
   } finally {
     setFlagsFromString(changed.map(opposite).join(' '));
   }
-}
-
-/** V8 would start with its baseline compiler, whose code is slower than JavaScript, and never replace a running call. */
-export function optimisedModule(wasm: Uint8Array): WebAssembly.Module {
-  // From V8 13 inlining is on, and aborts the process for want of what the baseline compiler would have recorded.
-  const inlining = Number.parseInt(process.versions.v8) >= 13 ? ['--no-wasm-inlining'] : [];
-  return withFlags(['--no-liftoff', '--no-wasm-lazy-compilation', ...inlining], () => new WebAssembly.Module(wasm));
 }

@@ -1,6 +1,7 @@
-// Runs a kernel on one thread, in calls so short that it can stop between them.
+// Runs a WebAssembly kernel on one thread, in calls so short that it can stop between them.
 import type { Range } from '../../protocol/work.js';
 import { BAILED, type WasmKernel } from '../kernel.js';
+import { withFlags } from '../v8-flags.js';
 import { takeWorkspace } from './memory.js';
 
 /** A call grows until it takes this long. It bounds the work that a bail-out wastes, and the wait for a cancellation. */
@@ -21,6 +22,13 @@ export interface Progress {
   /** If not 0, one of so many iterations from `end` bailed out. Their slices of the memory may have been changed. */
   readonly suspects: number;
   readonly logs: readonly Float64Array<ArrayBuffer>[];
+}
+
+/** V8 would start with its baseline compiler, whose code is slower than JavaScript, and never replace a running call. */
+export function optimisedModule(wasm: Uint8Array): WebAssembly.Module {
+  // From V8 13 inlining is on, and aborts the process for want of what the baseline compiler would have recorded.
+  const inlining = Number.parseInt(process.versions.v8) >= 13 ? ['--no-wasm-inlining'] : [];
+  return withFlags(['--no-liftoff', '--no-wasm-lazy-compilation', ...inlining], () => new WebAssembly.Module(wasm));
 }
 
 export class KernelInstance {

@@ -1,10 +1,9 @@
 // A kernel on a worker. On threads it runs in the main thread's memory. Elsewhere it has its own: whole arrays come with
 // the broadcast, each chunk brings its slices, and those that it wrote go back.
 import type { ChunkResult, Range, Runner } from '../../protocol/work.js';
-import { spanOf, type Kernel, type PlacedArray, type WasmKernel } from '../kernel.js';
-import { optimisedModule } from './engine.js';
-import { KernelInstance, type Progress } from './instance.js';
-import { arraysIn, inputsIn, newMemory, type Numbers } from './memory.js';
+import { spanOf, type Kernel, type Numbers, type PlacedArray, type WasmKernel } from '../kernel.js';
+import { KernelInstance, optimisedModule, type Progress } from './instance.js';
+import { arraysIn, inputsIn, newMemory } from './memory.js';
 
 /** A part of one of the kernel's arrays. */
 export interface Piece {
