@@ -53,9 +53,12 @@ export function runKernel(request: KernelRequest): KernelRun {
     const suspects = error instanceof Unreadable && !request.done ? 1 : 0;
     return { committed: 0, stopped, suspects, never: costs.isHopeless, figures };
   }
-  if (now() - startedAtMs > SHORTEST_SPAN_MS) tracer()?.span('compile', { name: request.name }, startedAtMs);
+  const [readyAtMs, waitMsBefore] = [now(), figures.costs.waitMs];
+  if (readyAtMs - startedAtMs > SHORTEST_SPAN_MS) tracer()?.span('compile', { name: request.name }, startedAtMs);
   const { kernelMs, waitedMs = 0, stopped, suspects = 0 } = runShowingProgress(ready, request, costs, figures);
   const { committed, kernel } = ready.transfer;
+  // Workers' chunks and their commits have spans of their own.
+  if (figures.costs.waitMs === waitMsBefore) tracer()?.span('kernel', { name: request.name }, readyAtMs);
   if (committed > 0) [figures.engine, figures.tier] = ['compiled', ready.tier];
   // It keeps the entry's data alive.
   if (!costs.isShortEntry(kernelMs)) reentries.delete(site);
