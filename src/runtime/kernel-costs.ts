@@ -20,8 +20,8 @@ const SHORTEST_REST_MS = 0.05;
 const REST_GROWTH = 4;
 /** An array method still visits every item afterwards, which is most of what a cheaper iteration costs. */
 const CHEAPEST_CALLBACK_MS = 1e-4;
-/** A rest this long needs the cluster with or without a kernel, so it is joined while the kernel loads. */
-const LONG_REST_MS = 500;
+/** A loop that takes this long in JavaScript is likely to need workers as WebAssembly too. */
+const LONG_LOOP_MS = 700;
 /** The serial loop runs the iterations around a bail-out and the kernel goes on, if that is rare and they are a small part. */
 const MOST_BAIL_OUTS = 3;
 const MOST_SUSPECT_SHARE = 1 / 16;
@@ -97,6 +97,8 @@ const costsBySite = new WeakMap<object, KernelCosts>();
 export class KernelCosts {
   /** Of each tier's kernel on one thread, as last measured. */
   readonly msPerIteration: { wasm?: number; native?: number } = {};
+  /** What the loop is expected to take in JavaScript, over all its entries. */
+  expectedMs = 0;
   /** What its WebAssembly kernels have taken so far. */
   wasmMs = 0;
   /** Set when no data could make the loop compile. */
@@ -165,8 +167,9 @@ export class KernelCosts {
     return this.isForced || msPerIteration >= CHEAPEST_CALLBACK_MS;
   }
 
-  needsCluster(serialMs: number | undefined): boolean {
-    return this.isForced || (serialMs ?? 0) > LONG_REST_MS;
+  /** Whether to start the workers already, while a WebAssembly kernel is loaded. */
+  needsWorkersSoon(): boolean {
+    return this.isForced || this.expectedMs > LONG_LOOP_MS;
   }
 
   /** Whether the kernel is to go on after the `nth` bail-out in an entry of so many iterations. */
@@ -231,7 +234,7 @@ export class KernelCosts {
 
   /** Of a WebAssembly kernel with so many iterations left. */
   isWorthStartingWorkers(iterations: number): boolean {
-    return this.wasmMs + iterations * (this.msPerIteration.wasm ?? Infinity) > WORKER_START_MS;
+    return this.needsWorkersSoon() || this.wasmMs + iterations * (this.msPerIteration.wasm ?? Infinity) > WORKER_START_MS;
   }
 
   isShortRound(iterations: number, threads: number): boolean {

@@ -117,6 +117,8 @@ function prepare(request: KernelRequest, costs: KernelCosts): Ready {
   }
 
   if (typeof WebAssembly === 'undefined') decline('WebAssembly is switched off');
+  const threads = Math.min(request.pool.size, request.maxWorkers ?? Infinity);
+  if (!build && !isLikeLast && threads > 1 && costs.needsWorkersSoon()) request.pool.warm('kernel');
   const kernel = variant.wasmKernel(lower);
   if (serialMs === undefined) {
     variant.serialMs += costs.estimatedSerialMs(count, kernel.estimate);

@@ -52,8 +52,9 @@ export class KernelTurns {
     const mayHaveKernel = effort !== 'load' || figures.engine === 'compiled' || costs.isWorthLoading(times);
     const loop = mayHaveKernel && this.#isWorthAsking(costs, times) && iterations.forKernel();
     if (!loop) return this.#untilWarm(costs, times, count);
+    costs.expectedMs = Math.max(times.pastMs + (times.restMs ?? 0), times.earlierRunMs ?? 0);
     // A cluster has no size until it is joined.
-    if (cluster && costs.needsCluster(times.restMs)) pool.warm();
+    if (cluster && costs.needsWorkersSoon()) pool.warm();
     kernels ??= require('../kernel/index.js') as typeof import('../kernel/index.js');
     const { source, yields = 'values', counters, scope, scopeOf } = loop;
     const { isRepeated } = this;
