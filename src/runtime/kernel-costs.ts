@@ -234,7 +234,9 @@ export class KernelCosts {
 
   /** Of a WebAssembly kernel with so many iterations left. */
   isWorthStartingWorkers(iterations: number): boolean {
-    return this.needsWorkersSoon() || this.wasmMs + iterations * (this.msPerIteration.wasm ?? Infinity) > WORKER_START_MS;
+    return (
+      this.needsWorkersSoon() || this.wasmMs + iterations * (this.msPerIteration.wasm ?? Infinity) > WORKER_START_MS
+    );
   }
 
   isShortRound(iterations: number, threads: number): boolean {
