@@ -56,7 +56,8 @@ function labelOf(
   if (typeof source !== 'string') return [];
 
   // The search starts where the code around the node does: a loop's body, or a function.
-  const body = closure === capture.functions[0]?.closure ? plan?.body : undefined;
+  // Each round makes the body's closure anew, so it is known by its text.
+  const body = closure.unit.source === capture.functions[0]?.closure.unit.source ? plan?.body : undefined;
   const region = body?.test ? body.region : (body?.unit ?? unit).node;
   const opening = firstLineOf(textOf((body?.unit ?? unit).tree, region).replace(/^[{\s]+/, ''));
   const loopStart = body ? source.split('\n', terms.origin.line - 1).join('\n').length : 0;
