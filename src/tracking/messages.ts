@@ -275,5 +275,7 @@ export interface ChunkValue {
   readonly numbers?: Float64Array | undefined;
   /** Under `keepsErrors`: the last item threw, and its result is what it threw. */
   readonly threw?: boolean | undefined;
+  /** Whether a library call's callback returned a promise. */
+  readonly hasAwaited?: boolean | undefined;
   readonly stop?: Stop | undefined;
 }

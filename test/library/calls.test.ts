@@ -51,6 +51,32 @@ describe('a library call', () => {
     },
   );
 
+  test('says so where an item on the calling thread has had to see later state', async () => {
+    const program = `
+      const rare = new Proxy({ k: 1 }, {});
+      let offset = 1;
+      const pending = map(range(40), (n) => (n === 9 ? rare.k : offset));
+      offset = 2;
+      await pending;`;
+    expect((await runWithLibrary(RANGE + program)).stderr).toMatch(
+      /^parfor: main.mjs:6 ran serially \[cannot-capture\]/,
+    );
+  });
+
+  test('of a prepared function goes back to the workers after a fallback, and keeps its copy after an error', async () => {
+    const program = `
+      const rare = new Proxy({ k: 1 }, {});
+      const model = { k: 1 };
+      const run = prepare((query) => (query.isRare ? rare.k : model.k));
+      model.k = 2;
+      console.log(await run(null).catch((e) => e.name), await run({}));
+      for (const _ of range(3)) await run({ isRare: true });
+      for (const _ of range(70)) await run({});
+      model.k = 3;
+      console.log(await run({}));`;
+    expect(await linesOf(program, { PARFOR_QUIET: '1' })).toEqual(['TypeError 1', '2']);
+  });
+
   test('rejects bad arguments, and under `strict` what cannot run on workers', async () => {
     const program = `
       const settings = new Proxy({ k: 1 }, {});

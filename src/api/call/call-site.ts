@@ -46,7 +46,7 @@ export class CallSite {
   costsOf(source: string): CallbackCosts {
     const costs = this.#costs;
     if (!costs.has(source) && costs.size >= MOST_CALLBACKS) costs.clear();
-    if (!costs.has(source)) costs.set(source, new CallbackCosts());
+    if (!costs.has(source)) costs.set(source, new CallbackCosts(this.origin.file, source));
     return costs.get(source)!;
   }
 

@@ -6,6 +6,8 @@ import { CostModel } from '../../runtime/cost-model.js';
 /** A loop, or a call of anything but a built-in that is quick whatever it is given. */
 const MAY_BE_LONG = /\b(for|while|new)\b|`|(?<!\bMath\.\w+|\b(if|function|return|String|Number)\s*)(?<=[\w$\])]\s*)\(/;
 
+const toStore: (() => void)[] = [];
+
 /** What the calls of one callback, from one place, have shown. */
 export class CallbackCosts {
   /** As last measured, on either side. */
@@ -21,6 +23,13 @@ export class CallbackCosts {
   #shortCallsPausedUntilMs = 0;
   #fallbacks = 0;
   #serialCalls = 0;
+  /** Under which an earlier run of the program may have left `msPerItem`. Set once that has been looked for. */
+  #key: string | undefined;
+
+  constructor(
+    private readonly file: string,
+    private readonly source: string,
+  ) {}
 
   /** Whether the next call may try the workers. After a fallback calls do so ever more rarely, as the data may differ. */
   mayTryWorkers(): boolean {
@@ -32,10 +41,12 @@ export class CallbackCosts {
   }
 
   /** Whether the calling thread can afford to run the first of so many items in order to time it. */
-  mayTime(count: number, source: string): boolean {
+  mayTime(count: number): boolean {
+    const { source } = this;
     if (this.returnsPromises || source.startsWith('async')) return false;
     if (this.msPerItem !== undefined) return this.msPerItem < CALLS.longItemMs;
-    return count > CALLS.fewItems || !MAY_BE_LONG.test(source.slice(source.search(/=>|\{/)));
+    if (count > CALLS.fewItems || !MAY_BE_LONG.test(source.slice(source.search(/=>|\{/)))) return true;
+    return this.#earlierMsPerItem() < CALLS.longItemMs;
   }
 
   /** Whether the calling thread does best to run the rest itself, without a pause. */
@@ -52,6 +63,17 @@ export class CallbackCosts {
     if (!wasFresh && wallMs > count * (this.msPerItem ?? Infinity)) this.#shortCallsPausedUntilMs = 2 * this.totalMs;
     this.msPerItem = workerMs / count;
     this.totalMs += workerMs;
+  }
+
+  /** NaN where no earlier run has left one. It decides only where items run. */
+  #earlierMsPerItem(): number {
+    if (this.#key !== undefined) return NaN;
+    const { cacheKey, readCache, writeCache } =
+      require('../../cache/index.js') as typeof import('../../cache/index.js');
+    const key = (this.#key = cacheKey('call', this.file, this.source));
+    const store = (): void => writeCache(key, String(this.returnsPromises ? Infinity : this.msPerItem));
+    if (toStore.push(store) === 1) process.once('exit', () => toStore.forEach((each) => each()));
+    return Number.parseFloat(readCache(key)?.toString() ?? '');
   }
 }
 

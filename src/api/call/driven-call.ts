@@ -30,6 +30,8 @@ export class DrivenCall implements Workload<ChunkValue> {
   readonly #driver: RangeDriver<ChunkValue>;
   #round: CallRound | undefined;
   #conflict: Setback | undefined;
+  /** An obstacle that has cost the callback its view of the program as it was, and so is reported even if it passes. */
+  #lasting: Setback | undefined;
 
   constructor(
     private readonly items: Items,
@@ -49,7 +51,7 @@ export class DrivenCall implements Workload<ChunkValue> {
 
   /** Why the calling thread has run items, where the driver has not given up. */
   get obstacle(): Diagnostic<Code> | undefined {
-    return this.#driver.obstacle ?? this.#round?.obstacle?.explain();
+    return this.#driver.obstacle ?? (this.#lasting ?? this.#round?.obstacle)?.explain();
   }
 
   /** The last conflict that made items run again. */
@@ -97,8 +99,9 @@ export class DrivenCall implements Workload<ChunkValue> {
     const { snapshot, model } = this.terms;
     const { strict } = items.request;
     const obstacle = this.#round?.obstacle;
+    if (this.#round?.showsLaterState) this.#lasting ??= obstacle;
     // A first refusal is often the callback's set-up, which the next items find done.
-    if (strict && obstacle && items.left === 1) throw new Refusal(obstacle.explain());
+    if (strict && obstacle && (items.left === 1 || this.#lasting)) throw new Refusal(obstacle.explain());
     const recorder = snapshot.perWorker?.recorder;
     const startedAtMs = now();
     const ended = (ran: number): number => {
@@ -107,7 +110,8 @@ export class DrivenCall implements Workload<ChunkValue> {
       return ran;
     };
     const failed = (thrown: unknown): never => {
-      snapshot.noteOwnItem();
+      // An item that has thrown on a worker too, without writing anything there, leaves the snapshot as good as it was.
+      if (!this.#round?.hasThrown || snapshot.mayWrite) snapshot.noteOwnItem();
       throw new ProgramError(thrown);
     };
     if (!recorder) return items.runHere(count).then(ended, failed);

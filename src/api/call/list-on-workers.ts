@@ -93,7 +93,8 @@ export class ListOnWorkers implements KnownItems {
     const call = new DrivenCall(items, {
       snapshot,
       model: new CallModel(force || strict),
-      beforeCommit: ({ range, workerMs }) => {
+      beforeCommit: ({ range, workerMs, value }) => {
+        costs.returnsPromises ||= !!value.hasAwaited;
         done.count += range.end - range.start;
         done.ms += workerMs;
       },

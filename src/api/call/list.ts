@@ -81,7 +81,7 @@ class ListItems extends Items {
     const needsWorkers = force || strict || timeoutMs !== undefined || signals.length > 0 || !!this.seeded;
     // A `perWorker` that names nothing is found out on the way to the workers.
     const isUnchecked = request.perWorker.length > 0 && costs.msPerItem === undefined;
-    const isTimed = !needsWorkers && !isUnchecked && costs.mayTime(this.left, source);
+    const isTimed = !needsWorkers && !isUnchecked && costs.mayTime(this.left);
     let pending = isTimed ? this.#runWhileSmall() : undefined;
     if (this.left === 0) return undefined;
 

@@ -45,6 +45,9 @@ export class CallRound extends TransactionRound {
   /** Why an item must run on the calling thread, and why a chunk was stale. */
   obstacle: Setback | undefined;
   conflict: Setback | undefined;
+  /** Of the item at which it stopped: whether it threw, and whether here it finds the program changed since the call. */
+  hasThrown = false;
+  showsLaterState = false;
   readonly #first: number;
   /** The index of an item that has thrown, and what it threw. */
   #thrown: { readonly index: number; value?: unknown } | undefined;
@@ -98,10 +101,15 @@ export class CallRound extends TransactionRound {
   override receive(result: JobResult<ChunkValue>): Setback | undefined {
     if (this.#isStale) return AGAIN;
     const { stop } = result.value;
-    if (stop?.kind === 'exit' && !this.snapshot.keepsErrors && this.#wouldSeeLaterState()) {
-      this.snapshot.keepsErrors = true;
+    const { snapshot } = this;
+    const runsHere = stop?.kind === 'exit' || stop?.kind === 'refused';
+    // A server cannot afford this comparison for each call that fails.
+    this.showsLaterState = runsHere && this.items.request.method !== 'prepare' && this.#wouldSeeLaterState();
+    if (this.showsLaterState && stop?.kind === 'exit' && !snapshot.keepsErrors) {
+      snapshot.keepsErrors = true;
       return AGAIN;
     }
+    this.hasThrown = stop?.kind === 'exit' && stop.message !== undefined;
     if (stop?.kind === 'suspect') this.snapshot.outdate();
     return this.#noted(super.receive(result));
   }
@@ -153,7 +161,7 @@ export class CallRound extends TransactionRound {
 
   #noted(setback: Setback | undefined): Setback | undefined {
     if (setback) this.snapshot.noteSetback();
-    if (setback?.extent === 'iteration') this.obstacle = setback;
+    if (setback?.extent === 'iteration' || this.showsLaterState) this.obstacle = setback;
     if (setback?.extent === 'chunk') this.conflict = setback;
     return setback;
   }

@@ -17,6 +17,8 @@ import type { Request } from './request.js';
 import { hasEffects, type LateItems } from './round.js';
 import { CallSnapshot } from './snapshot.js';
 
+const FIRST_SERIAL_BATCHES = 64;
+
 export abstract class LateBatch extends Items {
   readonly values: unknown[] = [];
   /** Of the items as they came, if any has an identity; and how often the heap had been walked by then. */
@@ -57,8 +59,9 @@ export abstract class LateBatch extends Items {
 
 export class Session {
   readonly seeded = seededEntry();
-  /** Set once items run on the calling thread for good. */
-  isSerial = settings().off;
+  /** How many more batches run on the calling thread. After a fallback workers are tried again, ever more rarely. */
+  #serialBatches = settings().off ? Infinity : 0;
+  #fallbacks = 0;
   readonly #snapshot: CallSnapshot | undefined;
   /** It is forced, so that no batch pauses the others. Their setbacks are counted here. */
   readonly #model = new CallModel(true);
@@ -78,12 +81,12 @@ export class Session {
     }
   }
 
-  /** Whether the callback's text, or what it has done, shows that it changes anything. */
+  get isSerial(): boolean {
+    return this.#serialBatches > 0;
+  }
+
   get mayWrite(): boolean {
-    const speculation = this.#snapshot?.current?.speculation;
-    if (!speculation) return true;
-    const { setup, cells, plan } = speculation;
-    return setup.watchesUnknown || setup.watched.size + cells.size + (plan?.statements.length ?? 0) > 0;
+    return this.#snapshot?.mayWrite ?? true;
   }
 
   newCopy(): LateBatch['copy'] {
@@ -94,11 +97,17 @@ export class Session {
   /** It throws what an item throws. */
   async run(batch: LateBatch): Promise<void> {
     if (!this.isSerial) await this.#drive(batch);
-    if (batch.left > 0) await batch.runHere(Infinity);
+    if (batch.left === 0) return;
+    try {
+      await batch.runHere(Infinity);
+    } finally {
+      this.#snapshot?.noteOwnItem();
+      if (this.isSerial) this.#serialBatches--;
+    }
   }
 
   close(): void {
-    this.isSerial = true;
+    this.#serialBatches = Infinity;
     this.#snapshot?.close({ isReusable: false });
   }
 
@@ -148,6 +157,8 @@ export class Session {
   /** Under `strict` it throws, and later items are still tried on the workers. */
   #fallBack(reason: Diagnostic<Code>): void {
     this.request.site.fallBack(reason, this.request.strict);
-    this.close();
+    this.#serialBatches = FIRST_SERIAL_BATCHES * 8 ** this.#fallbacks++;
+    this.#setbacks = 0;
+    this.#snapshot?.close({ isReusable: false });
   }
 }

@@ -34,6 +34,7 @@ interface Kept {
   readonly knowledge: Knowledge;
   /** Whether what the callback's paths do not lead to may be left behind. */
   leavesUnused: boolean;
+  hasBeenTaken?: boolean;
   perWorker?: { readonly callback: object; readonly clause: PerWorker };
   idle?: { readonly transactions: Transactions; readonly uses: number } | undefined;
   timer?: NodeJS.Timeout;
@@ -92,6 +93,13 @@ export class CallSnapshot {
     return this.#start;
   }
 
+  /** Whether the callback's text, or what it has done, shows that it changes anything. */
+  get mayWrite(): boolean {
+    if (!this.#start) return true;
+    const { setup, cells, plan } = this.#start.speculation;
+    return setup.watchesUnknown || setup.watched.size + cells.size + (plan?.statements.length ?? 0) > 0;
+  }
+
   /** The callback's own changes have left the snapshot behind. Chunks that are running on it will be dropped. */
   outdate(): void {
     this.#start = undefined;
@@ -141,7 +149,8 @@ export class CallSnapshot {
       this.ready(budgetMs);
     } finally {
       // The first snapshot also pays for loading parfor's own code, and for parsing the program's.
-      if (this.#uses > 1) site.costsOf(source).captureMs = now() - startedAtMs;
+      if (this.#kept.hasBeenTaken) site.costsOf(source).captureMs = now() - startedAtMs;
+      this.#kept.hasBeenTaken = true;
       site.figures.costs.captureMs += now() - startedAtMs;
       tracer()?.span('snapshot', { name: site.name }, startedAtMs);
     }

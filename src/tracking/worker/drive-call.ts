@@ -11,6 +11,7 @@ import { underPerWorker } from './snapshot-reader.js';
 export interface CallEnd {
   /** The first results, for as long as they are all numbers. The rest are in the log. */
   readonly numbers: number[];
+  readonly hasAwaited: boolean;
   /** The last item threw, and its result is what it threw. */
   readonly threw: boolean;
 }
@@ -27,6 +28,7 @@ export function driveCall(
   const callback = nodes[body] as (...values: unknown[]) => unknown;
   const { list, first } = brought ?? { list: nodes[items!] as unknown[], first: 0 };
   const numbers: number[] = [];
+  let hasAwaited = false;
 
   const call = (item: unknown, index: number): unknown => {
     if (method === 'prepare') return callback(...(item as unknown[]));
@@ -45,7 +47,7 @@ export function driveCall(
     checkTimers();
     transaction.result(cursor.at, thrown);
     cursor.end();
-    return { numbers, threw: true };
+    return { numbers, hasAwaited, threw: true };
   };
 
   // It settles no promise of its own, as a reaction to that would be taken for the callback's.
@@ -59,7 +61,10 @@ export function driveCall(
         let result: unknown;
         try {
           result = call(item, index);
-          if (isThenable(result)) result = await result;
+          if (isThenable(result)) {
+            hasAwaited = true;
+            result = await result;
+          }
         } catch (thrown) {
           return resolve(keepThrown(thrown));
         }
@@ -69,7 +74,7 @@ export function driveCall(
         if (method !== 'filter') keep(result);
         else if (result) transaction.result(cursor.at, item);
       }
-      resolve({ numbers, threw: false });
+      resolve({ numbers, hasAwaited, threw: false });
     } catch (thrown) {
       reject(thrown);
     }

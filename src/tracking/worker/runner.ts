@@ -130,7 +130,7 @@ class TransactionRunner implements Runner<TransactionInput, ChunkValue> {
       if (!cursor.hasEnded) transaction.leave();
       transaction.throwIfStopped();
       const numbers = called?.numbers.length ? Float64Array.from(called.numbers) : undefined;
-      value = { outcome: transaction.finish(), numbers, threw: called?.threw };
+      value = { outcome: transaction.finish(), numbers, threw: called?.threw, hasAwaited: called?.hasAwaited };
     } catch (thrown) {
       transaction.stop ??= {
         kind: 'exit',
