@@ -46,6 +46,13 @@ test('logs that outgrow one run are replayed in order', () => {
   expect(runsOf({ setup: DATA, body, limit: 5000, results })[0]!.committed).toBe(5000);
 });
 
+test('an index that is changed between entries is checked, wherever it is in its array', () => {
+  const setup = `${DATA} const links = new Int32Array(1003).fill(7), changes = [[1002, 4999], [40, 70000], [40, -1]];`;
+  const between = 'if (entry < 3) links[changes[entry][0]] = changes[entry][1]';
+  const runs = runsOf({ setup, body: 'out[i] += a[links[i]];', limit: 1003, results, entries: 4, between });
+  expect(runs.map(({ committed }) => committed)).toEqual([1003, 1003, 40, 40]);
+});
+
 test("every Math function is the engine's own", () => {
   const calls = [...HOST_MATH.map((name) => `Math.${name}(x)`), 'Math.atan2(x, 0.3)', 'x ** 1.7', '1.1 ** x'];
   const setup = `${DATA} const all = new Float64Array(${calls.length * 500});`;

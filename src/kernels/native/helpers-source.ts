@@ -39,18 +39,22 @@ void parfor_prefer_huge_pages(char *bytes, size_t size) {
 /* Merges the bits of the complements of the negative numbers, with the lowest bit set, and those of the others. */
 void parfor_merge_bits(const int *numbers, int length, int *low_and_high) {
   typedef int Ints __attribute__((vector_size(16), aligned(4)));
-  Ints low = {0}, high = {0};
-  Ints last = {0};
-  int whole = length & ~3;
-  for (int at = whole; at < length; at++) last[at - whole] = numbers[at];
-  for (int at = 0; at <= whole; at += 4) {
-    Ints four = __builtin_expect(at < whole, 1) ? *(const Ints *)(numbers + at) : last;
-    Ints signs = four >> 31;
-    low |= signs & (~four | 1);
-    high |= four & ~signs;
+  Ints merged = {0};
+  int at = 0, low = 0, high = 0;
+  for (; at + 16 <= length; at += 16) {
+    const Ints *next = (const Ints *)(numbers + at);
+    merged |= (next[0] | next[1]) | (next[2] | next[3]);
   }
-  low_and_high[0] = low[0] | low[1] | low[2] | low[3];
-  low_and_high[1] = high[0] | high[1] | high[2] | high[3];
+  high = merged[0] | merged[1] | merged[2] | merged[3];
+  /* Negative indexes are rare, and need a closer look at each number. */
+  if (high < 0) at = high = 0;
+  for (; at < length; at++) {
+    int sign = numbers[at] >> 31;
+    low |= sign & (~numbers[at] | 1);
+    high |= numbers[at] & ~sign;
+  }
+  low_and_high[0] = low;
+  low_and_high[1] = high;
 }
 
 /* From Node 24, V8's power is the C library's, apart from these cases. */
