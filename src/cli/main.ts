@@ -22,9 +22,10 @@ const COMMAND_FILES: Record<string, () => CommandFile> = {
   nodes: () => require('./nodes.js'),
 };
 
-async function main(): Promise<void> {
+/** It makes no promise for a plain `run`, since the program would find that one's job in its queue. */
+function main(): Promise<unknown> | undefined {
   const [asked = '', ...words] = process.argv.slice(2);
-  if (asked === 'run' && startIfWellFormed(words)) return;
+  if (asked === 'run' && startIfWellFormed(words)) return undefined;
 
   const commander = require('commander') as typeof import('commander');
   const { version, description } = require('../../package.json') as { version: string; description: string };
@@ -37,10 +38,16 @@ async function main(): Promise<void> {
   if (/\.[cm]?[jt]sx?$/.test(asked)) program.showHelpAfterError(`To run a program: parfor run ${asked}`);
   const names = Object.hasOwn(COMMAND_FILES, asked) ? [asked] : Object.keys(COMMAND_FILES);
   for (const name of names) COMMAND_FILES[name]!().define(program);
-  await program.parseAsync();
+  return program.parseAsync();
 }
 
-main().catch((error: unknown) => {
+function report(error: unknown): never {
   if (error instanceof ParforError) fail(error.diagnostic);
   throw error;
-});
+}
+
+try {
+  void main()?.catch(report);
+} catch (error) {
+  report(error);
+}

@@ -1,46 +1,68 @@
-// The functions of lodash that a file has imported or required under names of its own.
+// The functions of lodash that a file has imported or required, and calls without naming the library.
 import type { MarkableMethod } from './site.js';
-import type { Node, Tree } from './syntax.js';
+import { memberName, type Node, type Tree } from './syntax.js';
+
+/** A module, or one of its exports. */
+interface Imported {
+  readonly specifier: unknown;
+  readonly member?: string | undefined;
+}
 
 const METHODS: Record<string, MarkableMethod> = { map: 'map', foreach: 'forEach', each: 'forEach', times: 'times' };
 /** The whole library, or one function of it. */
 const SPECIFIER = /^lodash(?:-es)?(?:[./](\w+?)(?:\.js)?)?$/;
 
-const found = new WeakMap<Tree, Map<string, MarkableMethod>>();
+const importsByTree = new WeakMap<Tree, Map<string, Imported>>();
 
-/** Only a hint: what the name holds is checked when it is called. */
-export function lodashImportsOf(tree: Tree): ReadonlyMap<string, MarkableMethod> {
-  if (found.has(tree)) return found.get(tree)!;
-  const imports = new Map<string, MarkableMethod>();
-  const add = (local: Node, specifier: unknown, member?: Node): void => {
-    const [isLodash, inPath] = SPECIFIER.exec(String(specifier)) ?? [];
-    const name = (inPath ?? (member?.type === 'Identifier' ? member.name : '')).toLowerCase();
-    if (isLodash && local.type === 'Identifier' && Object.hasOwn(METHODS, name))
-      imports.set(local.name, METHODS[name]!);
+/** Only a hint: what the callee really is, is checked when it is called. */
+export function lodashMethodNamedBy(tree: Tree, callee: Node): MarkableMethod | undefined {
+  if (!importsByTree.has(tree)) importsByTree.set(tree, importsOf(tree));
+  const { specifier, member } = importedBy(callee, importsByTree.get(tree)!) ?? {};
+  const [isLodash, inPath] = SPECIFIER.exec(String(specifier)) ?? [];
+  const name = (inPath ?? member ?? '').toLowerCase();
+  return isLodash && Object.hasOwn(METHODS, name) ? METHODS[name] : undefined;
+}
+
+/** By the names of top-level variables. */
+function importsOf({ program }: Tree): Map<string, Imported> {
+  const imports = new Map<string, Imported>();
+  const add = (local: Node, from: Imported | undefined, key?: Node): void => {
+    if (from && local.type === 'Identifier')
+      imports.set(local.name, key?.type === 'Identifier' ? { ...from, member: key.name } : from);
   };
-  const libraries = new Map<string, unknown>();
-  for (const statement of tree.program.body) {
+  for (const statement of program.body) {
     if (statement.type === 'ImportDeclaration') {
-      for (const each of statement.specifiers) {
-        add(each.local, statement.source.value, 'imported' in each ? each.imported : undefined);
-        libraries.set(each.local.name, statement.source.value);
-      }
+      const from = { specifier: statement.source.value };
+      for (const each of statement.specifiers) add(each.local, from, 'imported' in each ? each.imported : undefined);
     }
     for (const { id, init } of statement.type === 'VariableDeclaration' ? statement.declarations : []) {
-      const holder = init?.type === 'MemberExpression' ? init.object : init;
-      const specifier = holder?.type === 'Identifier' ? libraries.get(holder.name) : requiredBy(holder);
-      if (id.type === 'Identifier') libraries.set(id.name, specifier);
-      add(id, specifier, init?.type === 'MemberExpression' ? init.property : undefined);
+      const from = importedBy(init, imports);
+      add(id, from);
       for (const each of id.type === 'ObjectPattern' ? id.properties : [])
-        if (each.type === 'Property') add(each.value, specifier, each.key);
+        if (each.type === 'Property') add(each.value, from, each.key);
     }
   }
-  found.set(tree, imports);
   return imports;
 }
 
-function requiredBy(node: Node | null | undefined): unknown {
-  const isRequire =
-    node?.type === 'CallExpression' && node.callee.type === 'Identifier' && node.callee.name === 'require';
-  return isRequire && node.arguments[0]?.type === 'Literal' ? node.arguments[0].value : undefined;
+/** Compilers write an import as `__toESM(require('lodash'))`, and its call as `(0, lodash.map)(…)`. */
+function importedBy(node: Node | null | undefined, imports: ReadonlyMap<string, Imported>): Imported | undefined {
+  switch (node?.type) {
+    case 'Identifier':
+      return imports.get(node.name);
+    case 'SequenceExpression':
+      return importedBy(node.expressions.at(-1), imports);
+    case 'MemberExpression': {
+      const from = importedBy(node.object, imports);
+      return from && { ...from, member: memberName(node) };
+    }
+    case 'CallExpression': {
+      const [first] = node.arguments;
+      const name = node.callee.type === 'Identifier' ? node.callee.name : '';
+      if (name === 'require' && first?.type === 'Literal') return { specifier: first.value };
+      return name.startsWith('_') && first?.type === 'CallExpression' ? importedBy(first, imports) : undefined;
+    }
+    default:
+      return undefined;
+  }
 }

@@ -1,6 +1,6 @@
 // Marker comments, and the statements that they stand above.
 import type { Comment } from 'acorn';
-import { lodashImportsOf } from './lodash-imports.js';
+import { lodashMethodNamedBy } from './lodash-imports.js';
 import { MARKABLE_METHODS, type MarkableMethod, type Gathering } from './site.js';
 import { memberName, walk, type Node, type NodeOf, type Tree } from './syntax.js';
 
@@ -69,8 +69,8 @@ export function markableAt(statement: Node, tree?: Tree): Markable | undefined {
   const call = outermostCall(inner);
   const gathering = call && gatheringOf(call);
   if (gathering) return { ...gathering, method: 'map', statement };
-  if (call?.callee.type === 'Identifier') {
-    const method = tree && call.arguments.length > 1 ? lodashImportsOf(tree).get(call.callee.name) : undefined;
+  if (call && call.callee.type !== 'MemberExpression') {
+    const method = tree && call.arguments.length > 1 ? lodashMethodNamedBy(tree, call.callee) : undefined;
     return method && { method, call, statement };
   }
   if (call?.callee.type !== 'MemberExpression' || call.callee.object.type === 'Super') return undefined;

@@ -149,7 +149,8 @@ const FOR_AWAIT: Record<string, Sample> = {
 const GATHERING: Record<string, Sample> = {
   'results, with files': [
     'parallel',
-    `const names = range(40).map((i) => 'part' + i);
+    `while (/Req/.test(process.getActiveResourcesInfo())) await new Promise((done) => setImmediate(done));
+    const names = range(40).map((i) => 'part' + i);
     const load = async (name) => ({ name, size: (await fs.promises.readFile(name, 'utf8')).length });
     // @parallel
     await Promise.all(names.map(async (name, i) => { await fs.promises.writeFile(name, 'x'.repeat(i)); }));

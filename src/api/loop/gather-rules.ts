@@ -15,7 +15,7 @@ import { peekMember, peekRoot } from '../../speculation/peek.js';
 import { UNKNOWN } from '../../compiler/header.js';
 import type { GatherCall } from './gather.js';
 import { isWatchingJobs } from './jobs.js';
-import { hasTickThatMayCallProgram, OWN_FOLDER } from './pending-work.js';
+import { OWN_FOLDER } from './pending-work.js';
 
 /** These parts of Node run no more of the program's code before the promise jobs have had their turn. */
 const QUIET_CALLER = /^node:(internal\/(modules|main|process|timers|per_context)|diagnostics_channel|async_hooks|fs$)/;
@@ -36,8 +36,7 @@ export function obstacleToGathering(
   if (!cannotThrow(call)) return unsupported('The callback is not async, and so might throw before the others start.');
   const busy = callerThatGoesOn(caller);
   if (busy) return pending(`The code at ${busy} goes on without waiting, and would run between the callbacks.`);
-  if (!isWatchingJobs() || hasTickThatMayCallProgram())
-    return pending('Other code is waiting to run between the callbacks.');
+  if (!isWatchingJobs()) return pending('It is reached before its file has started to run.');
   return undefined;
 }
 

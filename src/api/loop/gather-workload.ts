@@ -14,7 +14,6 @@ import type { Batch } from '../../speculation/transactions.js';
 import { AFTER_IO, type ChunkValue, type Phases } from '../../tracking/messages.js';
 import type { GatherCall } from './gather.js';
 import { historyOf } from './history.js';
-import { pendingResource } from './pending-work.js';
 import { placementOf, termsOf } from './placement.js';
 import { readOnly } from './sources/lookahead.js';
 import type { LoopState } from './state.js';
@@ -24,11 +23,11 @@ const now = performance.now.bind(performance);
 /** The serial program leaves the statement with an error, which is no fault of the loop's. */
 class Rejected {}
 
-/** Undefined where the main thread is to run all the callbacks. The results have a hole for each that was rejected. */
-export function runGathered(state: LoopState, call: GatherCall): unknown[] | undefined {
+/** Undefined where the main thread is to run all the callbacks. The results have a hole for each that was rejected. `pending` is what would run once they wait for more than promises. */
+export function runGathered(state: LoopState, call: GatherCall, pending: string | undefined): unknown[] | undefined {
   const { model, figures } = state;
   const history = historyOf(state);
-  const workload = new GatherWorkload(state, call);
+  const workload = new GatherWorkload(state, call, pending);
   const startedAtMs = now();
   try {
     workload.runOnWorkers();
@@ -51,7 +50,6 @@ class GatherWorkload implements Workload<ChunkValue> {
   readonly results: unknown[] = [];
   /** Those of every attempt, of which only the last counts as the loop's. */
   readonly #figures = new RangeFigures();
-  readonly #pending = pendingResource(false);
   #committer: PhasedCommitter | undefined;
   #held = { count: 0, chunks: 0, workerMs: 0 };
   #lastStop: Setback | undefined;
@@ -59,6 +57,7 @@ class GatherWorkload implements Workload<ChunkValue> {
   constructor(
     private readonly state: LoopState,
     private readonly call: GatherCall,
+    private readonly pending: string | undefined,
   ) {
     this.name = state.name;
   }
@@ -125,8 +124,8 @@ class GatherWorkload implements Workload<ChunkValue> {
 
   #check({ lastActive, hasRejections }: Phases): void {
     if (hasRejections && this.state.descriptor.gathers === 'all') throw new Rejected();
-    if (lastActive === AFTER_IO && this.#pending)
-      refuse('other-work-pending', `The callbacks wait for files, and a ${this.#pending} is pending meanwhile.`);
+    if (lastActive === AFTER_IO && this.pending)
+      refuse('other-work-pending', `The callbacks wait for files, and a ${this.pending} is pending meanwhile.`);
   }
 
   #batch(variables: Variables): Batch {

@@ -6,6 +6,7 @@ import { settings } from '../../settings/index.js';
 import { isInsideLoop } from './entry.js';
 import { historyOf } from './history.js';
 import { beforeNextJob } from './jobs.js';
+import { hasTickThatMayCallProgram, pendingResource } from './pending-work.js';
 import type { LoopState } from './state.js';
 
 export interface GatherCall {
@@ -75,13 +76,16 @@ function runLater(state: LoopState, call: GatherCall): unknown[] {
   const handlers: Handlers[] = [];
   const follow = (index: number, result: unknown): void =>
     void OriginalPromise.resolve(result).then(...handlers[index]!);
+  const hasTicks = hasTickThatMayCallProgram();
   let hasStarted = false;
   const start = AsyncResource.bind((isAlone: boolean): void => {
     hasStarted = true;
     const { runGathered } = require('./gather-workload.js') as typeof import('./gather-workload.js');
     if (!isAlone)
       state.fallBack({ code: 'other-work-pending', message: 'Other code is waiting to run between the callbacks.' });
-    const results = isAlone ? runGathered(state, call) : undefined;
+    const results = isAlone
+      ? runGathered(state, call, hasTicks ? 'callback of process.nextTick' : pendingResource(false))
+      : undefined;
     if (!results) return runHere(state, call).forEach((result, index) => follow(index, result));
     // A callback that was rejected has changed nothing, and runs again here to make its error.
     for (let index = 0; index < list.length; index++) {
@@ -90,7 +94,7 @@ function runLater(state: LoopState, call: GatherCall): unknown[] {
     }
   });
   const ownJob = then.call(OriginalPromise.resolve(), () => hasStarted || start(true));
-  beforeNextJob((job) => job !== ownJob && start(false));
+  beforeNextJob((job) => job !== ownJob && start(false), hasTicks);
   // `Promise.all` calls `then` on each, and its handlers are later given to the real promises.
   return map.call(list, (_, index) =>
     Object.assign(new OriginalPromise(() => {}), { then: (...given: Handlers) => void (handlers[index] = given) }),

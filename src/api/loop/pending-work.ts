@@ -1,5 +1,6 @@
 // What is waiting to run on the main thread. Only where nothing is can a loop wait at other times than the serial one.
 import { dirname } from 'node:path';
+import type { Script } from '../../heap/scripts.js';
 
 /** The standard streams, and the ports of parfor's own threads. */
 const ALWAYS_THERE = /^(TTYWrap|PipeWrap|MessagePort)$/;
@@ -40,33 +41,36 @@ let tickQueue: TickQueue | null | undefined;
 
 /** Whether `process.nextTick` has been given one of the program's functions, which is yet to run. */
 export function hasTickOfProgram(): boolean {
-  return someTick((file) => !file.startsWith('node:'));
+  return someTick(({ callback }) => !isOfNode(callback));
 }
 
 /** The same for any callback that may lead to the program's code, as one of a stream's may. */
 export function hasTickThatMayCallProgram(): boolean {
-  return someTick((file, { callback, args }) => {
-    // Each line that is printed leaves one of these behind.
-    if (callback.name === 'afterWriteTick') return !fileOf(args?.[0]?.cb).startsWith('node:');
-    return file !== 'node:internal/worker';
+  return someTick(({ callback, args: [subject] = [] }) => {
+    if (!isOfNode(callback)) return true;
+    // Each line that is printed leaves one of these behind, and so does each thread that parfor starts.
+    if (callback.name === 'afterWriteTick') return !isOfNode(subject?.cb);
+    return !String(callback).includes("emit('worker'") || process.listenerCount('worker') > 0;
   });
 }
 
-function someTick(counts: (file: string, tick: Tick) => boolean): boolean {
+function someTick(counts: (tick: Tick) => boolean): boolean {
   if (tickQueue === undefined) {
     const { scopesOf } = require('../../heap/inspector.js') as typeof import('../../heap/inspector.js');
     const queue = scopesOf(process.nextTick).find(({ object }) => object.queue)?.object.queue as TickQueue | undefined;
     tickQueue = Array.isArray(queue?.tail?.list) ? queue : null;
   }
   for (let buffer = tickQueue?.tail ?? null; buffer; buffer = buffer.next) {
-    for (const tick of buffer.list) {
-      if (tick && !fileOf(tick.callback).startsWith(OWN_FOLDER) && counts(fileOf(tick.callback), tick)) return true;
-    }
+    if (buffer.list.some((tick) => tick && counts(tick) && !scriptOf(tick.callback).file?.startsWith(OWN_FOLDER)))
+      return true;
   }
   return tickQueue === null;
 }
 
-function fileOf(fn: object | undefined): string {
-  const { scriptOf } = require('../../heap/scripts.js') as typeof import('../../heap/scripts.js');
-  return (fn && scriptOf(fn).file) ?? '';
+function isOfNode(fn: object | undefined): boolean {
+  return !!fn && scriptOf(fn).isOfNode;
+}
+
+function scriptOf(fn: object): Script {
+  return (require('../../heap/scripts.js') as typeof import('../../heap/scripts.js')).scriptOf(fn);
 }

@@ -44,7 +44,8 @@ export function writeSerialLoop(context: LoopContext, marked: Marked, index: num
     const isFirst = marked.statement.start === callee.start;
     if (isFirst) edits.wrap(marked.statement, '{', '}');
     if (descriptor.refusal) edits.wrap(marked.call, `(${refuse},`, ')');
-    else if (callee.type === 'Identifier') edits.wrap(callee, `${site}.over({${marked.method}:`, `}).${marked.method}`);
+    else if (callee.type !== 'MemberExpression')
+      edits.wrap(callee, `${site}.over({${marked.method}:(`, `)}).${marked.method}`);
     else wrapReceiver(context, marked.call, site);
     if (descriptor.gathers && !descriptor.refusal) edits.insert(startOfCode(tree), ';__parfor.watchJobs();');
   } else if (descriptor.refusal) {
@@ -261,6 +262,8 @@ function showCall(context: LoopContext, call: Node, site: string, isEarlier: boo
   const text = isEarlier ? `,${literal(textOf(tree, callee))}` : '';
   if (callee.type === 'Identifier' && !/^(eval|require)$/.test(callee.name))
     edits.wrap(callee, `${site}.calling(`, `${text})`);
+  // Compilers write the call of an import as `(0, module.name)(…)`.
+  if (callee.type === 'SequenceExpression') edits.wrap(callee, `${site}.calling((`, `)${text})`);
   if (callee.type !== 'MemberExpression' || callee.computed || callee.object.type === 'Super') return;
   const name = memberName(callee)!;
   const receiver = { start: callee.start, end: endOfObject(context, callee) };

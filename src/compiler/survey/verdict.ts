@@ -122,10 +122,13 @@ function writeThroughAlias({ unit, region }: Body, isShared: (node: Node) => boo
   return undefined;
 }
 
-function remainingDoubt({ unseen }: Callees, { awaits }: SiteDescriptor): Doubt | undefined {
+function remainingDoubt({ unseen }: Callees, { awaits, gathers, isForAwait }: SiteDescriptor): Doubt | undefined {
   const calls = [...unseen].slice(0, 3).join(', ');
   if (calls) return { isCertain: false, variable: '', what: `calls ${calls}, whose effects show only when it runs` };
-  return awaits ? { isCertain: false, variable: '', what: 'awaits, so no other work may be pending' } : undefined;
+  if (isForAwait) return { isCertain: false, variable: '', what: 'needs items that can be drawn ahead unseen' };
+  return awaits || gathers
+    ? { isCertain: false, variable: '', what: 'awaits, so no other work may be pending' }
+    : undefined;
 }
 
 /** What a run would find in the data, as far as the file shows it. */

@@ -62,11 +62,11 @@ export const loops = {
   'unsafe-iterator': {
     blame: 'unsupported',
     meaning: "Drawing the loop's items ahead of its body could be observed.",
-    advice: 'Loop over `[...iterable]`, or add `unchecked` if the iterator may run ahead.',
+    advice: 'Put the items in an array first, or add `unchecked` if the iterator may run ahead.',
   },
   'other-work-pending': {
     blame: 'unsupported',
-    meaning: 'The body awaits while other work is pending, and that work could see its iterations one by one.',
+    meaning: 'The loop awaits while other work is pending, and that work could see its iterations one by one.',
     advice: 'Let the other work finish first, or use `map` from the library.',
   },
   'snapshot-too-large': {

@@ -14,7 +14,7 @@ import type { Ahead } from './source.js';
 type Step = Promise<IteratorResult<unknown>> | IteratorResult<unknown>;
 
 /** Under `unchecked`, one batch is drawn for at most this long, and up to this many characters or bytes. */
-const UNCHECKED_BATCH = { ms: 100, size: 6e6 };
+const UNCHECKED_BATCH = { ms: 100, size: 3e6 };
 /** Each item is drawn twice, on the main thread. Workers cannot pay where once takes this part of an iteration. */
 const MOST_DRAWING_SHARE = 0.4;
 /** Less than this much drawing says little about its speed. */

@@ -1,6 +1,6 @@
 // A second iterator, which runs ahead of the loop's own to find the workers their items. The loop's own follows, one
 // commit at a time, and must give the same items. So it is never drawn past an iteration that breaks.
-import { clearTimeout, setTimeout } from 'node:timers';
+import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
 import { isDeepStrictEqual } from 'node:util';
 import { runInNewContext } from 'node:vm';
 import { isObject } from '../../../heap/graph.js';
@@ -31,7 +31,7 @@ export interface Dependencies extends Pick<Ahead, 'readsFiles' | 'changed'> {
 /** The item after the loop's last may never come. */
 export const PATIENCE_MS = 2000;
 /** One batch takes at most this long to draw, and this much memory. Each is also on a tape, and on every worker. */
-const BATCH = { ms: 100, bytes: 6e6 };
+const BATCH = { ms: 100, bytes: 3e6 };
 /** What an object takes, with its place in a snapshot. */
 const OBJECT_BYTES = 400;
 
@@ -94,10 +94,12 @@ export class Lookahead {
     return Object.is(item, foreseen) || isDeepStrictEqual(item, foreseen);
   }
 
-  /** An asynchronous generator may have files open. */
+  /** An asynchronous generator may have files open. Its jobs must not get among those of the code after the loop. */
   close(): void {
+    const iterator =
+      this.forecast.isAsync && !this.#isSpent ? (this.#iterator as AsyncIterator<unknown> | undefined) : undefined;
     this.#isSpent = true;
-    if (this.forecast.isAsync) (this.#iterator as AsyncIterator<unknown> | undefined)?.return?.().catch(() => {});
+    if (iterator) setImmediate(() => iterator.return?.().catch(() => {})).unref();
   }
 
   #fillNow(passed: number, most: number): void {
