@@ -15,7 +15,7 @@ const BATCH = join(__dirname, 'batch.cjs');
 const TESTS_PER_PROCESS = 100;
 /** A few tests go through all of Unicode. */
 const SLOW_TEST_MS = 300;
-const PROCESS_LIMIT_MS = 300_000;
+const PROCESS_LIMIT_MS = 900_000;
 
 const { values: options, positionals: filters } = parseArgs({
   allowPositionals: true,

@@ -4,14 +4,18 @@ import { RATE_BLOCKS, WINDOW_MS } from './cost-constants.js';
 export class SerialRate {
   /** It follows a change within a few windows, and so suits the sizes of windows and chunks. */
   recentMs: number | undefined;
-  /** The rates of the last few stretches of time. */
-  readonly #blocks: number[] = [];
+  /** The rates of the last few stretches of time. An iteration may have changed what arrays do, so this is not one. */
+  readonly #blocks = new Float64Array(RATE_BLOCKS.count);
+  #blockCount = 0;
   #block = { count: 0, ms: 0 };
   #totalMs = 0;
 
   /** The quickest of late. One pause of the garbage collector would make a loop seem worth many times the risk. */
   get steadyMs(): number | undefined {
-    return this.#blocks.length > 0 ? Math.min(...this.#blocks) : this.recentMs;
+    if (this.#blockCount === 0) return this.recentMs;
+    let least = Infinity;
+    for (let at = 0; at < this.#blockCount && at < RATE_BLOCKS.count; at++) least = Math.min(least, this.#blocks[at]!);
+    return least;
   }
 
   note(count: number, ms: number): void {
@@ -23,7 +27,7 @@ export class SerialRate {
     block.ms += ms;
     this.#totalMs += ms;
     if (block.ms < Math.min(RATE_BLOCKS.share * this.#totalMs, RATE_BLOCKS.longestMs)) return;
-    if (this.#blocks.push(block.ms / block.count) > RATE_BLOCKS.count) this.#blocks.shift();
+    this.#blocks[this.#blockCount++ % RATE_BLOCKS.count] = block.ms / block.count;
     this.#block = { count: 0, ms: 0 };
   }
 }
