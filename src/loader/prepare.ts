@@ -51,6 +51,12 @@ const UNMARKED_CHARACTERS = 32_000;
 // A program's tests may replace the clock.
 const now = performance.now.bind(performance);
 
+/** A marked `Promise.all` must also see the jobs of the modules that its file imports, which run before its own code. */
+function watchJobsFor(code: string): void {
+  if (code.includes('__parfor.watchJobs()'))
+    (require('../api/loop/jobs.js') as typeof import('../api/loop/jobs.js')).watchJobs();
+}
+
 export class Preparer {
   #unmarkedCharacters = 0;
 
@@ -63,6 +69,7 @@ export class Preparer {
   javascript(file: string, code: string, format: Format | undefined): PreparedModule {
     const prepared = this.#rewrite(file, code, format, now());
     noteCompiled(file, prepared.code);
+    watchJobsFor(prepared.code);
     return prepared;
   }
 
@@ -72,6 +79,7 @@ export class Preparer {
     const { code } = this.#rewrite(file, transpiled.code, format, startMs, transpiled);
     const whole = `${code}\n${transpiled.sourceMapComment}`;
     noteCompiled(file, whole);
+    watchJobsFor(code);
     return whole;
   }
 

@@ -38,7 +38,11 @@ function isWorthTrying(state: LoopState, count: number): boolean {
   const { model, descriptor, entries, serialUntil } = state;
   if (count === 0 || entries < serialUntil || isInsideLoop()) return false;
   historyOf(state);
-  return model.wantsWholeEntry(count, descriptor.mayBeLong && descriptor.clauses.auto !== 'guessed');
+  if (!model.wantsWholeEntry(count, descriptor.mayBeLong && descriptor.clauses.auto !== 'guessed')) return false;
+  const { placementOf } = require('./placement.js') as typeof import('./placement.js');
+  const { poolOf, isCluster, maxWorkers = Infinity } = placementOf(state);
+  // The main thread only waits, so one worker would gain nothing.
+  return model.isForced || isCluster || Math.min(maxWorkers, poolOf().size) > 1;
 }
 
 function runHere(state: LoopState, { list, callback, thisValue }: GatherCall): unknown[] {

@@ -140,7 +140,10 @@ export function describeSite(
     mayBeLong: mayTakeLong(scopes, loop.body, false),
     variables: access.variables,
     iterable: loop.type === 'ForOfStatement' ? textOf(tree, loop.right) : undefined,
-    refusal: matchRefusal ?? refusalOf(loop, around) ?? (common.strict ? undefined : hoistingRefusalOf(context, loop)),
+    refusal:
+      matchRefusal ??
+      refusalOf(loop, around) ??
+      (common.strict ? undefined : (evalRefusalOf(context, around) ?? hoistingRefusalOf(context, loop))),
   };
   return { descriptor, access };
 }
@@ -158,6 +161,17 @@ function refusalOf(loop: MarkableLoop, around: readonly Node[]): string | undefi
   const isOdd = ({ id, init }: NodeOf<'VariableDeclarator'>): boolean =>
     loop.type === 'ForStatement' ? id.type !== 'Identifier' : !!init;
   return head.declarations.some(isOdd) ? 'Its head declares something other than plain counters.' : undefined;
+}
+
+/** In sloppy code, `eval` can declare variables that the text does not show. */
+function evalRefusalOf({ tree }: FileContext, around: readonly Node[]): string | undefined {
+  const isEval = (node: Node): boolean =>
+    node.type === 'CallExpression' && node.callee.type === 'Identifier' && node.callee.name === 'eval';
+  const hasEval = (outer: Node): boolean =>
+    (outer.type === 'BlockStatement' || outer.type === 'Program') && !!findNode(outer, isEval, true);
+  return tree.text.includes('eval') && around.some(hasEval)
+    ? 'The code around it may declare variables with eval.'
+    : undefined;
 }
 
 /** In sloppy code, a function that a block declares is also assigned to a variable around the block. */

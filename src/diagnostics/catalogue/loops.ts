@@ -4,7 +4,8 @@ export const loops = {
   'bad-marker': {
     blame: 'mistake',
     meaning: 'A marker stands above something that cannot be marked.',
-    advice: 'Put `@parallel` above a `for` loop, or a call of map, forEach, filter, flatMap, reduce or Array.from.',
+    advice:
+      'Put `@parallel` above a `for` loop, a call of map, forEach, filter, flatMap, reduce or Array.from, or `Promise.all` over a map.',
   },
   'bad-clause': {
     blame: 'mistake',
