@@ -305,6 +305,77 @@ export const WARNED: Record<string, Record<string, string>> = {
 
 /** Only their results are fixed. */
 export const OTHERS: Record<string, string> = {
+  'built-in, bound and named callbacks, over a Map, a typed array and a generator': `
+    const scale = { k: 2, calls: 0, by(n) { this.calls++; return n * this.k; } };
+    console.log(await map(['10', '10', '10'], parseInt), await map(['[1]', '{}'], JSON.parse), await map(Int8Array.of(1, -2), scale.by.bind(scale)), scale.calls);
+    console.log(await map(new Map([['a', 1], ['b', 2]]), ([key, value]) => key + value), await map(range(4).values(), function fact(n) { return n < 2 ? 1 : n * fact(n - 1); }));
+    let total = 0;
+    await forEach(range(9).map((n) => ({ n })), ({ n }) => { total += n; });
+    console.log(total, await map(range(3), (...all) => all[2].length), await filter(range(9).map((n) => ({ n })), (row) => (row.n *= 3) % 2));`,
+  'a file that items append to, and files that later items read': `
+    import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
+    writeFileSync('step0', '1');
+    await forEach(range(12), (n) => appendFileSync('journal', n + ';'));
+    await forEach(range(6), (n) => writeFileSync('step' + (n + 1), readFileSync('step' + n, 'utf8') + n));
+    const bump = prepare(() => writeFileSync('step0', String(Number(readFileSync('step0', 'utf8')) + 1)));
+    await Promise.all(range(5).map(() => bump()));
+    console.log(['journal', 'step6', 'step0'].map((name) => readFileSync(name, 'utf8')));`,
+  'a prepared function and a call on one table': `
+    const table = { hits: 0, byKey: new Map() };
+    const hit = (key) => { const hits = (table.byKey.get(key) ?? 0) + 1; table.byKey.set(key, hits); table.hits = table.hits + 1; return hits > 0; };
+    const prepared = prepare(hit);
+    await Promise.all([...range(9).map((n) => prepared(n % 3)), map(range(30), (n) => hit(n % 3))]);
+    hit(0);
+    await prepared(0);
+    console.log(table.hits, [...table.byKey].sort());`,
+  'a prepared function that keeps its arguments, and changes Buffers in place': `
+    const registry = new Map();
+    const register = prepare((user) => { const isNew = !registry.has(user); registry.set(user, registry.size); return isNew; });
+    const [ann, bob] = [{ name: 'ann' }, { name: 'bob' }];
+    console.log(await register(ann), await register(bob), await register(ann), registry.get(bob));
+    const key = Buffer.from('key');
+    const mask = prepare((bytes) => { for (let i = 0; i < bytes.length; i++) bytes[i] ^= key[i % 3]; return bytes; });
+    const messages = range(6).map((n) => Buffer.from('message ' + n));
+    console.log((await Promise.all(messages.map((message) => mask(message)))).map((each, i) => each === messages[i] && each.toString('hex')), String(key));`,
+  'a stream of lines, of instances of a class that only they lead to, and of views of a captured image': `
+    import { createInterface } from 'node:readline';
+    import { Readable } from 'node:stream';
+    const lines = createInterface({ input: Readable.from(range(30).map((n) => JSON.stringify({ n }) + '\\n')) });
+    const sums = [];
+    for await (const row of stream(lines, (line) => JSON.parse(line))) sums.push(row.n);
+    let made = 0;
+    class Task { #n; constructor(n) { this.#n = n; } run() { made++; return this.#n++; } get n() { return this.#n; } }
+    const tasks = range(8).map((n) => new Task(n));
+    for await (const n of stream(tasks, (task) => task.run())) sums.push(n, made);
+    const image = new Uint8Array(32);
+    for await (const n of stream(range(8).map((y) => image.subarray(4 * y, 4 * y + 4)), (row, y) => row.fill(image[4 * y - 1] + 1 || 1)[0])) sums.push(n);
+    console.log(sums.join(), tasks.map((task) => task.n).join(), image.join());`,
+  'a stream closes its source when an item throws, and its consumer counts in the same variable': `
+    let count = 0;
+    function* source() { try { yield* range(500); } finally { closed = true; } }
+    let closed = false;
+    try { for await (const n of stream(source(), (n) => { count += 1; if (n === 12) throw new Error('twelve'); return n; })) count *= 2; }
+    catch (e) { console.log(e.message, closed, count); }`,
+  'warnings, the environment and globals': `
+    import { deprecate } from 'node:util';
+    const seen = [];
+    const note = (warning) => seen.push(warning.message);
+    process.on('warning', note);
+    const old = deprecate((n) => n, 'old');
+    await forEach(range(4), (n) => { old(n); process.emitWarning('w' + n); });
+    await forEach(range(4), (n) => { process.env.LAST_ITEM = String(n); globalThis.itemsSeen = (globalThis.itemsSeen ?? 0) + 1; });
+    await new Promise(setImmediate);
+    process.off('warning', note);
+    console.log(seen, process.env.LAST_ITEM, globalThis.itemsSeen);`,
+  'one place with other closures, options and data each time': `
+    const run = (k, rows, options) => map(rows, (row) => (row.total = (row.total ?? 0) + row.n * k.value), options);
+    const rows = range(12).map((n) => ({ n }));
+    for (const value of range(5)) {
+      rows[value].n += 10;
+      rows.push(value % 2 ? { n: 0.5 } : Object.assign(Object.create({ total: 7 }), { n: 1 }));
+      console.log((await run({ value }, rows, value === 3 ? { workers: 1 } : {})).join());
+    }
+    console.log((await Promise.all(range(3).map((value) => run({ value }, range(4).map((n) => ({ n })))))).join(' '));`,
   'a reducer that returns promises': `
     const add = (a, b) => Promise.resolve(a + b);
     console.log(await reduce(range(20), (sum, n) => Promise.resolve(sum + n), 0), await reduce(range(20), (sum, n) => add(sum, n), 0));
