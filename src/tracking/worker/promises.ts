@@ -1,4 +1,5 @@
 // Promises on a worker. A reaction that an iteration leaves behind would run later in the serial program.
+import { clearInterval, setInterval } from 'node:timers';
 import { promiseHooks } from 'node:v8';
 import { originals } from '../builtins/wrap.js';
 import { endWebWork, LEFT_RUNNING, stopQuietly, webWork } from '../effects/web-work.js';
@@ -6,6 +7,9 @@ import { running } from '../guard.js';
 import type { Transaction } from './transaction.js';
 
 const then = originals.get(Promise.prototype.then) ?? Promise.prototype.then;
+
+/** How often a loop's chunk is looked at, to see whether it awaits something that cannot come. */
+const STALL_LOOK_MS = 500;
 
 let catchesRejections = false;
 
@@ -27,6 +31,10 @@ export class PromiseWatch {
   readonly #stopWatching: () => void;
   #chunk: unknown;
   #wouldHaveRunTicks = false;
+  #hasRunJob = true;
+  #stallTimer: NodeJS.Timeout | undefined;
+  /** A loop's chunk is given the ambient state. Other chunks have time limits of their own. */
+  readonly #isOfLoop: boolean;
 
   constructor(
     private readonly transaction: Transaction,
@@ -34,6 +42,7 @@ export class PromiseWatch {
     ambient?: { readonly mayHaveTicks?: boolean },
   ) {
     if (mayAwait && ambient?.mayHaveTicks) process.nextTick(() => (this.#wouldHaveRunTicks = true));
+    this.#isOfLoop = !!ambient;
     catchRejections();
     webWork.isWatched = true;
     webWork.isInUse = false;
@@ -44,6 +53,7 @@ export class PromiseWatch {
       },
       ...(mayAwait && {
         before: (promise) => {
+          this.#hasRunJob = true;
           this.#waiting.delete(promise);
           webWork.isInside = !!this.#ofNode?.has(promise);
         },
@@ -63,7 +73,19 @@ export class PromiseWatch {
 
   /** The promise of the chunk's end, for which the runner waits. */
   exempt(chunk: unknown): unknown {
-    return (this.#chunk = chunk);
+    this.#chunk = chunk;
+    if (!this.#isOfLoop) return chunk;
+    // A chunk that is given up leaves its iteration to the main thread, where the serial program waits too.
+    return (this.#chunk = new Promise((resolve, reject) => {
+      then.call(chunk, resolve, reject);
+      this.#stallTimer = setInterval(() => this.#hasStalled() && reject(), STALL_LOOK_MS).unref();
+    }));
+  }
+
+  #hasStalled(): boolean {
+    const isIdle = !this.#hasRunJob && !webWork.isInUse;
+    this.#hasRunJob = false;
+    return isIdle && process.getActiveResourcesInfo().every((name) => /^(TTYWrap|PipeWrap|MessagePort)$/.test(name));
   }
 
   /** Call at the end of each iteration. */
@@ -76,6 +98,7 @@ export class PromiseWatch {
   /** What was left behind may be rejected, which must not end the worker. */
   stop(): void {
     this.#stopWatching();
+    clearInterval(this.#stallTimer);
     webWork.isInside = webWork.isWatched = false;
     for (const promise of [...this.#waiting, ...webWork.results]) then.call(promise, undefined, () => {});
     endWebWork(this.#hasSettled);
