@@ -130,6 +130,8 @@ export const CALLS = {
   captureMargin: 2,
   /** A snapshot may take as long as a short call would, and this part of a long one, beside loading the code for it. */
   longestBlockMs: 500,
+  /** A call that would take longer in JavaScript is offered to a compiled kernel. */
+  compilingMs: 200,
   captureShare: 0.4,
   loadingMs: 300,
   longestCaptureMs: 60_000,

@@ -76,6 +76,11 @@ export class ListOnWorkers implements KnownItems {
     await items.runHere(Infinity);
   }
 
+  /** In the place of `run`, where a kernel has run the items. */
+  close(): void {
+    this.#snapshot.close({ isReusable: !this.#refusal });
+  }
+
   #mayReachList(): boolean {
     const { list } = this.items;
     const speculation = this.#snapshot.current?.speculation;

@@ -6,6 +6,7 @@ import { CALLS } from '../../runtime/cost-constants.js';
 import { settings } from '../../settings/index.js';
 import type { CallMethod } from '../../tracking/messages.js';
 import { seededEntry } from '../loop/seeding.js';
+import type { CompiledCall } from './compiled.js';
 import { windowAfter, type CallbackCosts } from './costs.js';
 import { Items, now } from './items.js';
 import { badArgument, requestFor, type Request } from './request.js';
@@ -90,9 +91,12 @@ class ListItems extends Items {
     const { ListOnWorkers } = require('./list-on-workers.js') as typeof import('./list-on-workers.js');
     const onWorkers = new ListOnWorkers(this, costs);
     const restMs = isTimed && !pending ? this.left * costs.msPerItem! : undefined;
-    if (!pending && !onWorkers.capture(restMs)) pending = this.#runWhileSmall({ isSmall: true });
+    const compiled = needsWorkers || pending ? undefined : this.#startKernel();
+    // The workers need the snapshot if a kernel stops half-way.
+    if (!pending && !onWorkers.capture(compiled ? undefined : restMs) && !compiled) pending = this.#runWhileSmall({ isSmall: true });
     if (this.left === 0) return undefined;
     this.#copy = Array.prototype.concat.call([], this.#given);
+    if (compiled) return compiled.finish().then((isDone) => (isDone ? onWorkers.close() : onWorkers.run()));
     return pending ? pending.then(() => onWorkers.run()) : onWorkers.run();
   }
 
@@ -128,6 +132,13 @@ class ListItems extends Items {
     const result = change();
     this.end += list.length - length;
     return result;
+  }
+
+  #startKernel(): CompiledCall | undefined {
+    const { onCluster, perWorker } = this.request;
+    const costs = this.#costs;
+    if (onCluster || perWorker.length > 0 || this.left * (costs.msPerItem ?? 0) < CALLS.compilingMs) return undefined;
+    return (require('./compiled.js') as typeof import('./compiled.js')).CompiledCall.start(this, costs);
   }
 
   #runRestHere(pending: Promise<void> | undefined): Promise<unknown> {

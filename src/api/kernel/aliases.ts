@@ -13,6 +13,7 @@ interface Claim {
 }
 
 export function requireSeparate(signature: Signature, survey: Survey): void {
+  survey.admit(signature);
   const { places, arrays, sinks, assigned, used } = signature;
   const stored = [
     ...arrays.flatMap(({ from, written, place }) => (from === 'values' && written ? [place] : [])),

@@ -41,7 +41,7 @@ export function entryOf(
     if (!values.every(Number.isSafeInteger) || Object.is(start, -0)) decline(`${name} does not count in integers`);
   }
   const inputs = inputsOf(signature, survey, counters, first);
-  const columns = columnsOf(signature, survey, inputs, range.end);
+  const columns = columnsOf(signature, survey, inputs, survey.parts?.mostItems ?? range.end);
   if (columns.some(({ length }) => length > MAX_COUNT)) decline('its data is too large for 32-bit positions');
   return { signature, survey, range, inputs, columns };
 }
@@ -58,11 +58,11 @@ export function inputsOf({ inputs }: Signature, survey: Survey, counters: readon
   });
 }
 
-export function factsOf({ signature, range, inputs, columns }: Entry): Facts {
+export function factsOf({ signature, survey, range, inputs, columns }: Entry): Facts {
   return {
     // With a single iteration, the counter would be a constant and no array would have slices.
-    iterations: integers(0, Math.max(range.end, 2)),
-    inputs: inputs.map(factOf),
+    iterations: integers(0, Math.max(survey.parts?.mostItems ?? range.end, 2)),
+    inputs: inputs.map((input, at) => (signature.inputs[at]!.source.from === 'start' && survey.parts?.starts) || factOf(input)),
     arrays: columns.map((column, at) => ({ capacity: column.length, values: valuesOf(signature.arrays[at]!, column) })),
   };
 }

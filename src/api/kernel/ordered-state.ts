@@ -24,7 +24,8 @@ export class OrderedState {
   }
 
   private valueOf(sink: Sink): unknown {
-    const { values } = this.survey.found[sink.place]!;
+    const found = this.survey.found[sink.place]!;
+    const values = found.originals ?? found.values;
     if (sink.use === 'instances') return makerOf(values[0] as object, sink.fields);
     if (sink.use === 'strings') return values.join('');
     return sink.use === 'assigned' ? this.survey.assignerOf(sink.place) : values;

@@ -5,7 +5,9 @@ import { displayPath } from '../../diagnostics/index.js';
 import { decline, Declined } from '../../kernels/declined.js';
 import { FIXED_ITEMS } from '../../kernels/forms.js';
 import type { Environment, Excerpt, Operand, Path, Shape } from '../../kernels/program.js';
+import type { Signature } from '../../kernels/signature.js';
 import { blankMakerOf, classesOf, privateFieldsOf } from './classes.js';
+import type { FixedData, Parts } from './fixed-data.js';
 import { samplesOf } from './hidden-classes.js';
 import { hasText, lineOf } from './locate.js';
 import { builtinName, hasBuiltInMethod, isObject, lackNearEdges, lookUp, propertyOf } from './plain.js';
@@ -22,6 +24,8 @@ export interface Found {
   /** Of objects, once their kinds have been told apart; and of one kind, where its objects are among them all. */
   variants?: Variants;
   readonly positions?: readonly number[];
+  /** The program's own arrays, where `values` are copies (see fixed-data.ts). */
+  readonly originals?: readonly unknown[];
   /** Of a variable. */
   readonly binding?: Binding;
   /** Of a field: the prototypes that have it for some of the objects. */
@@ -50,10 +54,14 @@ export class Survey implements Environment {
   private readonly identities = new Map<unknown, number>();
   private valuesSeen = 0;
 
-  constructor(private readonly request: KernelRequest) {}
+  constructor(private readonly request: KernelRequest & { readonly fixedData?: FixedData<Found> }) {}
+
+  get parts(): Parts | undefined {
+    return this.request.fixedData?.parts;
+  }
 
   shapeOf(path: Path, name: string): Shape {
-    const found = this.find(path, name);
+    const found = this.request.fixedData?.foundAt(this.found.length, path) ?? this.find(path, name);
     this.found.push(found);
     return found.shape;
   }
@@ -71,7 +79,13 @@ export class Survey implements Environment {
 
   /** Surveys the places of an earlier lowering, as far as they have the shapes that they had then. */
   matches(places: readonly Operand[]): boolean {
+    if (this.request.fixedData?.serves(places.map(({ path }) => path)) === false) return false;
     return places.every(({ path, name, shape }) => isSameShape(this.shapeOf(path, name), shape));
+  }
+
+  /** A kernel is about to run on what has been found. It may decline. */
+  admit(signature: Signature): void {
+    this.request.fixedData?.admit(signature, this.found);
   }
 
   /** The lists or objects in which a place's values are. */
