@@ -43,12 +43,22 @@ export class CompiledCall {
   ) {
     const { request, list, next, total } = items;
     const method = request.method as MethodCall['method'];
-    const call = { method, callback: request.callback, list, receiver: list, thisValue: undefined, length: list.length };
+    const call = {
+      method,
+      callback: request.callback,
+      list,
+      receiver: list,
+      thisValue: undefined,
+      length: list.length,
+    };
     this.#call = { ...call, next, results: [], accumulator: total };
     this.#first = next;
     // Rounded up, so that calls of about one size share a kernel.
     const size = 2 ** Math.ceil(Math.log2(items.end));
-    this.#data = new FixedData({ starts: integers(0, size), mostItems: Math.min(Math.max(size / FEWEST_PARTS, 16), MOST_ITEMS) });
+    this.#data = new FixedData({
+      starts: integers(0, size),
+      mostItems: Math.min(Math.max(size / FEWEST_PARTS, 16), MOST_ITEMS),
+    });
     this.#count = PART_MS / msPerItem;
     this.#candidates = method === 'filter' ? [...list] : [];
   }
@@ -89,7 +99,10 @@ export class CompiledCall {
   #runPart(isAtCall: boolean): boolean {
     const { items, msPerItem } = this;
     const { site, pool, schedule = { name: 'auto' }, maxWorkers } = items.request;
-    const count = Math.max(1, Math.min(items.end - this.#call.next, Math.floor(this.#count), this.#data.parts.mostItems));
+    const count = Math.max(
+      1,
+      Math.min(items.end - this.#call.next, Math.floor(this.#count), this.#data.parts.mostItems),
+    );
     const [isFirst, startedAtMs] = [this.#call.next === this.#first, now()];
     const loop = kernelOfMethod(this.#call, count);
     if (!loop) return false;

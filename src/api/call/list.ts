@@ -93,7 +93,8 @@ class ListItems extends Items {
     const restMs = isTimed && !pending ? this.left * costs.msPerItem! : undefined;
     const compiled = needsWorkers || pending ? undefined : this.#startKernel();
     // The workers need the snapshot if a kernel stops half-way.
-    if (!pending && !onWorkers.capture(compiled ? undefined : restMs) && !compiled) pending = this.#runWhileSmall({ isSmall: true });
+    if (!pending && !onWorkers.capture(compiled ? undefined : restMs) && !compiled)
+      pending = this.#runWhileSmall({ isSmall: true });
     if (this.left === 0) return undefined;
     this.#copy = Array.prototype.concat.call([], this.#given);
     if (compiled) return compiled.finish().then((isDone) => (isDone ? onWorkers.close() : onWorkers.run()));

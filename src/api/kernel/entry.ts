@@ -62,7 +62,9 @@ export function factsOf({ signature, survey, range, inputs, columns }: Entry): F
   return {
     // With a single iteration, the counter would be a constant and no array would have slices.
     iterations: integers(0, Math.max(survey.parts?.mostItems ?? range.end, 2)),
-    inputs: inputs.map((input, at) => (signature.inputs[at]!.source.from === 'start' && survey.parts?.starts) || factOf(input)),
+    inputs: inputs.map(
+      (input, at) => (signature.inputs[at]!.source.from === 'start' && survey.parts?.starts) || factOf(input),
+    ),
     arrays: columns.map((column, at) => ({ capacity: column.length, values: valuesOf(signature.arrays[at]!, column) })),
   };
 }

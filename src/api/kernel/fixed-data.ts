@@ -49,7 +49,9 @@ export class FixedData<Found extends Surveyed> {
   /** After the first part, before the program runs again. */
   fix(): void {
     this.places = this.places.map((found, place) =>
-      found.shape.kind === 'list' && !this.isOfEachPart(place) ? { ...found, originals: found.values, values: found.values.map(copyOf) } : found,
+      found.shape.kind === 'list' && !this.isOfEachPart(place)
+        ? { ...found, originals: found.values, values: found.values.map(copyOf) }
+        : found,
     );
     this.isFixed = true;
   }
@@ -62,7 +64,8 @@ export class FixedData<Found extends Surveyed> {
   /** Undefined where the program itself is to be asked. */
   foundAt(place: number, path: Path): Found | undefined {
     if (!this.isFixed) return undefined;
-    if (JSON.stringify(path) !== JSON.stringify(this.places[place]?.path)) decline('it needs data that was not copied at the call');
+    if (JSON.stringify(path) !== JSON.stringify(this.places[place]?.path))
+      decline('it needs data that was not copied at the call');
     return this.isOfEachPart(place) ? undefined : this.places[place];
   }
 
