@@ -81,6 +81,7 @@ describe.concurrent('a library call on a cluster', () => {
   clusterTest('rejects at a timeout, a signal and a wrong token, and the agent serves on', async (site) => {
     await site.up();
     await site.agent('a');
-    expect(await outputOf(startCalls(site, ENDLESS))).toBe('timeout\nTimeoutError\n[ -1, -2 ]\ncluster-credentials\n');
+    const master = startCalls(site, ENDLESS);
+    expect(await outputOf(master), master.stderr).toBe('timeout\nTimeoutError\n[ -1, -2 ]\ncluster-credentials\n');
   });
 });

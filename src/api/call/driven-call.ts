@@ -1,5 +1,5 @@
 // Some items of a library call as the driver's workload, and what becomes of them when the driver gives up.
-import { ParforError, type Code, type Diagnostic } from '../../diagnostics/index.js';
+import type { Code, Diagnostic } from '../../diagnostics/index.js';
 import { followSteps, throwIfAborted } from '../../runtime/async-steps.js';
 import { reasonOf } from '../../runtime/fallback.js';
 import { JobFailure, type JobResult } from '../../runtime/pool/index.js';
@@ -61,7 +61,7 @@ export class DrivenCall implements Workload<ChunkValue> {
 
   /** Returns why the rest must run on the calling thread, if they must. It throws what the call is to reject with. */
   async run(): Promise<Diagnostic<Code> | undefined> {
-    const { signals, pool } = this.items.request;
+    const { signals, pool, onCluster } = this.items.request;
     try {
       await followSteps(this.#driver.run(), {
         signals,
@@ -74,7 +74,7 @@ export class DrivenCall implements Workload<ChunkValue> {
       throwIfAborted(signals);
       if (error instanceof JobFailure && error.reason === 'timeout') throw error;
       // A cluster that cannot be joined is a mistake to put right, not a reason to run serially.
-      if (pool.error instanceof ParforError) throw pool.error;
+      if (onCluster && pool.error) throw pool.error;
       return reasonOf(error);
     }
   }

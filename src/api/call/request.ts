@@ -46,7 +46,8 @@ export function requestFor(
     private: namesOption('private', options.private),
     perWorker: perWorkerOption(options.perWorker),
     strict: switchOption('strict', options.strict) ?? settings().strict,
-    force: switchOption('force', options.force) ?? settings().force,
+    // A call that names a cluster is meant to run there, and must find out if that cannot be joined.
+    force: switchOption('force', options.force) ?? (settings().force || options.cluster !== undefined),
     maxQueue:
       options.maxQueue === Infinity ? Infinity : (wholeNumberOption('maxQueue', options.maxQueue, 0) ?? Infinity),
   };
