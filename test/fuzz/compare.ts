@@ -6,6 +6,8 @@ import { simplerThan, sourceOf, type Program } from './program.js';
 
 const SUPPORT = ['watch.cjs', 'library.cjs'];
 const FAILURES = join(__dirname, 'failures');
+/** A run that takes longer has hung, however busy the machine is. */
+const HANG_MS = { first: 30_000, each: 2_000 };
 const DIVIDER = '=== next program ===';
 
 const MAIN = `for (const file of process.argv.slice(2)) {
@@ -45,10 +47,11 @@ export async function compare(programs: readonly Program[], mode: Mode): Promise
   const cwd = folderWith({ ...sources, ...support, 'main.mjs': MAIN });
   // The cache would fill up with programs that never run again.
   const env = { PARFOR_CACHE: join(cwd, 'cache'), PARFOR_QUIET: '1', PARFOR_REPORT: 'report.json', NO_COLOR: '1' };
+  const timeoutMs = HANG_MS.first + HANG_MS.each * programs.length;
   const start = mode.flags ? [PARFOR, 'run', ...mode.flags] : [];
   const [serial, parallel] = await Promise.all([
     runNode(['main.mjs', ...files], { cwd, env }),
-    runNode([...start, 'main.mjs', ...files], { cwd, env: { ...env, ...mode.env } }),
+    runNode([...start, 'main.mjs', ...files], { cwd, env: { ...env, ...mode.env }, timeoutMs }),
   ]);
   if (typeof serial.status === 'string' || serial.stderr.includes('\nNode.js v')) {
     const culprit = programs[outputsOf(serial).length - 1]!;

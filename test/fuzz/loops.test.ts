@@ -4,7 +4,9 @@
 //   FUZZ_SEED=any-text FUZZ_BATCHES=10 npm run fuzz    others, and fewer; add "-- -t default" for one way of running
 //
 // A program that differs is made small, and saved in test/fuzz/failures/.
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { ROOT } from '../support/programs.js';
 import { compare, saveSmall, type Mode, type Verdict } from './compare.js';
 import { generate, type Kind } from './generate.js';
 
@@ -14,6 +16,7 @@ interface Way extends Mode, Kind {
   readonly handsOver?: boolean;
 }
 
+const FUZZ_LIBRARY = join(ROOT, 'dist/index.js');
 const forced = (...flags: string[]): Way => ({
   name: `forced, ${flags.join(' ')}`,
   form: 'scheduled loop',
@@ -29,11 +32,13 @@ const WAYS: readonly Way[] = [
   { name: 'default settings', form: 'loop', flags: [], handsOver: true },
   { name: 'default settings, 4 workers', form: 'loop', flags: ['--workers', '4', '--no-compile'], handsOver: true },
   { name: 'default settings, with patched built-ins', form: 'loop', flags: [], handsOver: true, patchesBuiltIns: true },
+  { name: 'library calls, forced', form: 'call', env: { FUZZ_LIBRARY, PARFOR_FORCE: '1', PARFOR_WORKERS: '2' } },
+  { name: 'library calls, default settings', form: 'call', env: { FUZZ_LIBRARY }, handsOver: true, patchesBuiltIns: true },
 ];
 
 const IS_LONG = process.env.MODE === 'long';
 const { FUZZ_BATCHES = IS_LONG ? 200 : WAYS.length, FUZZ_SEED = IS_LONG ? 'long' : 'quick' } = process.env;
-const PROGRAMS_PER_BATCH = IS_LONG ? 100 : 50;
+const PROGRAMS_PER_BATCH = IS_LONG ? 100 : 40;
 /** One fault often shows in many programs, and each takes seconds to make small. */
 const MAX_SAVED_PER_BATCH = 3;
 const BATCH_TIMEOUT_MS = 600_000;
