@@ -10,7 +10,7 @@ async function main(): Promise<void> {
   const folder = mkdtempSync(join(tmpdir(), 'parfor-screenshot-'));
   process.on('exit', () => rmSync(folder, { recursive: true }));
   const [trace, html] = [join(folder, 'ray-tracer.json'), join(folder, 'run.html')];
-  timeProcess(parforRun('--trace', trace, program('loops/ray-tracer.mjs')));
+  timeProcess(parforRun('--no-compile', '--trace', trace, program('loops/ray-tracer.mjs')));
   timeProcess(node(join(ROOT, 'dist/cli/main.js'), 'report', trace, '--html', html));
 
   const browser = await launchBrowser();
