@@ -45,6 +45,8 @@ export class CostModel {
   hasSnapshot = false;
   readonly #rate = new SerialRate();
   #entries = 0;
+  /** All the iterations that the main thread has timed. */
+  readonly #own = { count: 0, ms: 0 };
   #entryStartMs = 0;
   /** The part of `gainMs` that is not to be risked again. */
   #bankedMs = 0;
@@ -95,12 +97,17 @@ export class CostModel {
 
   noteOwnIterations(count: number, ms: number): void {
     this.serialMs += ms;
-    if (count > 0) this.#rate.note(count, ms);
+    if (count <= 0) return;
+    this.#rate.note(count, ms);
+    this.#own.count += count;
+    this.#own.ms += ms;
   }
 
   /** Iterations have run elsewhere, in this time. */
   noteOtherIterations(count: number, ms: number): void {
-    this.serialMs += Math.max(ms, count * (this.msPerIteration ?? 0));
+    // One stalled window can leave the latest rate far too high, and nothing here would correct it.
+    const meanMs = this.#own.count > 0 ? this.#own.ms / this.#own.count : Infinity;
+    this.serialMs += Math.max(ms, count * Math.min(this.msPerIteration ?? 0, meanMs));
   }
 
   noteEntryEnd(): void {

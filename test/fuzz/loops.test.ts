@@ -33,7 +33,13 @@ const WAYS: readonly Way[] = [
   { name: 'default settings, 4 workers', form: 'loop', flags: ['--workers', '4', '--no-compile'], handsOver: true },
   { name: 'default settings, with patched built-ins', form: 'loop', flags: [], handsOver: true, patchesBuiltIns: true },
   { name: 'library calls, forced', form: 'call', env: { FUZZ_LIBRARY, PARFOR_FORCE: '1', PARFOR_WORKERS: '2' } },
-  { name: 'library calls, default settings', form: 'call', env: { FUZZ_LIBRARY }, handsOver: true, patchesBuiltIns: true },
+  {
+    name: 'library calls, default settings',
+    form: 'call',
+    env: { FUZZ_LIBRARY },
+    handsOver: true,
+    patchesBuiltIns: true,
+  },
 ];
 
 const IS_LONG = process.env.MODE === 'long';
