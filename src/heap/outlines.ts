@@ -7,8 +7,8 @@ import { compiledFiles, packageIn } from './compiled.js';
 
 /** This much, in all, is parsed on the spot: it takes about as long as starting a thread. */
 const CHARACTERS_WITHOUT_THREAD = 24_000;
-/** Of a package's files that no capture has asked for, this much is parsed ahead: about half a second. */
-const CHARACTERS_AHEAD = 600_000;
+/** Of a package's files that no capture has asked for, this much is parsed ahead: two or three seconds. */
+const CHARACTERS_AHEAD = 1_500_000;
 /** Parsing takes about a hundred times the text's memory. */
 export const LONGEST_SCRIPT = 4_000_000;
 /** The main thread cannot see the other one die while it runs a loop. */
