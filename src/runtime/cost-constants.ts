@@ -28,6 +28,8 @@ export const SHORTEST_WHOLE_ENTRY_MS = 20;
 /** The part of a loop's expected time that may be lost in trying, with a little on top for what any first try costs. */
 export const RISK_SHARE = 0.035;
 export const FIRST_TRY_MS = 40;
+/** Until a chunk has been committed, further rounds may cost this share of what the snapshot did. */
+export const RETRY_SHARE = 0.4;
 export const LOADING_MS = 150;
 /** What may be risked once chunks have been committed, in this run or in the last. */
 export const PROVEN_RISK_MS = 150;

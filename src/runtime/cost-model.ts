@@ -51,6 +51,9 @@ export class CostModel {
   /** The part of `gainMs` that is not to be risked again. */
   #bankedMs = 0;
   #isProven = false;
+  #rounds = 0;
+  /** What the rounds after the first have cost. */
+  #unprovenMs = 0;
   #fixedMs = 0;
   #freshMs = 0;
   #overBudgetMs = 0;
@@ -169,6 +172,9 @@ export class CostModel {
     const isLong = this.#expectedMs(restMs) > COST.SHORTEST_LOOP_MS + this.entryMs;
     if (!isLong || this.msPerIteration! < COST.CHEAPEST_ITERATION_MS) return false;
     if (savedMs < COST.MARGIN * this.#fixedMs + COST.SHORTEST_CHUNK_MS) return false;
+    // The first rounds may end before a worker has opened a large snapshot. Giving up then would waste it for sure.
+    const isUntried = this.hasSnapshot && !this.#isProven && this.#overBudgetMs === 0;
+    if (isUntried && this.#unprovenMs < COST.RETRY_SHARE * this.#freshMs) return true;
     return this.#spareMs(left, isShared) > Math.max(COST.BUDGET_GROWTH * this.#overBudgetMs, this.#fixedMs);
   }
 
@@ -281,6 +287,7 @@ export class CostModel {
     this.gainMs += gainMs;
     if (gainMs > 0) this.#bankedMs = Math.max(this.#bankedMs, this.gainMs - COST.PROVEN_RISK_MS);
     this.#isProven ||= committed > 0;
+    if (this.#rounds++ > 0) this.#unprovenMs += fixedMs + waitMs;
     if (!isFresh)
       this.#fixedMs =
         COST.MEMORY_OF_AVERAGE * Math.min(this.#fixedMs, 2 * fixedMs) + (1 - COST.MEMORY_OF_AVERAGE) * fixedMs;

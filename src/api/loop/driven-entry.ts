@@ -1,6 +1,6 @@
 // An entry that is long enough to think about, as the driver's workload. The driver's steps are carried out here,
 // but for running iterations, for which the serial loop is resumed.
-import { fail, ParforError, type Code, type Diagnostic } from '../../diagnostics/index.js';
+import type { Code, Diagnostic } from '../../diagnostics/index.js';
 import { reasonOfReplaced, replacedCoreBuiltIn, tryWithOriginalBuiltIns } from '../../heap/originals.js';
 import { reasonOf } from '../../runtime/fallback.js';
 import type { Pool } from '../../runtime/pool/index.js';
@@ -80,9 +80,6 @@ export class DrivenEntry implements Workload<ChunkValue> {
       }
     } catch (error) {
       if (error instanceof ProgramError) throw withProgramStack(error.thrown);
-      // A cluster that cannot be joined is a mistake to put right, not a reason to run serially.
-      const poolError = this.#placement.poolOf().error;
-      if (poolError instanceof ParforError) fail(poolError.diagnostic);
       tryWithOriginalBuiltIns((replaced) => {
         this.#quiet?.stop();
         this.#driver.recovery.noteProgress();

@@ -1,7 +1,7 @@
 // A task's input as it was at the call, from which every attempt at a chunk is cut.
 //
 // A worker may change its chunk in place. A small input is copied for each attempt, so that does no harm. A large one
-// is lent to threads as it is, since another copy would double the memory. A chunk that runs again then needs the
+// is shared with threads as it is, since another copy would double the memory. A chunk that runs again then needs the
 // caller's arrays once more, and the chunks' seals tell whether they still hold what they held at the call.
 import type { TaskChunk } from '../../tasks/runner/payload.js';
 import { encode } from '../../tasks/values/encode.js';
@@ -15,9 +15,9 @@ import type { Range } from '../../protocol/work.js';
 import { allocateFresh, Arena } from './arena.js';
 
 /** Below this, a private copy for each attempt costs no more than a millisecond or two. */
-const MIN_LENT_BYTES = 4 * 1024 * 1024;
+const MIN_SHARED_BYTES = 4 * 1024 * 1024;
 
-interface Loan {
+interface SharedView {
   readonly range: Range;
   readonly seal: Seal;
 }
@@ -28,8 +28,8 @@ export class InputSnapshot {
   readonly #arena = new Arena();
   readonly #arrays: readonly ArrayLike<unknown>[];
   #toSplit: readonly Table[];
-  /** In order, from the first element on. Undefined where nothing is lent. */
-  #escapes: Loan[] | undefined;
+  /** In order, from the first element on. Undefined where chunks get copies. */
+  #views: SharedView[] | undefined;
 
   constructor(
     private readonly shapes: TaskShapes,
@@ -50,15 +50,15 @@ export class InputSnapshot {
     this.#toSplit = this.#encodeSplit();
     const shared = this.#toSplit.flatMap((table) => table.columns).filter(isShared);
     const sharedBytes = shared.reduce((sum, column) => sum + column.byteLength, 0);
-    if (sharesMemory && sharedBytes >= MIN_LENT_BYTES) this.#escapes = [];
+    if (sharesMemory && sharedBytes >= MIN_SHARED_BYTES) this.#views = [];
   }
 
   chunk(range: Range): TaskChunk {
-    if (this.#escapes && range.start !== endOf(this.#escapes)) this.#readAgain(this.#escapes);
+    if (this.#views && range.start !== endOf(this.#views)) this.#readAgain(this.#views);
     // A view would take its whole buffer through a pipe or a network.
-    if (!this.#escapes) return { tables: this.#slice(this.#toSplit, range, 'copies') };
+    if (!this.#views) return { tables: this.#slice(this.#toSplit, range, 'copies') };
     const seal = blankSeal();
-    this.#escapes.push({ range: { ...range }, seal });
+    this.#views.push({ range: { ...range }, seal });
     return { tables: this.#slice(this.#toSplit, range, 'views'), seal };
   }
 
@@ -77,25 +77,25 @@ export class InputSnapshot {
     return this.shapes.toSplit.map(({ shape }, index) => sliceTable(shape.element, tables[index]!, range, ownership));
   }
 
-  /** Replaces the lent columns, and hasEscapes no more. */
-  #readAgain(loans: readonly Loan[]): void {
+  /** Replaces the columns that chunks have had views of, and gives out copies from now on. */
+  #readAgain(views: readonly SharedView[]): void {
     const again = this.#encodeSplit();
     const restored = this.#toSplit.map(({ rows, columns }, field) => ({
       rows,
       columns: columns.map((column, index) => (isShared(column) ? (again[field]!.columns[index] ?? []) : column)),
     }));
-    const neverLent = { range: { start: endOf(loans), end: this.length }, seal: blankSeal() };
-    for (const { range, seal } of [...loans, neverLent]) {
+    const neverShared = { range: { start: endOf(views), end: this.length }, seal: blankSeal() };
+    for (const { range, seal } of [...views, neverShared]) {
       if (matchesSeal(this.#slice(restored, range, 'views'), this.#slice(this.#toSplit, range, 'views'), seal))
         continue;
       const message = 'A chunk has to run again, but the arrays to split have been changed since the call.';
       throw new ParforError({ code: 'input-changed', message });
     }
     this.#toSplit = restored;
-    this.#escapes = undefined;
+    this.#views = undefined;
   }
 }
 
-function endOf(loans: readonly Loan[]): number {
-  return loans.at(-1)?.range.end ?? 0;
+function endOf(views: readonly SharedView[]): number {
+  return views.at(-1)?.range.end ?? 0;
 }

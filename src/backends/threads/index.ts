@@ -12,8 +12,8 @@ import { thisEngine } from '../engine.js';
 import type { Supervisor } from '../supervisor/handle.js';
 import { exitPastStuckThreads } from './exit.js';
 
-/** How long an exit waits for busy workers to stop. Only one that is in native code takes more than a moment. */
-const STOP_AT_EXIT_MS = 500;
+/** How long an exit waits for busy workers to stop. One that is only slow must have time to, as an exit under it can crash. */
+const STOP_AT_EXIT_MS = 2000;
 
 interface WorkerThread {
   readonly port: MessagePort;

@@ -17,10 +17,10 @@ export function makeSeal(seal: Seal, tables: readonly Table[]): void {
   Atomics.store(seal, 0, 1);
 }
 
-/** Whether `candidate` holds what `lent` held when it was handed out with this seal. */
-export function matchesSeal(candidate: readonly Table[], lent: readonly Table[], seal: Seal): boolean {
+/** Whether `candidate` holds what `shared` held when it was handed out with this seal. */
+export function matchesSeal(candidate: readonly Table[], shared: readonly Table[], seal: Seal): boolean {
   // In this order: if the seal is still blank afterwards, nothing had been changed while it was read.
-  const asItStands = checksumOf(lent);
+  const asItStands = checksumOf(shared);
   return checksumOf(candidate).equals(Atomics.load(seal, 0) === 1 ? seal.subarray(1) : asItStands);
 }
 
