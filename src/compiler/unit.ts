@@ -134,6 +134,12 @@ export function outerNameOf({ tree, scopes, node: root }: Code, node: Node): str
 
 const LONGEST_STRING = 64;
 
+function isInBlock({ tree }: Code, declaration: Node): boolean {
+  const parent = tree.parentOf(declaration);
+  const owner = parent && tree.parentOf(parent);
+  return !!owner && !(parent.type === 'BlockStatement' && /Function/.test(owner.type));
+}
+
 /** `replaced` gives the nodes to look at in place of one. */
 export function usesOf(
   code: Code,
@@ -143,6 +149,7 @@ export function usesOf(
   const variables = new Map<string, boolean>();
   const names = new Set<string>();
   const modules = new Set<string>();
+  const declaredFunctions: string[] = [];
   let usesSuper = false;
   let refusal: string | undefined;
   const visit = (node: Node): boolean => {
@@ -160,11 +167,15 @@ export function usesOf(
       const [specifier] = node.arguments;
       if (specifier?.type === 'Literal') modules.add(String(specifier.value));
     }
+    if (node.type === 'FunctionDeclaration' && node.id && isInBlock(code, node)) declaredFunctions.push(node.id.name);
     usesSuper ||= node.type === 'Super' && thisOwnerOf(code.tree, node) === code.node;
     refusal ??= refusalOf(code, node, outer);
     return true;
   };
   for (const part of parts) walk(part, visit);
+  // In sloppy code a block's function is also seen outside the block, where its name seems to be an outer variable's.
+  const isSeenOutside = (name: string): boolean => variables.has(name);
+  if (declaredFunctions.some(isSeenOutside)) refusal ??= 'uses the name of a function that one of its blocks declares';
   return { variables, names, modules, usesSuper, refusal };
 }
 

@@ -38,7 +38,7 @@ export function ambientOf(capture: Capture): Ambient {
     globalNames: Object.getOwnPropertyNames(globalThis),
     globals: new Map(capture.globals),
     stackTraceLimit: Error.stackTraceLimit,
-    ...{ mayHaveTicks },
+    mayHaveTicks,
     inspectDefaults: { ...inspect.defaultOptions },
     streams: hasReplacedWrite() ? undefined : { 1: factsOf(process.stdout), 2: factsOf(process.stderr) },
   };

@@ -3,18 +3,8 @@
 // outside the loop, since a call inside would keep the engine from optimising a tiny one.
 import { markableAt, type MarkableLoop } from '../markers.js';
 import type { SiteDescriptor } from '../site.js';
-import { identifierOf, isCaptured, onlyValueOf } from '../scopes.js';
-import {
-  ancestorsOf,
-  contains,
-  findNode,
-  isFunction,
-  memberName,
-  textOf,
-  type Node,
-  type NodeOf,
-  type Tree,
-} from '../syntax.js';
+import { isCaptured, onlyValueOf } from '../scopes.js';
+import { ancestorsOf, findNode, isFunction, memberName, textOf, type Node, type NodeOf, type Tree } from '../syntax.js';
 import { literal, type Edits } from './edits.js';
 import { LAST_MATCH_REFUSAL, readsEarlierMatch } from './last-match.js';
 import { mayTakeLong } from './length.js';
@@ -177,11 +167,9 @@ function evalRefusalOf({ tree }: FileContext, around: readonly Node[]): string |
 /** In sloppy code, a function that a block declares is also assigned to a variable around the block. */
 function hoistingRefusalOf({ scopes }: FileContext, loop: MarkableLoop): string | undefined {
   const isUsedOutside = (name: string): boolean =>
-    scopes.all.some(({ references }) =>
-      references.some((use) => !use.resolved && use.identifier.name === name && !contains(loop, identifierOf(use))),
-    );
-  const leaks = findNode(loop, (node) => node.type === 'FunctionDeclaration' && isUsedOutside(node.id!.name), true);
-  return leaks && 'Its body declares a function that is used outside the loop.';
+    scopes.all.some(({ references }) => references.some((use) => !use.resolved && use.identifier.name === name));
+  const leaks = findNode(loop, (node) => node.type === 'FunctionDeclaration' && isUsedOutside(node.id!.name));
+  return leaks && 'Its body declares a function that is used outside its block.';
 }
 
 /** Statements that call the runtime and assign back what was passed by value. */
