@@ -13,7 +13,7 @@ import { OverBudget, whyNotCopied } from './not-copied.js';
 import { classOf, hasClashingPrivates, readPrivateFields } from './private-fields.js';
 import { propertyKeysOf, type OwnKey } from './properties.js';
 import { recipeOf } from './recipes.js';
-import { LEFT_BEHIND, OF_EACH_WORKER, type Recipe } from './snapshot.js';
+import { LEFT_BEHIND, OF_EACH_WORKER, type PerWorkerRecipe } from './snapshot.js';
 import { Closure, strictnessOf, unitOf } from './units.js';
 import { ABSENT, orUnreadable, UNREADABLE, Variable, type Variables } from './variables.js';
 import { GraphWriter, PROTOTYPE_EDGE } from './writer.js';
@@ -246,7 +246,7 @@ export class Capture extends GraphWriter {
     return isPlain ? undefined : this.#writeConstructed(value, hostPathOf(prototype));
   }
 
-  #writeOwnOfWorker(value: object, recipe: Recipe): Kind {
+  #writeOwnOfWorker(value: object, recipe: PerWorkerRecipe): Kind {
     this.#waitingIds.delete(this.current);
     this.tape.value(OF_EACH_WORKER);
     this.tape.value(withPlainJson(() => JSON.stringify(recipe)));

@@ -15,9 +15,9 @@ const KEPT_CHARACTERS = 32_000_000;
 
 const now = performance.now.bind(performance);
 
-export type Guarding = Omit<Instrumentation, 'strict' | 'siteOf'>;
+export type CodeGuards = Omit<Instrumentation, 'strict' | 'siteOf'>;
 
-export interface Code {
+export interface FunctionCode {
   /** What travels: a `Request` as JSON. */
   readonly request: string;
   /** For diagnostics. Asking for them parses and instruments the function. */
@@ -30,9 +30,9 @@ type Request = [source: string, variables: readonly string[], options: Record<st
 export function codeOf(
   { unit, strict }: { readonly unit: Unit; readonly strict: Strictness },
   variables: readonly string[],
-  guarding: Guarding,
+  guarding: CodeGuards,
   place: number,
-): Code {
+): FunctionCode {
   const { reads } = guarding;
   const options: Request[2] = {
     ...guarding,

@@ -20,7 +20,7 @@ export interface KnownItem {
   readonly sinceMs: number;
 }
 
-export class Recorder {
+export class DigestRecorder {
   readonly digests = new Map<string, string[]>();
 
   note(key: string, value: unknown): void {

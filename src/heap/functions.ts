@@ -2,7 +2,7 @@
 // are assigned.
 import type { Instrumentation } from '../compiler/instrument/index.js';
 import type { Capture, CapturedFunction } from './capture.js';
-import { codeOf, type Code } from './code.js';
+import { codeOf, type FunctionCode } from './code.js';
 import { Kind, viewFacts } from './graph.js';
 import { hostPathOf } from './hosts.js';
 import type { CellRecord, FunctionRecord, Snapshot } from './snapshot.js';
@@ -19,7 +19,7 @@ export interface CodeOptions extends Pick<Instrumentation, 'reads' | 'flushesOnc
 /** It serves one snapshot and its deltas, which share their codes. */
 export class FunctionWriter {
   /** By their places in the snapshot's codes. */
-  readonly codes: { code: Code; closure: Closure }[] = [];
+  readonly codes: { code: FunctionCode; closure: Closure }[] = [];
   readonly #places = new Map<unknown, Map<string, number>>();
 
   constructor(

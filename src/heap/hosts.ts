@@ -21,7 +21,7 @@ export const GUARDED_GLOBALS: readonly string[] = [
 const MODULES_AS_CODE = /^(events|_|module$|process$|console$|timers$|sys$|constants$|punycode$)/;
 const WRITTEN_BY_NODE = /^(Buffer|URL|Text|structuredClone|atob|btoa)/;
 
-export interface Member {
+export interface BuiltInMember {
   readonly holder: Holder;
   readonly key: Key;
 }
@@ -30,7 +30,7 @@ const { moduleLoadList } = process as unknown as { moduleLoadList: string[] };
 const paths = new Map<unknown, string>();
 /** The other way round, for the language's built-ins, whose place the program may have given to something else. */
 const originalsByPath = new Map<string, unknown>();
-const patchedEarly: Member[] = [];
+const patchedEarly: BuiltInMember[] = [];
 const seenModules = new Set<string>();
 /** How many parts of Node were loaded when they were last looked at. Undefined on a worker. */
 let loadedModules: number | undefined;
@@ -108,7 +108,7 @@ export function noteLoadedModules(): void {
 }
 
 /** The members that the program had added or replaced before parfor was loaded. */
-export function earlyPatches(): readonly Member[] {
+export function earlyPatches(): readonly BuiltInMember[] {
   if (paths.size === 0) addLanguage();
   return patchedEarly;
 }

@@ -5,7 +5,7 @@ import {
   outlineAsJson,
   storedOutline,
   THREAD_GONE,
-  type Answer,
+  type OutlineAnswer,
   type OutlineThreadData,
   type Question,
 } from './outlines.js';
@@ -27,7 +27,7 @@ const idle = setTimeout(() => {
 }, IDLE_MS);
 
 port.on('message', ([id, source]: Question) => {
-  port.postMessage([id, storedOutline(source) ?? outlineAsJson(source)] satisfies Answer);
+  port.postMessage([id, storedOutline(source) ?? outlineAsJson(source)] satisfies OutlineAnswer);
   Atomics.sub(openRequests, 0, 1);
   idle.refresh();
 });

@@ -23,7 +23,7 @@ export interface OutlineThreadData {
 }
 
 export type Question = readonly [id: number, source: string];
-export type Answer = readonly [id: number, json: string];
+export type OutlineAnswer = readonly [id: number, json: string];
 
 /** An outline is being made. What threw it can be tried again later, and loses nothing that it had learnt. */
 export class CodeNotReady extends Error {
@@ -134,7 +134,7 @@ class OutlineThread {
 
   constructor() {
     const { port1, port2: port } = new MessageChannel();
-    this.#port = port1.on('message', (answer: Answer) => this.#deliver(answer));
+    this.#port = port1.on('message', (answer: OutlineAnswer) => this.#deliver(answer));
     port1.unref();
     const workerData: OutlineThreadData = { port, openRequests: this.#openRequests };
     const { NODE_OPTIONS: _, ...env } = process.env;
@@ -158,7 +158,7 @@ class OutlineThread {
   }
 
   receive(): void {
-    for (let next; (next = receiveMessageOnPort(this.#port));) this.#deliver(next.message as Answer);
+    for (let next; (next = receiveMessageOnPort(this.#port));) this.#deliver(next.message as OutlineAnswer);
   }
 
   get isBusy(): boolean {
@@ -171,7 +171,7 @@ class OutlineThread {
     this.#port.ref();
   }
 
-  #deliver([id, json]: Answer): void {
+  #deliver([id, json]: OutlineAnswer): void {
     this.#takers.get(id)?.(json);
     this.#takers.delete(id);
     if (this.#takers.size > 0) return;

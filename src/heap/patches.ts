@@ -10,7 +10,7 @@ import {
   isGuardedPath,
   isWrittenByNode,
 } from './hosts.js';
-import type { Member } from './hosts.js';
+import type { BuiltInMember } from './hosts.js';
 import { changesOfBuiltIns, GLOBAL_HOLDER, GROUP_OF_GLOBAL, HOLDERS, isSameProperty } from './originals.js';
 import type { Group, Holder, Key } from './originals.js';
 import { WEB_GLOBALS } from './web-classes.js';
@@ -24,12 +24,12 @@ const { defineProperty, getOwnPropertyDescriptor, getPrototypeOf, isExtensible, 
 export type BuiltInPatch = readonly [holder: object, key: Key, copy: object, ...functions: unknown[]];
 
 /** A worker's stacks are never the program's, and the limit travels with the other facts of the process. */
-function isOfStacks({ holder, key }: Member): boolean {
+function isOfStacks({ holder, key }: BuiltInMember): boolean {
   return holder.path === 'Error' && (key === 'stackTraceLimit' || key === 'prepareStackTrace');
 }
 
 /** What differs in a test runner's context: Node adds two symbols only to a thread's own, and Jest leaves a note. */
-function isOfContext({ holder, key }: Member): boolean {
+function isOfContext({ holder, key }: BuiltInMember): boolean {
   if (typeof key === 'symbol') return key === JEST_NOTE;
   return holder.path === 'Symbol' && (key === 'dispose' || key === 'asyncDispose');
 }
@@ -37,7 +37,7 @@ function isOfContext({ holder, key }: Member): boolean {
 const JEST_NOTE = Symbol.for('$$jest-protect-from-deletion');
 
 /** The globals themselves are captured as variables. */
-function patchedMembers(): Member[] {
+function patchedMembers(): BuiltInMember[] {
   const members = [...earlyPatches()];
   for (let change = changesOfBuiltIns(); change; change = change.next) {
     const { holder, key } = change;

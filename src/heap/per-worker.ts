@@ -6,12 +6,12 @@ import { types } from 'node:util';
 import { folderOfPackage } from '../compiler/package-folder.js';
 import { splitItems, withoutEdits, type SetUp } from '../compiler/site.js';
 import { compiledFiles, packageIn } from './compiled.js';
-import { Recorder, type KnownItem } from './digest.js';
+import { DigestRecorder, type KnownItem } from './digest.js';
 import { isObject } from './graph.js';
 import { hostPathOf, isNative, sourceOf } from './hosts.js';
 import { scriptUrls } from './inspector.js';
 import { scriptOf } from './scripts.js';
-import type { PerWorkerPlan, Recipe } from './snapshot.js';
+import type { PerWorkerPlan, PerWorkerRecipe } from './snapshot.js';
 import { orUnreadable } from './variables.js';
 
 export interface PerWorkerClause {
@@ -33,15 +33,15 @@ const PLAIN_GETTER = /^(\(\)\s*=>|(function|get)\s*\w*\(\)\s*\{\s*return)\s*[\w$
 
 export class PerWorker {
   /** Set while the main thread runs the item that the workers are to repeat. */
-  recorder: Recorder | undefined;
+  recorder: DigestRecorder | undefined;
   /** The main thread's values of the set-up's shared variables. The array is a root of every capture. */
   readonly shared: unknown[] = [];
   readonly #packages: ReadonlyMap<string, string | undefined>;
-  readonly #recipes = new WeakMap<object, Recipe>();
+  readonly #recipes = new WeakMap<object, PerWorkerRecipe>();
   readonly #indexed = new Set<string>();
   /** Those with a recipe whose members have none yet. */
   readonly #unopened: object[] = [];
-  #made = new Map<unknown, Recipe>();
+  #made = new Map<unknown, PerWorkerRecipe>();
   #plan: Omit<PerWorkerPlan, 'shared'> | undefined;
 
   constructor(readonly clause: PerWorkerClause) {
@@ -51,7 +51,7 @@ export class PerWorker {
 
   /** The workers have a new snapshot, and the main thread is about to run its first iteration. */
   startRecording(): KnownItem {
-    this.recorder = new Recorder();
+    this.recorder = new DigestRecorder();
     return { digests: this.recorder.digests, sinceMs: Date.now() };
   }
 
@@ -80,7 +80,7 @@ export class PerWorker {
   }
 
   /** Undefined for a value that is copied as any other. */
-  recipeOf(value: object): Recipe | undefined {
+  recipeOf(value: object): PerWorkerRecipe | undefined {
     const known = this.#made.get(value) ?? this.#recipes.get(value);
     if (known || this.packageOf(value) === undefined) return known;
     // The program may have loaded more of the package since the plan was made.
@@ -154,7 +154,7 @@ export class PerWorker {
   }
 
   /** What lies deeper than an export and its prototype is looked for only when one of its functions is met. */
-  #index(root: unknown, recipe: Recipe): void {
+  #index(root: unknown, recipe: PerWorkerRecipe): void {
     if (this.#add(root, recipe)) this.#addMembers(root);
   }
 
@@ -171,7 +171,7 @@ export class PerWorker {
     }
   }
 
-  #add(value: unknown, recipe: Recipe): value is object {
+  #add(value: unknown, recipe: PerWorkerRecipe): value is object {
     if (!isObject(value) || this.#recipes.has(value) || hostPathOf(value) !== undefined) return false;
     this.#recipes.set(value, recipe);
     return true;

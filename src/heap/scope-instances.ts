@@ -195,28 +195,28 @@ function instanceOf(copy: ScopeCopy, scope: ScopeOutline | undefined, create: ()
 }
 
 /** `hidden`: the outline says that it is declared, but no copy shows it. */
-export interface Found {
+export interface FoundVariable {
   readonly home: Home | 'hidden';
   /** Undefined where the outline does not tell which variable it is. */
   readonly binding: Binding | undefined;
 }
 
 /** Where a function's variables live never changes. */
-const foundByFunction = new WeakMap<object, Map<string, Found>>();
+const foundByFunction = new WeakMap<object, Map<string, FoundVariable>>();
 /** What a script does not declare is the same for all its functions. */
-const foundOutside = new WeakMap<Script, Map<string, Found>>();
+const foundOutside = new WeakMap<Script, Map<string, FoundVariable>>();
 
 const MODULE_PARAMETERS = ['require', 'module', 'exports', '__dirname', '__filename'];
 const MODULE_PARAMETER: Binding = { scope: -1, assigner: 'nobody' };
 
-export function homeOf(fn: object, name: string): Found {
-  const known = foundByFunction.get(fn) ?? new Map<string, Found>();
+export function homeOf(fn: object, name: string): FoundVariable {
+  const known = foundByFunction.get(fn) ?? new Map<string, FoundVariable>();
   foundByFunction.set(fn, known);
   if (!known.has(name)) known.set(name, resolve(fn, name));
   return known.get(name)!;
 }
 
-function resolve(fn: object, name: string): Found {
+function resolve(fn: object, name: string): FoundVariable {
   const { script, outline } = definitionOf(fn);
   const id = outline?.bindings[outline.summary.variables.findIndex(([each]) => each === name)] ?? UNRESOLVED;
   if (id === UNRESOLVED) return { home: findHome(fn, script, name, undefined), binding: undefined };
@@ -227,8 +227,8 @@ function resolve(fn: object, name: string): Found {
   return { home: home === 'global' ? 'hidden' : home, binding };
 }
 
-function resolveOutside(fn: object, script: Script, name: string): Found {
-  const known = foundOutside.get(script) ?? new Map<string, Found>();
+function resolveOutside(fn: object, script: Script, name: string): FoundVariable {
+  const known = foundOutside.get(script) ?? new Map<string, FoundVariable>();
   foundOutside.set(script, known);
   const earlier = known.get(name);
   if (earlier && (earlier.home === 'global' || script.ranOnce)) return earlier;

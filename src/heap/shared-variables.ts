@@ -7,7 +7,7 @@ import { definitionOf, scriptOf } from './scripts.js';
 
 type Write = (value: unknown) => void;
 
-export interface Access {
+export interface VariableAccess {
   readonly isAmbiguous: boolean;
   /** False if `open` is known to fail. */
   readonly mayOpen: boolean;
@@ -22,7 +22,7 @@ interface Accessors {
 /** They outlast a capture, as making them is slow. */
 const accessorsByScope = new WeakMap<ScopeInstance, Map<string, Accessors>>();
 
-class SharedVariable implements Access {
+class SharedVariable implements VariableAccess {
   /** A function that uses it, and that the debugger can enter. */
   #entrance: object | undefined;
 

@@ -53,7 +53,9 @@ export interface PerWorkerPlan {
 }
 
 /** How a worker finds its own value: by a path from a file's exports, from a variable that it made, or from an import. */
-export type Recipe = ({ readonly file: string } | { readonly made: string } | { readonly imported: string }) & {
+export type PerWorkerRecipe = (
+  { readonly file: string } | { readonly made: string } | { readonly imported: string }
+) & {
   readonly path: readonly string[];
 };
 
@@ -64,7 +66,7 @@ export interface SnapshotDelta extends Omit<Snapshot, 'graph' | 'codes' | 'finge
 
 /** What a method that no captured code names is said to be. */
 export const LEFT_BEHIND = 'a method that was left behind';
-/** Such a node's record goes on with its `Recipe`, as JSON. */
+/** Such a node's record goes on with its `PerWorkerRecipe`, as JSON. */
 export const OF_EACH_WORKER = 'a value that each worker has of its own';
 /** The record of such a node goes on with an object that has those of its properties which a worker may read. */
 export function isRequest(what: string): boolean {

@@ -6,7 +6,7 @@ import { isHostGlobal } from './hosts.js';
 import { evaluateInside } from './inspector.js';
 import { forgetCopies, homeOf, orUnreadable, ScopeInstance, UNREADABLE } from './scope-instances.js';
 import { definitionOf, scriptOf } from './scripts.js';
-import { SharedVariables, type Access } from './shared-variables.js';
+import { SharedVariables, type VariableAccess } from './shared-variables.js';
 
 export { orUnreadable, UNREADABLE };
 
@@ -19,13 +19,13 @@ export class Variable {
   isGlobal = false;
   isExported = false;
   isImported = false;
-  readonly #access: Access | undefined;
+  readonly #access: VariableAccess | undefined;
   readonly #write: Write | undefined;
 
   constructor(
     readonly name: string,
     readonly read: () => unknown,
-    write?: Write | Access,
+    write?: Write | VariableAccess,
   ) {
     if (typeof write === 'object') this.#access = write;
     else this.#write = write;
@@ -66,7 +66,7 @@ export interface Scope {
   readonly facts: (Pick<FileFacts, 'strict'> & Partial<FileFacts>) | undefined;
 }
 
-const UNKNOWN_VARIABLE: Access = { isAmbiguous: true, mayOpen: false, open: () => undefined };
+const UNKNOWN_VARIABLE: VariableAccess = { isAmbiguous: true, mayOpen: false, open: () => undefined };
 
 /** Before V8 12, a copy shows a variable whose declaration has not run as undefined. */
 const HIDES_DEAD_ZONE = parseInt(process.versions.v8) < 12;

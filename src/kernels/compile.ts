@@ -3,14 +3,14 @@ import { sliceOf } from './analysis/slices.js';
 import { decline } from './declined.js';
 import { MARKED_LOOP } from './ir.js';
 import type { Facts, Kernel, NativeKernel, PlacedArray, WasmKernel } from './kernel.js';
-import { layOut, type Layout } from './layout.js';
+import { layOut, type MemoryLayout } from './layout.js';
 import { WEB_ASSEMBLY, type Machine } from './machine.js';
 import { notesOn } from './notes.js';
 import { COPIES } from './passes/jam.js';
 import { tile, TILES } from './passes/tile.js';
 import { vectorise, type Vectorised } from './passes/vectorise.js';
 import { prepare } from './prepare.js';
-import type { Code, Program } from './program.js';
+import type { KernelCode, Program } from './program.js';
 import { dataArraysOf } from './signature.js';
 import { loopsIn, storedIn } from './walk.js';
 
@@ -25,8 +25,8 @@ const TILED_GRAIN = 32;
 
 /** A kernel that is ready to be written in its tier's language. */
 export interface KernelPlan extends Kernel {
-  readonly code: Code;
-  readonly layout: Layout;
+  readonly code: KernelCode;
+  readonly layout: MemoryLayout;
 }
 
 export function plan(program: Program, facts: Facts, machine: Machine = WEB_ASSEMBLY): KernelPlan {
@@ -57,7 +57,7 @@ export function plan(program: Program, facts: Facts, machine: Machine = WEB_ASSE
   };
 }
 
-function arrange(code: Code, facts: Facts, machine: Machine): { nest: Code; chosen: Vectorised } {
+function arrange(code: KernelCode, facts: Facts, machine: Machine): { nest: KernelCode; chosen: Vectorised } {
   const iterations = Math.max(1, Math.min(TILES[machine.tier], facts.iterations.high));
   const plain = vectorise(code, facts, iterations, machine);
   const tiled = tile(code, machine);

@@ -20,13 +20,13 @@ export function inPlainWords(text: string): string {
   return text.replace(/__pf(?:Fixed)?([A-Z])/g, (_, initial: string) => initial.toLowerCase());
 }
 
-export type Yields = 'values' | 'keys' | 'entries';
+export type KernelYields = 'values' | 'keys' | 'entries';
 
 const ITEM = `${ITEMS}[${INDEX}]`;
-const YIELDED: Record<Yields, string> = { values: ITEM, keys: INDEX, entries: `[${INDEX}, ${ITEM}]` };
+const YIELDED: Record<KernelYields, string> = { values: ITEM, keys: INDEX, entries: `[${INDEX}, ${ITEM}]` };
 
 /** `target` is the text before `of`. */
-export function itemsForm(target: string, body: string, yields: Yields): string {
+export function itemsForm(target: string, body: string, yields: KernelYields): string {
   const take = `${target} = ${YIELDED[yields]}`;
   const statement = /^(const|let|var)\b/.test(target) ? take : `(${take})`;
   return `for (; ${INDEX} < ${ITEMS}.length; ${INDEX}++) { ${statement}; ${body}\n}`;

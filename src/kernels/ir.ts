@@ -1,7 +1,7 @@
 // The intermediate form: structured statements over pure expressions, scalar variables and flat arrays.
 // Lowering gives every number the type f64 and JavaScript's operators; `represent` turns those into machine operations.
 
-import type { Range } from './range.js';
+import type { ValueRange } from './range.js';
 
 export type Type = 'f64' | 'i32' | 'bool';
 
@@ -30,7 +30,7 @@ export interface Read {
   readonly type: Type;
   readonly variable: number;
   /** What the variable can hold at this use. */
-  readonly range?: Range;
+  readonly range?: ValueRange;
 }
 
 export interface Load {
@@ -39,7 +39,7 @@ export interface Load {
   readonly array: number;
   /** The position. */
   readonly args: readonly Expression[];
-  readonly range?: Range;
+  readonly range?: ValueRange;
 }
 
 /**
@@ -52,7 +52,7 @@ export interface Operation {
   readonly type: Type;
   readonly name: string;
   readonly args: readonly Expression[];
-  readonly range?: Range;
+  readonly range?: ValueRange;
 }
 
 export type Expression = Constant | Read | Load | Operation;
@@ -63,7 +63,7 @@ export interface Assign {
   readonly value: Expression;
 }
 
-export interface Store {
+export interface StoreStatement {
   readonly kind: 'store';
   readonly array: number;
   readonly position: Expression;
@@ -85,7 +85,7 @@ export interface Block {
 }
 
 /** With a `step`, the test compares the step's variable to a bound, and the body changes neither, nor the stride. */
-export interface Loop {
+export interface LoopStatement {
   readonly kind: 'loop';
   readonly id: number;
   /** For the user: "the loop over j". */
@@ -159,41 +159,41 @@ export interface Put {
 }
 
 /** Records the values that an ordered statement needs. */
-export interface Log {
+export interface LogStatement {
   readonly kind: 'log';
   readonly args: readonly Expression[];
 }
 
 export type Statement =
   | Assign
-  | Store
+  | StoreStatement
   | If
   | Block
-  | Loop
+  | LoopStatement
   | Allocate
   | Put
-  | Log
+  | LogStatement
   | { readonly kind: 'exit'; readonly label: number }
   /** Leaves this iteration and the later ones to JavaScript. */
   | { readonly kind: 'bail' };
 
 /** Where a value comes from at entry. A place is an index into the program's `places`. */
-export type Source =
+export type DataSource =
   | { readonly from: 'value'; readonly place: number }
   /** The length that all the lists of a place share. */
   | { readonly from: 'length'; readonly place: number }
   | { readonly from: 'start' | 'step'; readonly counter: number };
 
-export interface Variable {
+export interface KernelVariable {
   readonly name: string;
   /** Unknown until a variable that starts undefined is assigned. */
   type: Type | undefined;
-  readonly source?: Source | undefined;
+  readonly source?: DataSource | undefined;
   /** Its place, if it belongs to the program and outlives the loop. */
   readonly outer?: number | undefined;
   /** If it holds a part of the object in the program's variable of its name, from one iteration to the next. */
   readonly isCarried?: boolean;
-  readonly range?: Range | undefined;
+  readonly range?: ValueRange | undefined;
 }
 
 export type ArraySource =
@@ -247,6 +247,6 @@ export function when(test: Expression, ...body: Statement[]): If {
   return { kind: 'if', test, body, otherwise: [] };
 }
 
-export function store(array: number, position: Expression, value: Expression): Store {
+export function store(array: number, position: Expression, value: Expression): StoreStatement {
   return { kind: 'store', array, position, value };
 }

@@ -1,6 +1,6 @@
 // What the compiler tells the main thread and the workers. All of it is plain data, so that it can be cached and sent.
 import type { Element } from './ir.js';
-import type { Range } from './range.js';
+import type { ValueRange } from './range.js';
 
 export type { DataArray, Signature } from './signature.js';
 
@@ -8,13 +8,13 @@ export type Numbers = InstanceType<(typeof globalThis)[Element]>;
 
 /** What a kernel is specialised on. It may run only where the data is within these. */
 export interface Facts {
-  readonly iterations: Range;
-  readonly inputs: readonly Range[];
-  readonly arrays: readonly { readonly capacity: number; readonly values: Range }[];
+  readonly iterations: ValueRange;
+  readonly inputs: readonly ValueRange[];
+  readonly arrays: readonly { readonly capacity: number; readonly values: ValueRange }[];
 }
 
 /** Iteration t touches only the positions from `low` to `high`, moved by `stride * t` and by the inputs' multiples. */
-export interface Slice {
+export interface KernelSlice {
   readonly stride: number;
   readonly low: number;
   readonly high: number;
@@ -26,7 +26,7 @@ export interface PlacedArray {
   /** `sliced`: each iteration writes its own slice. `ordered`: only the main thread writes it, from the log. */
   readonly use: 'read' | 'sliced' | 'ordered';
   /** The slices of an array that is only read may overlap. */
-  readonly slice?: Slice | undefined;
+  readonly slice?: KernelSlice | undefined;
 }
 
 /** A WebAssembly kernel's memory starts with a count of the workspaces that are taken. The inputs follow, as doubles. */
@@ -82,13 +82,13 @@ export interface NativeKernel extends Kernel {
 }
 
 /** How far the inputs move a slice. */
-export function shiftOf({ terms }: Slice, inputs: ArrayLike<number>): number {
+export function shiftOf({ terms }: KernelSlice, inputs: ArrayLike<number>): number {
   return terms.reduce((sum, [input, factor]) => sum + inputs[input]! * factor, 0);
 }
 
 /** The positions that the iterations from `start` up to `end` may touch, in an array of this length. */
 export function spanOf(
-  slice: Slice | undefined,
+  slice: KernelSlice | undefined,
   { start, end }: { start: number; end: number },
   inputs: ArrayLike<number>,
   length: number,

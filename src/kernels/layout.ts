@@ -3,7 +3,7 @@ import { rangeOf } from './analysis/intervals.js';
 import { ELEMENT_BYTES, MAX_LANE_ARRAY_LENGTH } from './ir.js';
 import { INPUTS_OFFSET, LOG_BYTES, type Facts } from './kernel.js';
 import { widthsOf, type Machine } from './machine.js';
-import type { Code } from './program.js';
+import type { KernelCode } from './program.js';
 import { statementsIn } from './walk.js';
 
 /** A cache line. As much is left free around each array, since lanes that are masked out may load from there. */
@@ -11,7 +11,7 @@ export const MARGIN_BYTES = 64;
 /** An iteration that makes a longer array is left to JavaScript. */
 const MAX_LOCAL_LENGTH = 2 ** 16;
 
-export interface Layout {
+export interface MemoryLayout {
   /** By the arrays' numbers. A local array's offset is within the workspace. */
   readonly offsets: readonly number[];
   readonly capacities: readonly number[];
@@ -22,7 +22,7 @@ export interface Layout {
 }
 
 /** It reads code that is not yet represented. */
-export function layOut({ arrays, body }: Code, facts: Facts, machine: Machine): Layout {
+export function layOut({ arrays, body }: KernelCode, facts: Facts, machine: Machine): MemoryLayout {
   const longest = new Map<number, number>();
   for (const statement of statementsIn(body)) {
     if (statement.kind === 'allocate') longest.set(statement.array, Math.ceil(rangeOf(statement.length).high));

@@ -10,21 +10,21 @@ import { replayOf } from './passes/replay.js';
 import { reshape } from './passes/reshape.js';
 import { isUnsized, size } from './passes/size.js';
 import { specialise } from './passes/specialise.js';
-import type { Code, Program } from './program.js';
+import type { KernelCode, Program } from './program.js';
 import { dataArraysOf, inputsOf } from './signature.js';
 import { expressionsIn, storedIn } from './walk.js';
 
-export interface Prepared {
+export interface PreparedKernel {
   /** What the workers run. */
-  readonly code: Code;
+  readonly code: KernelCode;
   /** The same before its loops were unrolled and split, which shows each iteration's slices best. */
-  readonly whole: Code;
+  readonly whole: KernelCode;
   readonly replay: string | undefined;
   /** The arrays that only the main thread writes. */
   readonly ordered: ReadonlySet<number>;
 }
 
-export function prepare(program: Program, facts: Facts): Prepared {
+export function prepare(program: Program, facts: Facts): PreparedKernel {
   const hasLists = program.arrays.some(({ dimensions }) => dimensions) || expressionsIn(program.body).some(isUnsized);
   const trial = hasLists && specialise(flatten(order(program, new Set()).program, inputsOf(program)), facts);
   const { split, whole, replay, ordered } = separate(trial ? size(program, trial) : program, facts);
@@ -33,7 +33,7 @@ export function prepare(program: Program, facts: Facts): Prepared {
   return { code, whole, replay, ordered };
 }
 
-interface Separated extends Omit<Prepared, 'code'> {
+interface Separated extends Omit<PreparedKernel, 'code'> {
   /** The workers' part, before it is specialised. */
   readonly split: Program;
 }

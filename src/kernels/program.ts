@@ -1,5 +1,5 @@
 // What lowering learns of the program's data, and what it makes of the loop.
-import type { Element, FlatArray, Statement, Variable } from './ir.js';
+import type { Element, FlatArray, Statement, KernelVariable } from './ir.js';
 
 /**
  * A path from a variable to the values at its end: `bodies[].mass` holds one value for each body. `within` is the
@@ -56,7 +56,7 @@ export type Aspect =
   | 'edges';
 
 /** What all the values of a place are. */
-export type Shape =
+export type DataShape =
   /** The numbers of a plain array are `short` if it is likely to be growing. */
   | { readonly kind: 'number'; readonly short?: boolean; readonly variants?: number }
   | { readonly kind: 'boolean' | 'object' | 'absent' | 'accessor' }
@@ -80,12 +80,12 @@ export interface Operand {
   readonly path: Path;
   /** As the source would write it. */
   readonly name: string;
-  readonly shape: Shape;
+  readonly shape: DataShape;
 }
 
 /** Is asked once for each place, in the order of their numbers. */
 export interface Environment {
-  shapeOf(path: Path, name: string): Shape;
+  shapeOf(path: Path, name: string): DataShape;
   /** "line 12", or "vec.js:12", for a part of a helper or of the loop. */
   locate(excerpt: Excerpt, within: number | undefined): string | undefined;
 }
@@ -106,7 +106,7 @@ export type Sink =
 /** A loop, lowered. It holds for any entry at which the places have the same shapes. */
 export interface Program {
   readonly places: readonly Operand[];
-  readonly variables: readonly Variable[];
+  readonly variables: readonly KernelVariable[];
   readonly arrays: readonly FlatArray[];
   readonly sinks: readonly Sink[];
   /** The places whose values are read, or assigned scalars. An earlier pass of lowering may have looked at others. */
@@ -122,8 +122,8 @@ export interface Program {
 }
 
 /** What the passes hand to each other: the whole kernel, with the marked loop in it. */
-export interface Code {
-  readonly variables: Variable[];
+export interface KernelCode {
+  readonly variables: KernelVariable[];
   readonly arrays: readonly FlatArray[];
   readonly body: Statement[];
 }

@@ -1,6 +1,6 @@
 // What is known of a number. Booleans count as 0 and 1.
 
-export interface Range {
+export interface ValueRange {
   readonly low: number;
   readonly high: number;
   /** Every finite value is an integer. */
@@ -9,7 +9,7 @@ export interface Range {
   readonly negativeZero: boolean;
 }
 
-export const ANY: Range = { low: -Infinity, high: Infinity, integer: false, nan: true, negativeZero: true };
+export const ANY: ValueRange = { low: -Infinity, high: Infinity, integer: false, nan: true, negativeZero: true };
 export const INT32 = integers(-(2 ** 31), 2 ** 31 - 1);
 export const UINT32 = integers(0, 2 ** 32 - 1);
 
@@ -27,11 +27,11 @@ const LIMITS = [
   Infinity,
 ];
 
-export function integers(low: number, high: number): Range {
+export function integers(low: number, high: number): ValueRange {
   return { low, high, integer: true, nan: false, negativeZero: false };
 }
 
-export function exactly(value: number): Range {
+export function exactly(value: number): ValueRange {
   if (Number.isNaN(value)) return ANY;
   return {
     ...integers(value + 0, value + 0),
@@ -41,27 +41,27 @@ export function exactly(value: number): Range {
 }
 
 /** The one value of the range, if it has only one. */
-export function onlyValue({ low, high, nan, negativeZero }: Range): number | undefined {
+export function onlyValue({ low, high, nan, negativeZero }: ValueRange): number | undefined {
   return low === high && !nan && !negativeZero ? low + 0 : undefined;
 }
 
 /** Whether every value is an integer that doubles add and multiply without rounding. -0 counts as 0. */
-export function isWhole({ low, high, integer, nan }: Range): boolean {
+export function isWhole({ low, high, integer, nan }: ValueRange): boolean {
   return integer && !nan && low >= Number.MIN_SAFE_INTEGER && high <= Number.MAX_SAFE_INTEGER;
 }
 
 /** As `isWhole`, within these bounds. */
-export function isWholeIn(range: Range, bounds: Range): boolean {
+export function isWholeIn(range: ValueRange, bounds: ValueRange): boolean {
   return isWhole(range) && range.low >= bounds.low && range.high <= bounds.high;
 }
 
-export function covers(outer: Range, inner: Range): boolean {
+export function covers(outer: ValueRange, inner: ValueRange): boolean {
   const flags =
     (inner.integer || !outer.integer) && (outer.nan || !inner.nan) && (outer.negativeZero || !inner.negativeZero);
   return flags && outer.low <= inner.low && outer.high >= inner.high;
 }
 
-export function join(a: Range, b: Range): Range {
+export function join(a: ValueRange, b: ValueRange): ValueRange {
   return {
     low: Math.min(a.low, b.low),
     high: Math.max(a.high, b.high),
@@ -72,7 +72,7 @@ export function join(a: Range, b: Range): Range {
 }
 
 /** Covers both, and so much more that a range can be widened only a few times. */
-export function widen(old: Range, seen: Range): Range {
+export function widen(old: ValueRange, seen: ValueRange): ValueRange {
   const both = join(old, seen);
   const limits = both.integer ? LIMITS : [0, Infinity];
   return {

@@ -6,7 +6,7 @@ import {
   type ArraySource,
   type Element,
   type Expression,
-  type Source,
+  type DataSource,
   type Statement,
 } from './ir.js';
 import type { Operand, Program, Sink } from './program.js';
@@ -16,7 +16,7 @@ import { assignedIn, expressionsIn, partsOf, readsIn, statementsIn, storedIn } f
 export interface Signature {
   readonly places: readonly Operand[];
   /** The numbers given at entry. A kernel is compiled anew for each value of a `stride`, which multiplies an index. */
-  readonly inputs: readonly { readonly source: Source; readonly stride: boolean; readonly indexes: boolean }[];
+  readonly inputs: readonly { readonly source: DataSource; readonly stride: boolean; readonly indexes: boolean }[];
   readonly arrays: readonly DataArray[];
   readonly sinks: readonly Sink[];
   /** The places whose values are read, or assigned scalars. */

@@ -1,5 +1,5 @@
 // Ways through the intermediate form that the passes share.
-import type { Expression, Loop, Statement } from './ir.js';
+import type { Expression, LoopStatement, Statement } from './ir.js';
 
 export function argumentsOf(expression: Expression): readonly Expression[] {
   return 'args' in expression ? expression.args : [];
@@ -125,7 +125,7 @@ export function offsetFrom(expression: Expression, variable: number): number | u
   return expression.name === '+' ? offset + amount.value : offset - amount.value;
 }
 
-export function loopsIn(body: readonly Statement[]): Loop[] {
+export function loopsIn(body: readonly Statement[]): LoopStatement[] {
   return statementsIn(body).filter((statement) => statement.kind === 'loop');
 }
 

@@ -5,7 +5,7 @@ import type { SamplerData } from '../profile/channel.js';
 import type { Profile } from '../profile/hot-loops.js';
 import { sampleMainThread } from '../profile/sampler.js';
 import { isFile, isOwn } from './files.js';
-import type { Source } from './source.js';
+import type { SourceFile } from './source.js';
 
 /** A sample takes the main thread about a third of a millisecond. */
 const SAMPLE_INTERVAL_MS = 40;
@@ -33,7 +33,7 @@ sampleMainThread(data, SAMPLE_INTERVAL_MS, (stack, ms) => {
   sendAtMs = performance.now() + Math.max(SEND_INTERVAL_MS, profile.totalMs / 10);
 });
 
-function read(file: string): Source | undefined {
+function read(file: string): SourceFile | undefined {
   const mostBytes = Math.min(MOST_BYTES, FREE_BYTES + BYTES_PER_MS * profile!.totalMs);
   if (isOwn(file) || !isFile(file) || statSync(file).size > mostBytes) return undefined;
   return (require('./source.js') as typeof import('./source.js')).readSource(file);

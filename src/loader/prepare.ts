@@ -10,7 +10,7 @@ import type { AutoPlan } from './auto.js';
 import { cached } from './cached.js';
 import { detectFormat, isInstalled, type Format } from './files.js';
 import { reportNotRewritten } from './not-rewritten.js';
-import { typescript, type Source } from './source.js';
+import { typescript, type SourceFile } from './source.js';
 
 /** What the loader is to do. */
 export interface LoadPlan {
@@ -99,7 +99,7 @@ export class Preparer {
     code: string,
     format: Format | undefined,
     startMs: number,
-    transpiled?: Pick<Source, 'originalPosition'> & { readonly sourceMapComment: string },
+    transpiled?: Pick<SourceFile, 'originalPosition'> & { readonly sourceMapComment: string },
   ): PreparedModule {
     if (!this.plan.rewrite) return { code, format };
     const auto = this.plan.auto?.marksFor(file, code);

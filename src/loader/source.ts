@@ -8,7 +8,7 @@ export interface SourcePosition {
 }
 
 /** A module as JavaScript. */
-export interface Source {
+export interface SourceFile {
   readonly code: string;
   readonly format: Format;
   /** For TypeScript: where a place in `code` is in the user's file. */
@@ -16,7 +16,7 @@ export interface Source {
 }
 
 /** Reads a JavaScript or TypeScript file, given by its absolute path, as the loader would. */
-export function readSource(file: string): Source {
+export function readSource(file: string): SourceFile {
   if (!isFile(file)) throw new ParforError({ code: 'missing-file', message: `There is no file ${file}.` });
   if (isTypeScript(file)) return typescript().transpile(file, typescript().formatOf(file));
   const code = readText(file);

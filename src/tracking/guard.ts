@@ -24,7 +24,7 @@ export interface Guarded {
 
 /** What a guard needs of the chunk that is running. */
 export interface Chunk {
-  /** Whether the errors that it makes may reach the master, with the worker's stack. */
+  /** Whether the errors that it makes may reach the main thread, with the worker's stack. */
   readonly keepsErrors: boolean;
   /** Stops the chunk. It stays stopped even if the program catches what this throws. */
   refuse(code: RefusalCode, what: string, site?: number, id?: number): never;
@@ -45,7 +45,7 @@ export interface Chunk {
 export interface LogWriter {
   readonly tape: TapeWriter;
   bytes(source: Uint8Array, start: number, end: number): void;
-  /** Writes a weak collection's entry, unless its key is a new object that the master will never have. */
+  /** Writes a weak collection's entry, unless its key is a new object that the main thread will never have. */
   ifKept(key: unknown, write: () => void): void;
 }
 

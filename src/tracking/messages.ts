@@ -53,7 +53,7 @@ export type Yields = 'property' | 'keys' | 'values' | 'entries';
 
 export type CounterRecord = Exclude<CounterValues, { table: unknown }> | { readonly table: number };
 
-/** What the master's process looks like to a body. */
+/** What the main thread's process looks like to a body. */
 export interface Ambient {
   /** Only for code that names it. */
   readonly env: Readonly<Record<string, string | undefined>> | undefined;
@@ -78,7 +78,7 @@ export interface Tracking {
   readonly watched: Uint32Array;
   /** The kinds of the watched nodes that can be read. */
   readonly readKinds: readonly Kind[];
-  /** Watched nodes of which the master must hear every write, even one that changes nothing. */
+  /** Watched nodes of which the main thread must hear every write, even one that changes nothing. */
   readonly pinned: Uint32Array;
   /** Property names that the code reads without a guard. */
   readonly unguardedNames: readonly string[];

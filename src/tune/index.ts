@@ -10,10 +10,10 @@ import { duration, times } from '../report/figures.js';
 import type { FallbackReason } from '../report/report.js';
 import { markOf } from './markers.js';
 import { differenceFrom, printedDifference, steadyPartOf, type Output } from './output.js';
-import { Runs, type ParallelRun, type Program, type Run } from './runs.js';
-import { search, type Choice, type Findings, type Trial, type Trials } from './search.js';
+import { Runs, type ParallelRun, type TunedProgram, type ProgramRun } from './runs.js';
+import { search, type TunedLoop, type TuneFindings, type Trial, type Trials } from './search.js';
 
-export interface Tuning extends Findings {
+export interface Tuning extends TuneFindings {
   readonly serialMs: number;
   readonly cores: number;
   /** Why there are no loops. */
@@ -34,10 +34,10 @@ const DIAGNOSIS = { share: 0.5, leastMs: 3000 };
 const STDERR_LINES_SHOWN = 12;
 
 /** `folder` is for the runs' output. Throws a ParforError for a program that cannot be tuned. */
-export async function tune(program: Program, folder: string, showStep: ShowStep): Promise<Tuning> {
+export async function tune(program: TunedProgram, folder: string, showStep: ShowStep): Promise<Tuning> {
   const runs = new Runs(program, folder);
   const cores = availableParallelism();
-  const serialStep = async <Result extends Run>(step: string, run: () => Promise<Result>): Promise<Result> => {
+  const serialStep = async <Result extends ProgramRun>(step: string, run: () => Promise<Result>): Promise<Result> => {
     const showEnd = showStep(step);
     const result = await run();
     showEnd(duration(result.ms));
@@ -80,7 +80,7 @@ export async function tune(program: Program, folder: string, showStep: ShowStep)
   return { ...findings, serialMs, cores };
 }
 
-function checked<Result extends Run>(run: Result): Result {
+function checked<Result extends ProgramRun>(run: Result): Result {
   if (run.hasReadStdin) {
     throw new ParforError({
       code: 'program-reads-stdin',
@@ -134,7 +134,7 @@ class RealTrials implements Trials {
     return serialMs * MOST_SERIAL_RUNS - lastMs - performance.now();
   }
 
-  async diagnose(choice: Choice): Promise<FallbackReason | undefined> {
+  async diagnose(choice: TunedLoop): Promise<FallbackReason | undefined> {
     if (!this.#isStrict) return undefined;
     const { serialMs, output } = this.serial;
     const showEnd = this.showStep('looking for what is in its way');
@@ -148,7 +148,7 @@ class RealTrials implements Trials {
     return reason;
   }
 
-  async run(choices: readonly Choice[]): Promise<Trial> {
+  async run(choices: readonly TunedLoop[]): Promise<Trial> {
     this.#count++;
     const names = choices.map((choice) => markOf(choice, displayPath(choice.loop.file)));
     const showEnd = this.showStep(`trying ${names.join(' and ')}`);
@@ -173,6 +173,6 @@ class RealTrials implements Trials {
   }
 }
 
-function figuresOf({ loop }: Choice, run: ParallelRun): Trial['figures'] {
+function figuresOf({ loop }: TunedLoop, run: ParallelRun): Trial['figures'] {
   return run.loops.find(({ file, line }) => file === displayPath(loop.file) && line === loop.line);
 }

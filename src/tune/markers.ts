@@ -4,7 +4,7 @@ import { sep } from 'node:path';
 import { displayPath, ParforError } from '../diagnostics/index.js';
 import { isInstalled } from '../loader/files.js';
 import { locateMark } from '../loader/marks.js';
-import type { Choice } from './search.js';
+import type { TunedLoop } from './search.js';
 
 const PACKAGES_FOLDER = `${sep}node_modules${sep}`;
 /** A comment that speaks of the next line must stay next to it. */
@@ -12,12 +12,12 @@ const DIRECTIVE =
   /^\s*\/[/*]\s*(@ts-(ignore|expect-error)|prettier-ignore|[\w-]*(disable|ignore)[- ]next|biome-ignore)/;
 
 /** A value for `--loop`. */
-export function markOf({ loop, clauses }: Choice, name: string = loop.file): string {
+export function markOf({ loop, clauses }: TunedLoop, name: string = loop.file): string {
   return [`${name}:${loop.line}`, ...clauses].join(' ');
 }
 
 /** What the user writes. */
-export function markerOf(choice: Choice, program: string): string {
+export function markerOf(choice: TunedLoop, program: string): string {
   if (!isInstalled(choice.loop.file)) return `// ${commentOf(choice)}`;
   return `--loop ${shellWord(markOf(choice, shortNameOf(choice.loop.file, program)))}`;
 }
@@ -27,7 +27,7 @@ export function shellWord(word: string): string {
   return /["$`\\!]/.test(word) ? `'${word.replaceAll("'", `'\\''`)}'` : `"${word}"`;
 }
 
-function commentOf({ clauses }: Choice): string {
+function commentOf({ clauses }: TunedLoop): string {
   return ['@parallel', ...clauses].join(' ');
 }
 
@@ -43,7 +43,7 @@ function shortNameOf(file: string, program: string): string {
 }
 
 /** Returns the files that it changed. It changes none if one of them is newer than `readAt`. */
-export function writeMarkers(choices: readonly Choice[], readAt: number): string[] {
+export function writeMarkers(choices: readonly TunedLoop[], readAt: number): string[] {
   const wanted = choices.filter(
     ({ loop, clauses }) => !isInstalled(loop.file) && (loop.kind !== 'marked' || clauses.length > 0),
   );
@@ -69,7 +69,7 @@ export function writeMarkers(choices: readonly Choice[], readAt: number): string
   return files;
 }
 
-export function withMarkers(text: string, choices: readonly Choice[]): string {
+export function withMarkers(text: string, choices: readonly TunedLoop[]): string {
   const byteOrderMark = text.startsWith('\uFEFF') ? '\uFEFF' : '';
   const lines = text.slice(byteOrderMark.length).split(/(?<=[\n\u2028\u2029]|\r(?!\n))/);
   // From the end, so that the lines above keep their numbers.
@@ -77,7 +77,7 @@ export function withMarkers(text: string, choices: readonly Choice[]): string {
   return byteOrderMark + lines.join('');
 }
 
-function addMarker(lines: string[], choice: Choice): void {
+function addMarker(lines: string[], choice: TunedLoop): void {
   const { line, column, kind } = choice.loop;
   const own = lines[line - 1]!;
   if (kind === 'marked') {

@@ -7,14 +7,14 @@ import { isTypeScript } from '../loader/files.js';
 import type { LoopReport, Report } from '../report/report.js';
 import { outputOf, type Output } from './output.js';
 
-export interface Program {
+export interface TunedProgram {
   /** Its real path. */
   readonly file: string;
   /** As the user named it, and then its arguments. */
   readonly commandLine: readonly string[];
 }
 
-export interface Run {
+export interface ProgramRun {
   readonly ms: number;
   /** The exit code, or the name of a signal. */
   readonly status: number | string;
@@ -22,7 +22,7 @@ export interface Run {
   readonly hasReadStdin: boolean;
 }
 
-export interface ParallelRun extends Run {
+export interface ParallelRun extends ProgramRun {
   readonly loops: readonly LoopReport[];
 }
 
@@ -42,17 +42,17 @@ export class Runs {
   #count = 0;
 
   constructor(
-    private readonly program: Program,
+    private readonly program: TunedProgram,
     private readonly folder: string,
   ) {}
 
   /** Plain Node, where it can run the program. */
-  serial(): Promise<Run> {
+  serial(): Promise<ProgramRun> {
     const { file, commandLine } = this.program;
     return this.#run([...(isTypeScript(file) ? [COMMAND, 'run'] : []), '--', ...commandLine], { PARFOR: 'off' });
   }
 
-  async profiled(): Promise<Run & { samples: [stack: string, ms: number][] }> {
+  async profiled(): Promise<ProgramRun & { samples: [stack: string, ms: number][] }> {
     const { file, commandLine } = this.program;
     const path = join(this.folder, 'samples');
     writeFileSync(path, '');
@@ -70,7 +70,7 @@ export class Runs {
     return { ...run, loops: hasReport ? (JSON.parse(readFileSync(report, 'utf8')) as Report).loops : [] };
   }
 
-  async #run(words: readonly string[], variables: NodeJS.ProcessEnv, limitMs?: number): Promise<Run> {
+  async #run(words: readonly string[], variables: NodeJS.ProcessEnv, limitMs?: number): Promise<ProgramRun> {
     const [stdin, stdout, stderr] = ['stdin', 'stdout', 'stderr'].map((name) =>
       join(this.folder, `${this.#count}.${name}`),
     ) as [string, string, string];

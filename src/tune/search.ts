@@ -5,7 +5,7 @@
 import { allOf, type HotLoop } from '../profile/hot-loops.js';
 import type { FallbackReason, LoopReport } from '../report/report.js';
 
-export interface Choice {
+export interface TunedLoop {
   readonly loop: HotLoop;
   /** Those to add to its marker. */
   readonly clauses: readonly string[];
@@ -20,7 +20,7 @@ export interface Trial {
   readonly difference: string | undefined;
 }
 
-export interface Finding extends Choice {
+export interface Finding extends TunedLoop {
   /** The whole program's. */
   readonly speedup: number | undefined;
   /** Why it is not recommended. Null where it is. */
@@ -29,14 +29,14 @@ export interface Finding extends Choice {
 
 export interface Trials {
   readonly cores: number;
-  run(choices: readonly Choice[]): Promise<Trial>;
+  run(choices: readonly TunedLoop[]): Promise<Trial>;
   /** Forces the loop onto the workers for a short while, and gives the reason if it is refused. */
-  diagnose(choice: Choice): Promise<FallbackReason | undefined>;
+  diagnose(choice: TunedLoop): Promise<FallbackReason | undefined>;
   /** Whether one more run fits, beside a last trial of this speed-up. */
   hasTimeFor(run: 'trial' | 'diagnosis', lastSpeedup: number | undefined): boolean;
 }
 
-export interface Findings {
+export interface TuneFindings {
   /** The best first. */
   readonly loops: readonly Finding[];
   /** With all that are recommended. */
@@ -66,7 +66,7 @@ const MOST_CLAUSES = 3;
 const ABOUT_COST = ['not-worth-it', 'snapshot-too-large'];
 const OFFERED_CLAUSE = /`((?:private|perWorker)\([^`()]+\))`/;
 
-export async function search(hotLoops: readonly HotLoop[], trials: Trials): Promise<Findings> {
+export async function search(hotLoops: readonly HotLoop[], trials: Trials): Promise<TuneFindings> {
   const findings: Finding[] = [];
   const waiting = [...hotLoops];
   // Loops inside one that gains come last, since there is an answer for their nest already.
@@ -136,7 +136,7 @@ async function tryLoop(loop: HotLoop, trials: Trials, bounds: Bounds): Promise<A
   return { ...plain, finding: { ...plain.finding, reason: remarked } };
 }
 
-async function attempt(choice: Choice, trials: Trials, { leastSpeedup, hasTime }: Bounds): Promise<Attempt> {
+async function attempt(choice: TunedLoop, trials: Trials, { leastSpeedup, hasTime }: Bounds): Promise<Attempt> {
   const trial = await trials.run([choice]);
   const { speedup, figures, difference } = trial;
   const ending = (reason: FallbackReason | null): Attempt => ({ trial, finding: { ...choice, speedup, reason } });
@@ -174,7 +174,7 @@ function whyNoGain(figures: Trial['figures'], wasHelped: boolean): Pick<Fallback
   return { message, advice: 'It would gain from a longer run, or from more work for each object that it reaches.' };
 }
 
-function rejected(choice: Choice, reason: FallbackReason): Finding {
+function rejected(choice: TunedLoop, reason: FallbackReason): Finding {
   return { ...choice, speedup: undefined, reason };
 }
 
@@ -201,7 +201,7 @@ function oneForEachNest(findings: readonly Finding[]): Finding[] {
 }
 
 /** One more run, with all the markers, since one measurement may be luck. */
-async function confirm(findings: readonly Finding[], trials: Trials): Promise<Findings> {
+async function confirm(findings: readonly Finding[], trials: Trials): Promise<TuneFindings> {
   const chosen = recommendedOf(findings);
   const others = findings.filter(({ reason }) => reason).sort((one, other) => other.loop.share - one.loop.share);
   const [best, ...rest] = chosen;

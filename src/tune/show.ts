@@ -9,12 +9,12 @@ import { duration, percent, plural, times } from '../report/figures.js';
 import type { FallbackReason } from '../report/report.js';
 import type { Tuning } from './index.js';
 import { markerOf, shellWord } from './markers.js';
-import type { Program } from './runs.js';
+import type { TunedProgram } from './runs.js';
 import type { Finding } from './search.js';
 
 const JSON_VERSION = 1;
 
-export function tuningAsJson({ loops, speedup, serialMs, note }: Tuning, program: Program): string {
+export function tuningAsJson({ loops, speedup, serialMs, note }: Tuning, program: TunedProgram): string {
   const rounded = (value: number | undefined): number | null => (value === undefined ? null : Number(value.toFixed(3)));
   const entries = loops.map((finding) => ({
     file: displayPath(finding.loop.file),
@@ -28,7 +28,7 @@ export function tuningAsJson({ loops, speedup, serialMs, note }: Tuning, program
   return `${JSON.stringify({ ...whole, loops: entries }, undefined, 2)}\n`;
 }
 
-export function tuningAsText(tuning: Tuning, program: Program, paint: Paint): string {
+export function tuningAsText(tuning: Tuning, program: TunedProgram, paint: Paint): string {
   if (tuning.note) return `${tuning.note}\n`;
   // A loop that was not tried is of no interest once another has gained.
   const shown = tuning.loops.filter(({ reason }) => tuning.speedup === undefined || reason?.code !== 'not-tried');
@@ -45,7 +45,7 @@ function verdictOf({ speedup, serialMs, cores }: Tuning): string {
 }
 
 /** What the user does next. `written` is undefined without `--write`. */
-export function nextSteps({ loops }: Tuning, program: Program, written: readonly string[] | undefined): string {
+export function nextSteps({ loops }: Tuning, program: TunedProgram, written: readonly string[] | undefined): string {
   const chosen = loops.filter(({ reason }) => !reason);
   if (chosen.length === 0) return '';
   const flags = chosen.filter(({ loop }) => isInstalled(loop.file)).map((finding) => markerOf(finding, program.file));
@@ -62,7 +62,7 @@ function isThere({ loop, clauses }: Finding): boolean {
   return loop.kind === 'marked' && clauses.length === 0;
 }
 
-function findingText(finding: Finding, program: Program, paint: Paint): string {
+function findingText(finding: Finding, program: TunedProgram, paint: Paint): string {
   const { loop, speedup, reason } = finding;
   const heading = [
     paint('bold', printable(`${displayPath(loop.file)}:${loop.line}`)),
@@ -74,7 +74,7 @@ function findingText(finding: Finding, program: Program, paint: Paint): string {
   return [heading.join('  '), ...body.map((line) => `  ${line}`)].join('\n');
 }
 
-function markerLines(finding: Finding, program: Program, paint: Paint): string[] {
+function markerLines(finding: Finding, program: TunedProgram, paint: Paint): string[] {
   const { loop, clauses } = finding;
   const source = excerpts({ code: '', message: '', place: { file: loop.file, line: loop.line } }, paint);
   if (isThere(finding)) return ['It is marked already.', ...source];

@@ -4,7 +4,7 @@ import { parseDeclarations } from '../../dist/tasks/language/parse.js';
 import { decode } from '../../src/tasks/values/decode.js';
 import { encode } from '../../src/tasks/values/encode.js';
 import { PRIMITIVE_RULES } from '../../src/tasks/values/primitives.js';
-import { shapesOf, type Shape } from '../../src/tasks/values/shapes.js';
+import { shapesOf, type ValueShape } from '../../src/tasks/values/shapes.js';
 import { sliceTable } from '../../src/tasks/values/table.js';
 
 const STRUCTS = `struct point { int x; double y; };
@@ -28,7 +28,7 @@ const PRIMITIVES = {
   bool: fc.boolean(),
 };
 
-function valuesOf(shape: Shape, depth = 0): fc.Arbitrary<unknown> {
+function valuesOf(shape: ValueShape, depth = 0): fc.Arbitrary<unknown> {
   if (shape.kind === 'primitive') return PRIMITIVES[shape.name];
   if (shape.kind === 'struct') {
     const fields = shape.members.map((member) => [member.name, valuesOf(member.shape, depth)]);

@@ -7,12 +7,12 @@ import { KernelCosts, type Effort } from '../../runtime/kernel-costs.js';
 import { settings } from '../../settings/index.js';
 import { FixedData } from '../kernel/fixed-data.js';
 import { runKernel } from '../kernel/index.js';
-import type { Found } from '../kernel/survey.js';
+import type { SurveyedData } from '../kernel/survey.js';
 import type { MethodCall } from '../loop/method-call.js';
 import { kernelOfMethod } from '../loop/method-kernel.js';
 import type { CallbackCosts } from './costs.js';
 import { now } from './items.js';
-import type { List } from './list-on-workers.js';
+import type { CallList } from './list-on-workers.js';
 
 /** A part should take about this long, or a few times what the shortest has taken, since that is mostly copying. */
 const PART_MS = 15;
@@ -27,7 +27,7 @@ const letOthersRun = nextTurn;
 
 export class CompiledCall {
   readonly #call: MethodCall;
-  readonly #data: FixedData<Found>;
+  readonly #data: FixedData<SurveyedData>;
   readonly #figures = new RangeFigures();
   readonly #first: number;
   /** How many items the next part is to have. */
@@ -37,7 +37,7 @@ export class CompiledCall {
   readonly #candidates: readonly unknown[];
 
   private constructor(
-    private readonly items: List,
+    private readonly items: CallList,
     private readonly costs: CallbackCosts,
     private readonly msPerItem: number,
   ) {
@@ -64,7 +64,7 @@ export class CompiledCall {
   }
 
   /** Takes the data at the time of the call, and runs a first part if the kernel is at hand. Undefined if it declines. */
-  static start(items: List, costs: CallbackCosts): CompiledCall | undefined {
+  static start(items: CallList, costs: CallbackCosts): CompiledCall | undefined {
     const { msPerItem } = costs;
     if (!settings().compile || msPerItem === undefined || msPerItem > LONGEST_ITEM_MS) return undefined;
     const compiled = new CompiledCall(items, costs, msPerItem);

@@ -11,7 +11,7 @@ import { DrivenCall } from './driven-call.js';
 import { now, type Items } from './items.js';
 import { CallSnapshot, type KnownItems } from './snapshot.js';
 
-export interface List extends Items {
+export interface CallList extends Items {
   readonly list: unknown[];
   total: unknown;
 }
@@ -22,7 +22,7 @@ export class ListOnWorkers implements KnownItems {
   #refusal: Diagnostic<Code> | undefined;
 
   constructor(
-    private readonly items: List,
+    private readonly items: CallList,
     private readonly costs: CallbackCosts,
   ) {
     this.accumulator = new Variable(

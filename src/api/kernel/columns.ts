@@ -3,9 +3,9 @@ import { decline } from '../../kernels/declined.js';
 import type { Constant, Expression } from '../../kernels/ir.js';
 import type { Numbers } from '../../kernels/kernel.js';
 import type { DataArray, Signature } from '../../kernels/signature.js';
-import type { Found, Survey } from './survey.js';
+import type { SurveyedData, Survey } from './survey.js';
 
-export interface Column {
+export interface KernelColumn {
   readonly length: number;
   /** The numbers end to end. They are not yet known to be numbers. */
   readonly lists: readonly ArrayLike<unknown>[];
@@ -75,7 +75,7 @@ export function columnsOf(
   survey: Survey,
   inputs: readonly number[],
   end: number,
-): Column[] {
+): KernelColumn[] {
   return arrays.map((array) => {
     if (array.from === 'rows') return zeros(end, rowLength(array.length, inputs), array.isZeroed);
     if (array.from === 'marks') return zeros(survey.found[array.place]!.values.length, 1, true);
@@ -83,7 +83,7 @@ export function columnsOf(
   });
 }
 
-function columnOf({ from, place }: DataArray, name: string, survey: Survey, testsKinds: boolean): Column {
+function columnOf({ from, place }: DataArray, name: string, survey: Survey, testsKinds: boolean): KernelColumn {
   const { path, shape, values } = survey.found[place]!;
   if (from === 'starts') return listColumn([startsOf(values as unknown[][])], name, TYPED);
   const copier = shape.kind === 'boolean' ? BOOLEANS : NUMBERS;
@@ -93,7 +93,7 @@ function columnOf({ from, place }: DataArray, name: string, survey: Survey, test
     if (!Array.isArray(lists[0]))
       return listColumn(lists, name, typeof lists[0] === 'string' ? CODE_UNITS : TYPED, starts);
     // The built-in methods skip holes, even where a callback never looks at its item.
-    const skipsHoles = ({ path: other }: Found): boolean =>
+    const skipsHoles = ({ path: other }: SurveyedData): boolean =>
       other.step === 'method' && other.parent !== undefined && survey.itemsOf(other.parent) === place;
     return listColumn(lists, name, copier, starts, testsKinds || survey.found.some(skipsHoles));
   }
@@ -107,7 +107,7 @@ function columnOf({ from, place }: DataArray, name: string, survey: Survey, test
 }
 
 /** An array that is the kernel's alone. The replay reads it where it is. */
-function zeros(rows: number, width: number, isZeroed: boolean): Column {
+function zeros(rows: number, width: number, isZeroed: boolean): KernelColumn {
   const length = rows * width;
   let isFresh = true;
   return {
@@ -148,7 +148,7 @@ function listColumn(
   copier: Copier,
   starts = startsOf(lists),
   checksAll = false,
-): Column {
+): KernelColumn {
   const length = starts[lists.length]!;
   const refuse = (): never => decline(`${name} has a hole, or is not all ${copier.name}`);
   let isChecked = !checksAll;

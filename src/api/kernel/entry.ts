@@ -3,11 +3,11 @@ import { decline } from '../../kernels/declined.js';
 import { ELEMENT_BYTES } from '../../kernels/ir.js';
 import type { Facts } from '../../kernels/kernel.js';
 import { loadedThreads } from '../../kernels/native/index.js';
-import { ANY, exactly, integers, type Range } from '../../kernels/range.js';
+import { ANY, exactly, integers, type ValueRange } from '../../kernels/range.js';
 import type { DataArray, Signature } from '../../kernels/signature.js';
 import type { Range as Iterations } from '../../protocol/work.js';
 import { requireSeparate } from './aliases.js';
-import { columnsOf, type Column } from './columns.js';
+import { columnsOf, type KernelColumn } from './columns.js';
 import type { Counter, KernelRequest } from './request.js';
 import type { Survey } from './survey.js';
 
@@ -16,20 +16,20 @@ const MAX_COUNT = 2 ** 30;
 /** More than these are worth a call of native code. */
 const FEW_NUMBERS = 500;
 
-export interface Entry {
+export interface KernelEntry {
   readonly signature: Signature;
   readonly survey: Survey;
   /** Numbered from the start of the loop, not from where the kernel takes over. */
   readonly range: Iterations;
   readonly inputs: readonly number[];
-  readonly columns: readonly Column[];
+  readonly columns: readonly KernelColumn[];
 }
 
 export function entryOf(
   { counters, count, done = 0, scope }: KernelRequest,
   signature: Signature,
   survey: Survey,
-): Entry {
+): KernelEntry {
   requireSeparate(signature, survey);
   // Past the limit, the driver asks again for the rest.
   const first = done + count <= MAX_COUNT ? done : 0;
@@ -58,7 +58,7 @@ export function inputsOf({ inputs }: Signature, survey: Survey, counters: readon
   });
 }
 
-export function factsOf({ signature, survey, range, inputs, columns }: Entry): Facts {
+export function factsOf({ signature, survey, range, inputs, columns }: KernelEntry): Facts {
   return {
     // With a single iteration, the counter would be a constant and no array would have slices.
     iterations: integers(0, Math.max(survey.parts?.mostItems ?? range.end, 2)),
@@ -69,12 +69,12 @@ export function factsOf({ signature, survey, range, inputs, columns }: Entry): F
   };
 }
 
-export function factOf(input: number): Range {
+export function factOf(input: number): ValueRange {
   return Number.isSafeInteger(input) && !Object.is(input, -0) ? exactly(input) : ANY;
 }
 
 /** Rounded outwards, so that other data of the same kind finds the same kernel. */
-export function valuesOf({ indexes, element }: DataArray, { lists }: Column): Range {
+export function valuesOf({ indexes, element }: DataArray, { lists }: KernelColumn): ValueRange {
   if (!indexes || ELEMENT_BYTES[element] < 4) return ANY;
   let [low, high] = [0, 0];
   for (const list of lists) {

@@ -2,11 +2,11 @@
 import { parseExpressionAt, type ClassExpression, type MethodDefinition } from 'acorn';
 import { plan } from '../../kernels/compile.js';
 import { Declined, UNSEEN_HELPER } from '../../kernels/declined.js';
-import { CALLBACK, methodForm, type Method, type Yields } from '../../kernels/forms.js';
+import { CALLBACK, methodForm, type Method, type KernelYields } from '../../kernels/forms.js';
 import { PARSE_OPTIONS } from '../../kernels/lower/helpers.js';
 import { lower } from '../../kernels/lower/index.js';
 import { parseLoop, type ParsedLoop } from '../../kernels/lower/parse.js';
-import type { Environment, Excerpt, Path, Shape } from '../../kernels/program.js';
+import type { Environment, Excerpt, Path, DataShape } from '../../kernels/program.js';
 import { ANY, exactly, integers } from '../../kernels/range.js';
 import { signatureOf } from '../../kernels/signature.js';
 import { lineOf } from './locate.js';
@@ -43,7 +43,7 @@ export interface KnownNames {
 export function explainKernel(text: LoopText, names: KnownNames): KernelExplanation {
   const { kind, source, callback } = text;
   try {
-    const yields = /^[^{]*\bof\b[^{]*\.(keys|entries)\(\)\s*\)/.exec(source)?.[1] as Yields | undefined;
+    const yields = /^[^{]*\bof\b[^{]*\.(keys|entries)\(\)\s*\)/.exec(source)?.[1] as KernelYields | undefined;
     const loop = parseLoop(callback ? methodForm(kind as Method) : source, yields);
     const counters = countersOf(loop);
     const program = lower(
@@ -95,7 +95,7 @@ class Guesses implements Environment {
     private readonly names: KnownNames,
   ) {}
 
-  shapeOf(path: Path): Shape {
+  shapeOf(path: Path): DataShape {
     const guess = this.guess(path);
     const same = (other: Guess): boolean => other.source === guess.source && other.instancesOf === guess.instancesOf;
     const first = guess.source || guess.instancesOf ? this.guesses.findIndex(same) : -1;
@@ -173,7 +173,7 @@ class Guesses implements Environment {
 }
 
 interface Guess {
-  readonly shape?: Shape;
+  readonly shape?: DataShape;
   readonly source?: string | undefined;
   readonly global?: unknown;
   /** Of a prototype. */

@@ -2,15 +2,15 @@
 // data as it was at the call, so the first part's survey is kept, with a copy of each array, and serves the later ones.
 import { decline } from '../../kernels/declined.js';
 import { END_INDEX, INDEX, RESULTS, TOTAL } from '../../kernels/forms.js';
-import type { Path, Shape } from '../../kernels/program.js';
-import type { Range } from '../../kernels/range.js';
+import type { Path, DataShape } from '../../kernels/program.js';
+import type { ValueRange } from '../../kernels/range.js';
 import type { Signature } from '../../kernels/signature.js';
 import { lookUp } from './plain.js';
 
 /** What is kept of a place. */
 interface Surveyed {
   readonly path: Path;
-  readonly shape: Shape;
+  readonly shape: DataShape;
   readonly values: readonly unknown[];
   readonly samples?: readonly object[];
   /** The program's own arrays, where `values` are copies. */
@@ -20,7 +20,7 @@ interface Surveyed {
 /** What all the parts are within, so that one kernel serves them. */
 export interface Parts {
   /** Their first indexes. */
-  readonly starts: Range;
+  readonly starts: ValueRange;
   readonly mostItems: number;
 }
 

@@ -1,7 +1,7 @@
 // The kernel engine's face. Explaining needs the compiler, which a run with a warm cache never loads.
 import type { KernelExplanation, KnownNames, LoopText } from './explain.js';
 
-export type { Binding, Closure, Counter, KernelRequest, KernelRun, Scope } from './request.js';
+export type { KernelBinding, KernelFunction, Counter, KernelRequest, KernelRun, KernelScope } from './request.js';
 export type { KernelExplanation };
 export { runKernel } from './run.js';
 

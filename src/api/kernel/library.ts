@@ -7,9 +7,9 @@ import type { Facts, NativeKernel, WasmKernel } from '../../kernels/kernel.js';
 import type { Machine } from '../../kernels/machine.js';
 import { NativeBuild, startThreadsBuild } from '../../kernels/native/index.js';
 import type { Environment, Operand, Program } from '../../kernels/program.js';
-import { ANY, covers, widen, type Range } from '../../kernels/range.js';
+import { ANY, covers, widen, type ValueRange } from '../../kernels/range.js';
 import type { Signature } from '../../kernels/signature.js';
-import { factsOf, type Entry } from './entry.js';
+import { factsOf, type KernelEntry } from './entry.js';
 import type { KernelRequest } from './request.js';
 import { Survey } from './survey.js';
 
@@ -112,7 +112,7 @@ export class Library {
     writeCache(this.key, serialize(this.lowerings));
   }
 
-  variantFor(entry: Entry): Variant {
+  variantFor(entry: KernelEntry): Variant {
     const { signature } = entry;
     const seen = factsOf(entry);
     const earlier = this.variants.filter((variant) => variant.signature === signature);
@@ -179,7 +179,7 @@ function allows(facts: Facts, seen: Facts): boolean {
 }
 
 function widened(old: Facts, seen: Facts): Facts {
-  const wider = (a: Range, b: Range): Range => (a.integer && b.integer ? widen(a, b) : ANY);
+  const wider = (a: ValueRange, b: ValueRange): ValueRange => (a.integer && b.integer ? widen(a, b) : ANY);
   return {
     iterations: wider(old.iterations, seen.iterations),
     inputs: old.inputs.map((range, at) => wider(range, seen.inputs[at]!)),

@@ -4,9 +4,9 @@ import type { LoadedKernel } from '../../kernels/native/index.js';
 import type { Numbers } from '../../kernels/kernel.js';
 import type { Range } from '../../protocol/work.js';
 import type { Schedule } from '../../settings/schedule.js';
-import type { Column } from './columns.js';
-import type { Entry } from './entry.js';
-import { BAILED_OUT, leavesChunksOpen, type RunContext, type RunEnd } from './request.js';
+import type { KernelColumn } from './columns.js';
+import type { KernelEntry } from './entry.js';
+import { BAILED_OUT, leavesChunksOpen, type KernelContext, type RunEnd } from './request.js';
 import { Transfer } from './transfer.js';
 
 /** The room for copies is kept for later entries up to this size. Fresh pages cost more than the copying itself. */
@@ -18,13 +18,13 @@ const byteLengthOf = Object.getOwnPropertyDescriptor(Object.getPrototypeOf(Int8A
 
 let room = new ArrayBuffer(0);
 
-export function isInPlace({ lists, length }: Column, element: Element): boolean {
+export function isInPlace({ lists, length }: KernelColumn, element: Element): boolean {
   const [list] = lists;
   return lists.length === 1 && ArrayBuffer.isView(list) && byteLengthOf.call(list) === length * ELEMENT_BYTES[element];
 }
 
 export function nativeTransfer(
-  entry: Entry,
+  entry: KernelEntry,
   { kernel, threads }: LoadedKernel,
   isWorthAligning: (bytes: number) => boolean,
 ): Transfer {
@@ -54,7 +54,7 @@ export function nativeTransfer(
 }
 
 export function runNative(
-  { request, costs, figures, progress }: RunContext,
+  { request, costs, figures, progress }: KernelContext,
   transfer: Transfer,
   loaded: LoadedKernel,
 ): RunEnd {

@@ -2,17 +2,17 @@
 // helpers and sizes, and with only numbers changed, or typed arrays swapped or replaced. Seeing that nothing else has
 // changed takes a few microseconds, where surveying the data anew takes a hundred.
 import { types } from 'node:util';
-import type { Shape } from '../../kernels/program.js';
+import type { DataShape } from '../../kernels/program.js';
 import { covers } from '../../kernels/range.js';
 import type { DataArray } from '../../kernels/signature.js';
-import { factOf, inputsOf, valuesOf, type Entry } from './entry.js';
+import { factOf, inputsOf, valuesOf, type KernelEntry } from './entry.js';
 import type { Variant } from './library.js';
 import { lackNearEdges, listKindOf, lookUp } from './plain.js';
 import type { KernelRequest } from './request.js';
 import { shapeOfAll } from './shapes.js';
-import type { Found } from './survey.js';
+import type { SurveyedData } from './survey.js';
 
-const SIMPLE_SHAPES: readonly Shape['kind'][] = ['number', 'boolean', 'list', 'object', 'function', 'builtin'];
+const SIMPLE_SHAPES: readonly DataShape['kind'][] = ['number', 'boolean', 'list', 'object', 'function', 'builtin'];
 const CHANGED = Symbol('changed');
 
 export class Reentry {
@@ -23,7 +23,7 @@ export class Reentry {
 
   private constructor(
     private readonly request: KernelRequest,
-    private entry: Entry,
+    private entry: KernelEntry,
     readonly variant: Variant,
   ) {
     const { found } = entry.survey;
@@ -39,7 +39,7 @@ export class Reentry {
   }
 
   /** Undefined unless the loop's data is just single numbers, lists of numbers, objects and helpers. */
-  static of(request: KernelRequest, entry: Entry, variant: Variant): Reentry | undefined {
+  static of(request: KernelRequest, entry: KernelEntry, variant: Variant): Reentry | undefined {
     const { signature, survey, columns } = entry;
     // Such a column follows when its array is replaced in the survey.
     const isOfOneList = ({ place }: DataArray, at: number): boolean => columns[at]!.lists === survey.holdersOf(place);
@@ -49,7 +49,7 @@ export class Reentry {
   }
 
   /** Undefined if more has changed than this can follow. It must not be asked again then. */
-  entryFor(request: KernelRequest): Entry | undefined {
+  entryFor(request: KernelRequest): KernelEntry | undefined {
     const { scope, counters, count, done } = this.request;
     if (request.scope !== scope || request.counters !== counters || request.count !== count || request.done !== done)
       return undefined;
@@ -79,7 +79,7 @@ export class Reentry {
     return (this.entry = { signature, survey, range, inputs, columns });
   }
 
-  private read({ path, binding, inheritedFrom, isWritable }: Found): unknown {
+  private read({ path, binding, inheritedFrom, isWritable }: SurveyedData): unknown {
     const { found } = this.entry.survey;
     if (path.step === 'variable') {
       const scope = path.within === undefined ? this.request.scope : (found[path.within]!.scope ?? this.request.scope);
@@ -119,7 +119,7 @@ export class Reentry {
   }
 }
 
-function isSimplePlace({ path, shape, values, binding, access }: Found): boolean {
+function isSimplePlace({ path, shape, values, binding, access }: SurveyedData): boolean {
   if (path.step === 'items') return shape.kind === 'number';
   if (path.step === 'edges') return shape.kind === 'object';
   if (path.step === 'variable' && shape.kind === 'alias') return true;

@@ -1,5 +1,5 @@
 // What the loop's driver gives to the kernel engine, and gets back.
-import type { Yields } from '../../kernels/forms.js';
+import type { KernelYields } from '../../kernels/forms.js';
 import type { Progress } from '../../report/progress.js';
 import type { RangeFigures } from '../../runtime/figures.js';
 import type { Effort, KernelCosts } from '../../runtime/kernel-costs.js';
@@ -8,15 +8,15 @@ import type { Schedule } from '../../settings/schedule.js';
 import type { Pool } from '../../runtime/pool/index.js';
 
 /** One variable. Equal `identity` means the same variable; `set` is missing where it cannot be assigned. */
-export interface Binding {
+export interface KernelBinding {
   readonly value: unknown;
   readonly identity: object;
   set?(value: unknown): void;
 }
 
-export interface Scope {
+export interface KernelScope {
   /** Globals resolve too. Undefined if the variable cannot be read. */
-  lookup(name: string): Binding | undefined;
+  lookup(name: string): KernelBinding | undefined;
 }
 
 export interface Counter {
@@ -26,9 +26,9 @@ export interface Counter {
   readonly step: number;
 }
 
-export interface Closure {
+export interface KernelFunction {
   readonly source: string;
-  readonly scope: Scope;
+  readonly scope: KernelScope;
 }
 
 export interface KernelRequest {
@@ -39,15 +39,15 @@ export interface KernelRequest {
   /** JavaScript text of the whole `for` or `for…of` statement, labels included. */
   readonly source: string;
   /** What a `for…of` loop takes from its list. */
-  readonly yields?: Yields;
+  readonly yields?: KernelYields;
   readonly counters: readonly Counter[];
   /** Iterations left, by the loop's test on the present state. */
   readonly count: number;
   /** Iterations of this entry that have run already. With it, one kernel serves wherever the entry is taken over. */
   readonly done?: number | undefined;
   /** The loop's free variables, the variables declared in its head, and `this`. */
-  readonly scope: Scope;
-  scopeOf(fn: object): Closure | undefined;
+  readonly scope: KernelScope;
+  scopeOf(fn: object): KernelFunction | undefined;
   readonly pool: Pool;
   readonly schedule: Schedule;
   readonly maxWorkers?: number | undefined;
@@ -80,7 +80,7 @@ export interface KernelRun {
 }
 
 /** What either tier needs to run an entry. */
-export interface RunContext {
+export interface KernelContext {
   readonly request: KernelRequest;
   readonly costs: KernelCosts;
   readonly figures: RangeFigures;

@@ -11,12 +11,12 @@ import { startProgress, type Progress } from '../../report/progress.js';
 import { RangeFigures } from '../../runtime/figures.js';
 import { KernelCosts } from '../../runtime/kernel-costs.js';
 import { settings } from '../../settings/index.js';
-import { entryOf, type Entry } from './entry.js';
+import { entryOf, type KernelEntry } from './entry.js';
 import { Library, lowered, type Variant } from './library.js';
 import { isInPlace, nativeTransfer, runNative } from './native-run.js';
 import { areBuiltInsUntouched } from './plain.js';
 import { Reentry } from './reentry.js';
-import type { KernelRequest, KernelRun, RunContext, RunEnd } from './request.js';
+import type { KernelRequest, KernelRun, KernelContext, RunEnd } from './request.js';
 import { Survey, Unreadable } from './survey.js';
 import type { Transfer } from './transfer.js';
 
@@ -32,7 +32,7 @@ const loadedKernels = new WeakSet<Kernel>();
 interface Ready {
   readonly tier: Tier;
   readonly transfer: Transfer;
-  run(context: RunContext): RunEnd;
+  run(context: KernelContext): RunEnd;
 }
 
 /** Runs as many of a loop's next iterations as it can in a compiled kernel, and commits them. */
@@ -129,7 +129,7 @@ function prepare(request: KernelRequest, costs: KernelCosts): Ready {
   const { WasmRun } = require('./wasm-run.js') as typeof import('./wasm-run.js');
   const memory = WasmMemory.take(kernel, request.pool);
   const transfer = memory.transferOf(entry);
-  const run = (context: RunContext): RunEnd =>
+  const run = (context: KernelContext): RunEnd =>
     new WasmRun(context, { transfer, memory, key: variant.key }, build).run();
   return { tier: 'wasm', transfer, run };
 }
@@ -137,7 +137,7 @@ function prepare(request: KernelRequest, costs: KernelCosts): Ready {
 function entryAndVariantOf(
   request: KernelRequest,
   beforeLowering: () => void,
-): { entry: Entry; variant: Variant; isLikeLast?: boolean } {
+): { entry: KernelEntry; variant: Variant; isLikeLast?: boolean } {
   const { site } = request;
   const last = reentries.get(site);
   const repeated = last?.entryFor(request);
@@ -174,7 +174,11 @@ function nativeBuildOf(
 }
 
 /** What is written is copied both ways. */
-function copiedBy({ arrays }: Kernel, tier: Tier, { columns, range }: Entry): { typedBytes: number; numbers: number } {
+function copiedBy(
+  { arrays }: Kernel,
+  tier: Tier,
+  { columns, range }: KernelEntry,
+): { typedBytes: number; numbers: number } {
   const copied = { typedBytes: 0, numbers: 0 };
   columns.forEach((column, at) => {
     const { element, use, slice } = arrays[at]!;

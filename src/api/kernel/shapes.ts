@@ -1,16 +1,16 @@
 // Says what all the values of a place have in common.
 import { types } from 'node:util';
-import type { Shape } from '../../kernels/program.js';
+import type { DataShape } from '../../kernels/program.js';
 import { privateFieldsOf } from './classes.js';
 import { haveOrdinaryElements } from './hidden-classes.js';
 import { isObject, listKindOf } from './plain.js';
 
-export const OTHER: Shape = { kind: 'other' };
+export const OTHER: DataShape = { kind: 'other' };
 /** The code that uses an object is compiled once for each kind. */
 const MAX_VARIANTS = 6;
 
 /** Each value is one of the `samples`, or has the hidden class of one. */
-export function shapeOfAll(values: readonly unknown[], samples: readonly object[]): Shape {
+export function shapeOfAll(values: readonly unknown[], samples: readonly object[]): DataShape {
   const [first] = values;
   const type = typeof first;
   if (values.length === 0 || samples.some((value) => typeof value !== type)) return OTHER;
@@ -52,7 +52,7 @@ export function variantsOf(objects: readonly object[], samples: readonly object[
 }
 
 /** The private fields come last, in the order of their names. */
-export function keysOf(objects: readonly object[]): Shape {
+export function keysOf(objects: readonly object[]): DataShape {
   const names = Reflect.ownKeys(objects[0]!);
   const isPlain = (object: object, key: string | symbol, at: number): boolean => {
     const descriptor = Object.getOwnPropertyDescriptor(object, key)!;

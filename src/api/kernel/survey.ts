@@ -4,19 +4,19 @@ import type { PrivateAccess } from '../../compiler/site.js';
 import { displayPath } from '../../diagnostics/index.js';
 import { decline, Declined } from '../../kernels/declined.js';
 import { FIXED_ITEMS } from '../../kernels/forms.js';
-import type { Environment, Excerpt, Operand, Path, Shape } from '../../kernels/program.js';
+import type { Environment, Excerpt, Operand, Path, DataShape } from '../../kernels/program.js';
 import type { Signature } from '../../kernels/signature.js';
 import { blankMakerOf, classesOf, privateFieldsOf } from './classes.js';
 import type { FixedData, Parts } from './fixed-data.js';
 import { samplesOf } from './hidden-classes.js';
 import { hasText, lineOf } from './locate.js';
 import { builtinName, hasBuiltInMethod, isObject, lackNearEdges, lookUp, propertyOf } from './plain.js';
-import type { Binding, KernelRequest, Scope } from './request.js';
+import type { KernelBinding, KernelRequest, KernelScope } from './request.js';
 import { keysOf, OTHER, shapeOfAll, variantsOf, type Variants } from './shapes.js';
 
-export interface Found {
+export interface SurveyedData {
   readonly path: Path;
-  readonly shape: Shape;
+  readonly shape: DataShape;
   /** Empty for the scalars in lists, which are read when they are copied. Of an accessor, its descriptor. */
   readonly values: readonly unknown[];
   /** Of objects: enough of them to show what all are like, apart from their numbers and lengths. */
@@ -27,7 +27,7 @@ export interface Found {
   /** The program's own arrays, where `values` are copies (see fixed-data.ts). */
   readonly originals?: readonly unknown[];
   /** Of a variable. */
-  readonly binding?: Binding;
+  readonly binding?: KernelBinding;
   /** Of a field: the prototypes that have it for some of the objects. */
   readonly inheritedFrom?: readonly object[];
   /** Of a field: whether assigning it changes just that, and whether it does so or adds it. */
@@ -36,7 +36,7 @@ export interface Found {
   /** Of a private field. */
   readonly access?: PrivateAccess;
   /** Of a helper. */
-  readonly scope?: Scope;
+  readonly scope?: KernelScope;
 }
 
 /** An iteration may put that right: sloppy code makes its globals by assigning them. */
@@ -50,17 +50,17 @@ const VALUE_MS = 5e-5;
 
 export class Survey implements Environment {
   /** By the places' numbers. */
-  readonly found: Found[] = [];
+  readonly found: SurveyedData[] = [];
   private readonly identities = new Map<unknown, number>();
   private valuesSeen = 0;
 
-  constructor(private readonly request: KernelRequest & { readonly fixedData?: FixedData<Found> }) {}
+  constructor(private readonly request: KernelRequest & { readonly fixedData?: FixedData<SurveyedData> }) {}
 
   get parts(): Parts | undefined {
     return this.request.fixedData?.parts;
   }
 
-  shapeOf(path: Path, name: string): Shape {
+  shapeOf(path: Path, name: string): DataShape {
     const found = this.request.fixedData?.foundAt(this.found.length, path) ?? this.find(path, name);
     this.found.push(found);
     return found.shape;
@@ -110,11 +110,11 @@ export class Survey implements Environment {
     return (position, value) => void (holders[position]![path.name] = value);
   }
 
-  private find(path: Path, name: string): Found {
+  private find(path: Path, name: string): SurveyedData {
     if (path.step === 'variable') return this.variable(path, name);
     if (path.step === 'Object.prototype') return this.prototype(path, Object.prototype);
     const parents = path.parent === undefined ? [] : (this.found[path.parent]!.values as object[]);
-    const answer = (holds: boolean): Found => ({ path, shape: holds ? { kind: 'object' } : OTHER, values: [] });
+    const answer = (holds: boolean): SurveyedData => ({ path, shape: holds ? { kind: 'object' } : OTHER, values: [] });
     const samples = this.found[path.parent ?? -1]?.samples ?? parents;
     if (['field', 'identity'].includes(path.step)) this.spend(parents.length);
     switch (path.step) {
@@ -184,7 +184,7 @@ export class Survey implements Environment {
       decline('looking at its data would take longer than the loop');
   }
 
-  private variable(path: Step<'variable'>, name: string): Found {
+  private variable(path: Step<'variable'>, name: string): SurveyedData {
     const helper = path.within === undefined ? undefined : this.found[path.within]!;
     const binding = (helper?.scope ?? this.request.scope).lookup(path.name);
     if (path.isOwnName && !binding) return this.described(path, helper!.values);
@@ -196,7 +196,7 @@ export class Survey implements Environment {
     return { ...this.described(path, [binding.value]), binding };
   }
 
-  private prototype(path: Path, value: unknown): Found {
+  private prototype(path: Path, value: unknown): SurveyedData {
     const place = this.found.findIndex(
       (earlier) => PROTOTYPE_STEPS.includes(earlier.path.step) && earlier.values[0] === value,
     );
@@ -204,7 +204,12 @@ export class Survey implements Environment {
     return value === null ? { path, shape: { kind: 'absent' }, values: [] } : this.described(path, [value]);
   }
 
-  private field(path: Step<'field'>, holders: readonly object[], samples: readonly object[], name: string): Found {
+  private field(
+    path: Step<'field'>,
+    holders: readonly object[],
+    samples: readonly object[],
+    name: string,
+  ): SurveyedData {
     const properties = samples.map((holder) => ({
       holder,
       ...(lookUp(holder, path.name) ?? decline(`${name} is behind a proxy`)),
@@ -237,9 +242,9 @@ export class Survey implements Environment {
     return { ...this.described(path, values), ...facts };
   }
 
-  private variants(path: Path & { readonly parent: number }, objects: readonly object[]): Found {
+  private variants(path: Path & { readonly parent: number }, objects: readonly object[]): SurveyedData {
     const parent = this.found[path.parent]!;
-    const numbers = (values: readonly number[], variants = 0): Found => ({
+    const numbers = (values: readonly number[], variants = 0): SurveyedData => ({
       path,
       shape: { kind: 'number', variants },
       values,
@@ -257,7 +262,7 @@ export class Survey implements Environment {
     };
   }
 
-  private privateField(path: Step<'field'>, holders: readonly object[], name: string): Found {
+  private privateField(path: Step<'field'>, holders: readonly object[], name: string): SurveyedData {
     const [first] = holders;
     const access = privateFieldsOf(typeof first === 'function' ? first : Object.getPrototypeOf(first)).get(path.name);
     if (!access) return decline(`${name} cannot be read`);
@@ -270,9 +275,9 @@ export class Survey implements Environment {
     return { ...this.described(path, values), isWritable: true, isAssignable: true, access };
   }
 
-  private items(path: Path & { readonly parent: number }): Found {
+  private items(path: Path & { readonly parent: number }): SurveyedData {
     const { shape, values } = this.found[path.parent]!;
-    const scalars = (found: Shape): Found => ({ path, shape: found, values: [] });
+    const scalars = (found: DataShape): SurveyedData => ({ path, shape: found, values: [] });
     if (shape.kind !== 'list') return scalars({ kind: 'number' });
     const lists = values as unknown[][];
     const same =
@@ -300,14 +305,14 @@ export class Survey implements Environment {
   }
 
   /** Whether a place has the items of one list, which the loop reaches by another name too. */
-  private isItemsOf({ path }: Found, list: object, otherName: number): boolean {
+  private isItemsOf({ path }: SurveyedData, list: object, otherName: number): boolean {
     if (path.step !== 'items') return false;
     const isFixed = (parent: number): boolean => (this.found[parent]!.path as { name?: string }).name === FIXED_ITEMS;
     const { values } = this.found[path.parent]!;
     return values.length === 1 && values[0] === list && !isFixed(path.parent) && !isFixed(otherName);
   }
 
-  private described(path: Path, values: readonly unknown[]): Found {
+  private described(path: Path, values: readonly unknown[]): SurveyedData {
     const [first] = values;
     if (typeof first === 'function' && isObject(first) && values.every((value) => value === first))
       return this.helper(path, values as object[]);
@@ -315,7 +320,7 @@ export class Survey implements Environment {
     return { path, shape: shapeOfAll(values, samples), values, samples };
   }
 
-  private helper(path: Path, values: readonly object[]): Found {
+  private helper(path: Path, values: readonly object[]): SurveyedData {
     const fn = values[0]!;
     const name = builtinName(fn);
     if (name) return { path, shape: { kind: 'builtin', name }, values };
@@ -338,7 +343,7 @@ function fileOf(fn: object): string | undefined {
   return url?.startsWith('file:') ? fileURLToPath(url) : url;
 }
 
-function isSameShape(a: Shape, b: Shape): boolean {
-  const keys = Object.keys(a) as (keyof Shape)[];
+function isSameShape(a: DataShape, b: DataShape): boolean {
+  const keys = Object.keys(a) as (keyof DataShape)[];
   return keys.length === Object.keys(b).length && keys.every((key) => a[key] === b[key]);
 }

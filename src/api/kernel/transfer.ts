@@ -3,7 +3,7 @@ import { compileFunction } from 'node:vm';
 import { spanOf, type Kernel, type Numbers } from '../../kernels/kernel.js';
 import type { Range } from '../../protocol/work.js';
 import { ProgramError } from '../../runtime/workload.js';
-import type { Entry } from './entry.js';
+import type { KernelEntry } from './entry.js';
 import { OrderedState } from './ordered-state.js';
 
 type Replay = (log: Float64Array, state: unknown[], arrays: readonly Numbers[], sinks: readonly unknown[]) => void;
@@ -17,7 +17,7 @@ export class Transfer {
 
   /** Declines if the data is not all numbers. It has changed nothing then. */
   constructor(
-    readonly entry: Entry,
+    readonly entry: KernelEntry,
     readonly kernel: Kernel,
     /** What the kernel works on. One that is the program's own typed array needs no copying. */
     readonly arrays: readonly Numbers[],

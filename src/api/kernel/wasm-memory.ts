@@ -5,7 +5,7 @@ import { KernelInstance, optimisedModule } from '../../kernels/wasm/instance.js'
 import { arraysIn, inputsIn, newMemory } from '../../kernels/wasm/memory.js';
 import type { SharedPayload } from '../../kernels/wasm/runner.js';
 import type { Broadcast, Pool } from '../../runtime/pool/index.js';
-import type { Entry } from './entry.js';
+import type { KernelEntry } from './entry.js';
 import { Transfer } from './transfer.js';
 
 /** For the main thread, and for threads that replace dead ones. */
@@ -45,7 +45,7 @@ export class WasmMemory {
   }
 
   /** Copies an entry's data in. */
-  transferOf(entry: Entry): Transfer {
+  transferOf(entry: KernelEntry): Transfer {
     const { kernel, memory } = this;
     const lengths = entry.columns.map(({ length }) => length);
     inputsIn(memory, entry.inputs.length).set(entry.inputs);

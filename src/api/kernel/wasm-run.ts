@@ -8,7 +8,7 @@ import { CostModel } from '../../runtime/cost-model.js';
 import { WASM_WINDOW_MS } from '../../runtime/kernel-costs.js';
 import { JobFailure } from '../../runtime/pool/index.js';
 import { now } from '../../runtime/round-run.js';
-import { BAILED_OUT, leavesChunksOpen, type RunContext, type RunEnd } from './request.js';
+import { BAILED_OUT, leavesChunksOpen, type KernelContext, type RunEnd } from './request.js';
 import type { Transfer } from './transfer.js';
 import { WasmRound, type WasmEntry } from './wasm-round.js';
 
@@ -22,7 +22,7 @@ export class WasmRun {
   #isMemoryQuiet = true;
 
   constructor(
-    private readonly context: RunContext,
+    private readonly context: KernelContext,
     private readonly entry: WasmEntry,
     private readonly build: NativeBuild | undefined,
   ) {

@@ -2,7 +2,7 @@
 import { withoutEdits } from '../../compiler/site.js';
 import { isNative, isOfAnotherContext, sourceOf } from '../../heap/hosts.js';
 import { ABSENT, UNREADABLE, type Scope, type Variables } from '../../heap/variables.js';
-import type { Binding, KernelRequest } from '../kernel/index.js';
+import type { KernelBinding, KernelRequest } from '../kernel/index.js';
 
 /** `extra` holds the variables of the loop's counted form, and takes what the kernel assigns to them. */
 export function kernelScopes(
@@ -10,7 +10,7 @@ export function kernelScopes(
   scope: Scope | undefined,
   extra: Record<string, unknown> = {},
 ): Pick<KernelRequest, 'scope' | 'scopeOf'> {
-  const lookup = (name: string): Binding | undefined =>
+  const lookup = (name: string): KernelBinding | undefined =>
     Object.hasOwn(extra, name)
       ? { value: extra[name], identity: {}, set: (value) => void (extra[name] = value) }
       : scope && bindingIn(scope, name);
@@ -26,7 +26,7 @@ export function kernelScopes(
   };
 }
 
-function bindingIn(scope: Scope, name: string): Binding | undefined {
+function bindingIn(scope: Scope, name: string): KernelBinding | undefined {
   const variable = scope.variable(name);
   const value = variable.read();
   if (value === ABSENT || value === UNREADABLE) return undefined;

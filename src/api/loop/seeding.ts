@@ -1,4 +1,4 @@
-// `--seed` on the master: outside marked loops there is one stream, and inside them one for each iteration.
+// `--seed` on the main thread: outside marked loops there is one stream, and inside them one for each iteration.
 import { wrappers } from '../../heap/wrappers.js';
 import { settings } from '../../settings/index.js';
 import { mixSeed, RandomStream } from '../../tracking/random.js';

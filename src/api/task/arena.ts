@@ -1,6 +1,6 @@
 // Shared memory for large columns. Touching fresh pages costs six times as much as copying into used ones, so the
 // buffers of a finished call wait a little for the next.
-import type { Allocate } from '../../tasks/values/encode.js';
+import type { AllocateColumn } from '../../tasks/values/encode.js';
 
 /** Smaller buffers come from memory that the allocator has used before. */
 const MIN_SHARED_BYTES = 128 * 1024;
@@ -10,7 +10,7 @@ let spares: SharedArrayBuffer[] = [];
 let expiry: NodeJS.Timeout | undefined;
 
 /** A buffer of just that size, which is never used again. */
-export const allocateFresh: Allocate = (arrayClass, length) => {
+export const allocateFresh: AllocateColumn = (arrayClass, length) => {
   const bytes = length * arrayClass.BYTES_PER_ELEMENT;
   return bytes < MIN_SHARED_BYTES ? new arrayClass(length) : new arrayClass(new SharedArrayBuffer(bytes), 0, length);
 };
@@ -18,7 +18,7 @@ export const allocateFresh: Allocate = (arrayClass, length) => {
 export class Arena {
   #buffers: SharedArrayBuffer[] = [];
 
-  readonly allocate: Allocate = (arrayClass, length) => {
+  readonly allocate: AllocateColumn = (arrayClass, length) => {
     const bytes = length * arrayClass.BYTES_PER_ELEMENT;
     if (bytes < MIN_SHARED_BYTES) return new arrayClass(length);
     const index = spares.findIndex(({ byteLength }) => byteLength >= bytes && byteLength <= 2 * bytes);

@@ -9,7 +9,7 @@ import { RangeDriver } from '../../runtime/run-range.js';
 import type { Round } from '../../runtime/workload.js';
 import type { Schedule } from '../../settings/schedule.js';
 import type { ResolvedTaskOptions } from './options.js';
-import type { Part } from './serial.js';
+import type { TaskPart } from './serial.js';
 import type { InputSnapshot } from './snapshot.js';
 
 /** Long enough for agents that were started together with the master. */
@@ -23,7 +23,7 @@ export interface TaskRun {
   readonly bounds: readonly number[] | undefined;
   started(): void;
   /** Called with each chunk's outcome once, in order, while later chunks run. */
-  commit(part: Part): Promise<void>;
+  commit(part: TaskPart): Promise<void>;
 }
 
 /** How many workers the input is cut for. Local ones need not have started: their number is known. */

@@ -3,7 +3,7 @@ import type { TaskOutcome, TaskPayload } from '../../tasks/runner/payload.js';
 import type { Range } from '../../protocol/work.js';
 import type { InputSnapshot } from './snapshot.js';
 
-export interface Part {
+export interface TaskPart {
   readonly range: Range;
   readonly value: TaskOutcome;
   readonly node: string;
@@ -15,7 +15,7 @@ export async function* runSerially(
   snapshot: InputSnapshot,
   bounds: readonly number[],
   signal: AbortSignal | undefined,
-): AsyncGenerator<Part> {
+): AsyncGenerator<TaskPart> {
   const runner = await open(payload);
   const context = { cancelled: () => signal?.aborted ?? false };
   for (const [index, end] of bounds.entries()) {

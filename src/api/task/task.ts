@@ -15,7 +15,7 @@ import { badOption } from '../options.js';
 import { gathererFor } from './gather.js';
 import { resolveTaskOptions, type GivenOptions } from './options.js';
 import { countWorkers, runOnWorkers } from './parallel.js';
-import { runSerially, type Part } from './serial.js';
+import { runSerially, type TaskPart } from './serial.js';
 import { InputSnapshot } from './snapshot.js';
 
 export class DeclaredTask {
@@ -65,7 +65,7 @@ export class DeclaredTask {
       // With more chunks than workers, one of them would soon be kept waiting for its next.
       if (bounds && bounds.length <= workers) gatherer.prepare?.();
     };
-    const commit = async ({ range, value, node }: Part): Promise<void> => {
+    const commit = async ({ range, value, node }: TaskPart): Promise<void> => {
       if ('mismatch' in value) {
         const message = `${name}: for the range [${range.start}, ${range.end}) on ${node}, ${value.mismatch}`;
         throw new ParforError({ code: 'type-mismatch', message });

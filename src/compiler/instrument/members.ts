@@ -13,14 +13,14 @@ import { SLOPPY_THIS } from './sloppy.js';
 
 type Member = NodeOf<'MemberExpression'>;
 
-export interface Access {
+export interface MemberAccess {
   readonly reads?: boolean;
   readonly changes?: 'write' | 'remove';
   /** What is assigned. The guard comes after it, since it may read the same place. */
   readonly assignment?: { operator: string; value: Node };
 }
 
-export function emitMember(emitter: Emitter, member: Member, access: Access): string {
+export function emitMember(emitter: Emitter, member: Member, access: MemberAccess): string {
   if (needsNoGuard(emitter, member, access)) {
     const { assignment } = access;
     return emitter.copy(member) + (assignment ? assignment.operator + emitter.operand(assignment.value) : '');
@@ -78,7 +78,7 @@ function isNumber(key: Node): boolean {
   return key.type === 'UpdateExpression' || (key.type === 'BinaryExpression' && key.operator !== '+');
 }
 
-function needsNoGuard(emitter: Emitter, member: Member, { reads, changes }: Access): boolean {
+function needsNoGuard(emitter: Emitter, member: Member, { reads, changes }: MemberAccess): boolean {
   if (isHooks(member.object) || isNativePrivate(emitter.unit, member.property)) return true;
   if (changes === 'remove') return false;
   if (emitter.unguarded.has(member)) return true;

@@ -1,7 +1,7 @@
 // Guesses the cycles that represented code takes, to choose between ways of running it.
-import { ELEMENT_BYTES, type Expression, type Loop, type Statement } from '../ir.js';
+import { ELEMENT_BYTES, type Expression, type LoopStatement, type Statement } from '../ir.js';
 import { costOf, hasVectorForm, isShift, type Machine } from '../machine.js';
-import type { Code } from '../program.js';
+import type { KernelCode } from '../program.js';
 import { exitsFrom, expressionsOf, partsOf } from '../walk.js';
 import type { Definitions } from './definitions.js';
 import { rangeOf } from './intervals.js';
@@ -20,7 +20,7 @@ const FIRST_LEVEL_BYTES = 32 * 1024;
 const SECOND_LEVEL_COST = 3;
 
 /** The number of passes of a loop, if the ranges of its ends tell it. It reads code that is not yet represented. */
-export function tripsOf(loop: Loop, definitions: Definitions): number | undefined {
+export function tripsOf(loop: LoopStatement, definitions: Definitions): number | undefined {
   const counting = definitions.countingOf(loop);
   if (!counting) return undefined;
   const [first, bound] = [rangeOf(counting.first), rangeOf(counting.bound)];
@@ -32,7 +32,7 @@ export function tripsOf(loop: Loop, definitions: Definitions): number | undefine
 
 export class Costs {
   constructor(
-    private readonly code: Code,
+    private readonly code: KernelCode,
     /** By the loops' ids. */
     private readonly trips: ReadonlyMap<number, number | undefined>,
     /** By the arrays' numbers. */
@@ -71,7 +71,7 @@ export class Costs {
     }
   }
 
-  private loop(loop: Loop, head: number, pass: Pass | undefined): number {
+  private loop(loop: LoopStatement, head: number, pass: Pass | undefined): number {
     const trips = this.trips.get(loop.id) ?? GUESSED_TRIPS;
     const single = head + LOOP_COST + this.of(loop.body, pass);
     if (!loop.lanes) return trips * single;

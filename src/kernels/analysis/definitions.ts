@@ -1,6 +1,6 @@
 // Where the variables of flattened code get their values, and how its loops count.
-import type { Expression, Loop, Operation, Statement } from '../ir.js';
-import { integers, isWholeIn, type Range } from '../range.js';
+import type { Expression, LoopStatement, Operation, Statement } from '../ir.js';
+import { integers, isWholeIn, type ValueRange } from '../range.js';
 import { assignedIn, statementsIn } from '../walk.js';
 import { rangeOf } from './intervals.js';
 
@@ -20,7 +20,7 @@ export interface Counting {
 export class Definitions {
   private readonly operations = new Map<number, Expression>();
   private readonly firstValues = new Map<number, Expression>();
-  private readonly loops = new Map<number, Loop>();
+  private readonly loops = new Map<number, LoopStatement>();
   /** For each loop's id, the variables that are assigned before it. */
   private readonly earlier = new Map<number, Set<number>>();
 
@@ -39,7 +39,7 @@ export class Definitions {
   }
 
   /** The variables that take values from one pass of a loop to the next or out of it, and perhaps a few more. */
-  carriedBy(loop: Loop): number[] {
+  carriedBy(loop: LoopStatement): number[] {
     return [...assignedIn([loop])].filter((variable) => this.earlier.get(loop.id)!.has(variable));
   }
 
@@ -53,7 +53,7 @@ export class Definitions {
     return loop && this.countingOf(loop);
   }
 
-  countingOf({ test, step }: Loop): Counting | undefined {
+  countingOf({ test, step }: LoopStatement): Counting | undefined {
     if (!step || test.kind !== 'operation') return undefined;
     const { name, args } = step.value as Operation;
     const amount = args[1]!;
@@ -61,7 +61,7 @@ export class Definitions {
       return undefined;
     const stride = name === '+' ? amount.value : -amount.value;
     const [first, bound] = [this.firstValueOf(step.variable), test.args[1]!];
-    const fits = (range: Range): boolean => isWholeIn(range, COUNTER);
+    const fits = (range: ValueRange): boolean => isWholeIn(range, COUNTER);
     const approaches = test.name.startsWith('<') ? stride > 0 : stride < 0;
     if (!approaches || !fits(rangeOf(first)) || rangeOf(first).negativeZero || !fits(rangeOf(bound))) return undefined;
     return { counter: step.variable, first, comparison: test.name, bound, stride };

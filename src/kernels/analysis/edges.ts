@@ -1,6 +1,6 @@
 // Finds the passes at the ends of a loop that are treated differently from the others, as the edge of an image is.
 //   for (x = 0; x < 100; x++) a[Math.max(x - 2, 0)]    →    the passes from 3 up to 100 are alike
-import type { Expression, Loop } from '../ir.js';
+import type { Expression, LoopStatement } from '../ir.js';
 import { onlyValue } from '../range.js';
 import { expressionsIn } from '../walk.js';
 import type { Definitions } from './definitions.js';
@@ -14,7 +14,7 @@ const DECIDING = ['min', 'max', '<', '<=', '>', '>=', '==', '!=', '%'];
 
 /** The counter's first value and the one after its last, for a loop whose passes are the same at every entry. */
 export function fixedEndsOf(
-  loop: Loop,
+  loop: LoopStatement,
   definitions: Definitions,
 ): { first: number; end: number; stride: number } | undefined {
   const counting = definitions.countingOf(loop);
@@ -27,7 +27,7 @@ export function fixedEndsOf(
 }
 
 /** The counter's values between the edges. Undefined if it has no edges. */
-export function middleOf(loop: Loop, definitions: Definitions): { from: number; to: number } | undefined {
+export function middleOf(loop: LoopStatement, definitions: Definitions): { from: number; to: number } | undefined {
   const ends = fixedEndsOf(loop, definitions);
   if (ends?.stride !== 1) return undefined;
   const { first, end } = ends;

@@ -1,6 +1,6 @@
 // Finds which positions of an array a loop's iteration touches, as a linear function of its counter.
 //   for (j…) for (k = 0; k < 3; k++) out[base + 4 * j + k]    →    4 × j + base + (0 to 2)
-import type { Expression, Loop, Statement } from '../ir.js';
+import type { Expression, LoopStatement, Statement } from '../ir.js';
 import { isWhole } from '../range.js';
 import { assignedIn, expressionsIn, statementsIn } from '../walk.js';
 import type { Definitions } from './definitions.js';
@@ -30,7 +30,11 @@ export function positionsIn(body: readonly Statement[], array: number): Expressi
 }
 
 /** Undefined unless all the positions move alike. */
-export function footprintOf(loop: Loop, positions: Expression[], definitions: Definitions): Footprint | undefined {
+export function footprintOf(
+  loop: LoopStatement,
+  positions: Expression[],
+  definitions: Definitions,
+): Footprint | undefined {
   const counter = loop.step!.variable;
   const linearOf = linearIn(assignedIn(loop.body), definitions);
   const [first, ...others] = positions.map(linearOf);

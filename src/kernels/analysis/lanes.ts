@@ -1,7 +1,7 @@
 // Finds how the values and the paths of a vectorised loop differ from lane to lane. It reads represented code.
 // A value's stride is 0 if all lanes agree, s if each lane has s more than the one before, and undefined otherwise.
 // Only the lanes that reach a statement count: a counter that all remaining lanes advance together has stride 0.
-import type { Constant, Expression, Loop, Operation, Statement } from '../ir.js';
+import type { Constant, Expression, LoopStatement, Operation, Statement } from '../ir.js';
 import type { Machine } from '../machine.js';
 import { allocatedIn, assignedIn, childrenOf, expressionsIn, readsIn, statementsIn } from '../walk.js';
 
@@ -20,7 +20,7 @@ export class Lanes {
   private readonly strides = new Map<number, number | undefined>();
   private changed = true;
 
-  constructor(private readonly loop: Loop) {
+  constructor(private readonly loop: LoopStatement) {
     const { name, args } = loop.step!.value as Operation;
     this.strides.set(loop.step!.variable, (args[1] as Constant).value * (name === 'i32.add' ? 1 : -1));
     this.privateArrays = allocatedIn(loop.body);
@@ -106,7 +106,7 @@ export function isTrivial(body: readonly Statement[]): boolean {
 }
 
 /** A vectorised loop runs passes of each of these widths in turn, and then single iterations. */
-export function passWidthsOf({ lanes, body }: Loop, { tier, doubles }: Machine): number[] {
+export function passWidthsOf({ lanes, body }: LoopStatement, { tier, doubles }: Machine): number[] {
   const isRepeated = tier === 'native' && lanes! > doubles && statementsIn(body).length <= MAX_REPEATED_STATEMENTS;
   return isRepeated ? [lanes!, doubles] : [lanes!];
 }

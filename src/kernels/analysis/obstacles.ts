@@ -1,14 +1,14 @@
 // Says why neighbouring iterations of a loop cannot run side by side. It reads code that is not yet represented.
-import { MAX_LANE_ARRAY_LENGTH, type Loop } from '../ir.js';
-import type { Code } from '../program.js';
+import { MAX_LANE_ARRAY_LENGTH, type LoopStatement } from '../ir.js';
+import type { KernelCode } from '../program.js';
 import { allocatedIn, contains, exitsFrom, loopsIn, storedIn } from '../walk.js';
 import type { Definitions } from './definitions.js';
 import { footprintOf, keepsApart, positionsIn } from './footprint.js';
 
 /** Undefined if `lanes` of them can. */
 export function obstacleOf(
-  loop: Loop,
-  { variables, arrays }: Code,
+  loop: LoopStatement,
+  { variables, arrays }: KernelCode,
   definitions: Definitions,
   lanes: number,
 ): string | undefined {

@@ -1,7 +1,7 @@
 // Finds the part of each of the program's arrays that belongs to one iteration of the marked loop.
 import type { Constant } from '../ir.js';
-import type { Slice } from '../kernel.js';
-import type { Code } from '../program.js';
+import type { KernelSlice } from '../kernel.js';
+import type { KernelCode } from '../program.js';
 import { loopsIn, storedIn } from '../walk.js';
 import { Definitions } from './definitions.js';
 import { footprintOf, keepsApart, positionsIn } from './footprint.js';
@@ -10,7 +10,7 @@ import { footprintOf, keepsApart, positionsIn } from './footprint.js';
 const MAX_OVERLAP = 16;
 
 /** Undefined where there is no such part. For an array that is written, no two iterations' slices overlap. */
-export function sliceOf({ body }: Code, array: number): Slice | undefined {
+export function sliceOf({ body }: KernelCode, array: number): KernelSlice | undefined {
   const [marked] = loopsIn(body);
   const positions = positionsIn(body, array);
   if (!marked || positions.length === 0) return { stride: 0, low: 0, high: -1, terms: [] };
@@ -28,7 +28,7 @@ export function sliceOf({ body }: Code, array: number): Slice | undefined {
 }
 
 /** Whether every iteration works on the same part of an array. */
-export function staysInPlace({ body }: Code, array: number): boolean {
+export function staysInPlace({ body }: KernelCode, array: number): boolean {
   const definitions = new Definitions(body);
   const [marked] = loopsIn(body);
   return positionsIn(body, array).every((position) => !footprintOf(marked!, [position], definitions)?.stride);

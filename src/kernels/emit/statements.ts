@@ -1,6 +1,6 @@
 // Writes represented code, one iteration at a time except in the loops that are chosen to be vectorised.
 import { Lanes, passWidthsOf } from '../analysis/lanes.js';
-import type { Loop, Operation, Statement } from '../ir.js';
+import type { LoopStatement, Operation, Statement } from '../ir.js';
 import { isCheck } from '../walk.js';
 import { vectorLoopText } from './vector-loop.js';
 import type { VectorValues } from './vector-values.js';
@@ -9,7 +9,7 @@ import type { Writer } from './writer.js';
 export function bodyText(out: Writer, vectorsFor: (lanes: Lanes, width: number) => VectorValues): string {
   const statementsText = (body: readonly Statement[]): string => body.map(statementText).join('\n');
 
-  const loopText = (loop: Loop): string => {
+  const loopText = (loop: LoopStatement): string => {
     const { test, body, step } = loop;
     const passes = loop.lanes ? passWidthsOf(loop, out.machine) : [];
     const singly = (holds: string): string => out.loop(loop, holds, statementsText(step ? [...body, step] : body));

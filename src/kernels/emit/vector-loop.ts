@@ -1,7 +1,17 @@
 // Writes the passes of a vectorised loop. Where lanes take different ways, each way runs in turn under a mask of the
 // active lanes. Code that could load, fail or take long runs only while some lane is active.
 import { isTrivial, type Lanes } from '../analysis/lanes.js';
-import type { Allocate, Assign, Block, Expression, If, Log, Loop, Operation, Statement } from '../ir.js';
+import type {
+  Allocate,
+  Assign,
+  Block,
+  Expression,
+  If,
+  LogStatement,
+  LoopStatement,
+  Operation,
+  Statement,
+} from '../ir.js';
 import { alwaysLeaves, contains, exitsFrom, isCheck } from '../walk.js';
 import type { Mask, VectorValues } from './vector-values.js';
 import { times, type Writer } from './writer.js';
@@ -16,7 +26,7 @@ const MAX_PASSES = 2 ** 30;
 type Resume = string | undefined;
 
 /** It runs while a whole pass is left. */
-export function vectorLoopText(values: VectorValues, loop: Loop): string {
+export function vectorLoopText(values: VectorValues, loop: LoopStatement): string {
   const { out, lanes, width } = values;
   const counter = out.variable(loop.step!.variable);
   const stride = lanes.strideOfVariable(loop.step!.variable)!;
@@ -34,7 +44,7 @@ class Pass {
   private readonly active: string[];
   /** For each divergent block's label, the lanes that wait at its end. */
   private readonly waiting = new Map<number, string[]>();
-  private readonly logs: { readonly reached: string[]; readonly statement: Log }[] = [];
+  private readonly logs: { readonly reached: string[]; readonly statement: LogStatement }[] = [];
 
   constructor(private readonly values: VectorValues) {
     [this.out, this.lanes] = [values.out, values.lanes];
@@ -199,7 +209,7 @@ class Pass {
     this.emit(this.out.jump(resume!));
   }
 
-  private loop(statement: Loop, resume: Resume): void {
+  private loop(statement: LoopStatement, resume: Resume): void {
     const { out, values } = this;
     const [end, finished, active] = [out.label(), this.newMask(), this.read(this.active)];
     if (!resume) this.setMask(this.active, () => values.all);

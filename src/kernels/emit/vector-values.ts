@@ -1,7 +1,7 @@
 // Writes the values of a vectorised loop. A value that differs from lane to lane is a list of vectors, and one with a
 // stride is kept as that of its first lane.
 import type { Lanes } from '../analysis/lanes.js';
-import type { Expression, Load, Loop, Operation, Store, Type } from '../ir.js';
+import type { Expression, Load, LoopStatement, Operation, StoreStatement, Type } from '../ir.js';
 import { hasVectorForm, isShift } from '../machine.js';
 import { times, type Writer } from './writer.js';
 
@@ -65,7 +65,7 @@ export abstract class VectorValues<Out extends Writer = Writer> {
     return this.gather(array, this.positionsOf(array, args[0]!, mask), type);
   }
 
-  store({ array, position, value }: Store, mask: Mask): string {
+  store({ array, position, value }: StoreStatement, mask: Mask): string {
     const { out } = this;
     const vectors = this.vectors(value);
     const first = this.firstOfRun(array, position, undefined);
@@ -98,7 +98,7 @@ export abstract class VectorValues<Out extends Writer = Writer> {
   /** Whether an active lane's index is not within its length. */
   abstract anyOutside(indexes: readonly string[], lengths: readonly string[], mask: Mask): string;
   /** Adds what goes before a loop that works on vectors. */
-  abstract beforeLoop(loop: Loop): void;
+  abstract beforeLoop(loop: LoopStatement): void;
   protected abstract everyLane(mask: readonly string[]): string;
   protected abstract spread(first: string, type: Type, stride: number): string[];
   protected abstract fromLanes(values: readonly string[], type: Type): string[];

@@ -1,9 +1,9 @@
 // What a tier supplies so that represented code can be written in its language. Everything in emit/ is shared by the
 // tiers, and knows the text only through this and `VectorValues`.
-import type { Allocate, Constant, Element, Expression, Loop, Type } from '../ir.js';
-import type { Layout } from '../layout.js';
+import type { Allocate, Constant, Element, Expression, LoopStatement, Type } from '../ir.js';
+import type { MemoryLayout } from '../layout.js';
 import type { Machine } from '../machine.js';
-import type { Code } from '../program.js';
+import type { KernelCode } from '../program.js';
 
 /** Jumping to this label leaves the kernel's range to JavaScript. */
 export const BAIL = 'bail';
@@ -16,21 +16,21 @@ export function filled(template: string, operands: readonly string[]): string {
   return template.replace(/\$(\d+)/g, (_, at: string) => operands[Number(at)]!);
 }
 
-export interface Local {
+export interface EmittedLocal {
   readonly type: Type;
   readonly isVector: boolean;
 }
 
 /** The kernel's function while it is written. No name or other text of the user's program goes into it. */
 export abstract class Writer {
-  readonly locals = new Map<string, Local>();
+  readonly locals = new Map<string, EmittedLocal>();
   /** Whether the text so far can bail out. */
   mayBail = false;
   private names = 0;
 
   constructor(
-    readonly code: Code,
-    readonly layout: Layout,
+    readonly code: KernelCode,
+    readonly layout: MemoryLayout,
     readonly machine: Machine,
   ) {}
 
@@ -77,7 +77,7 @@ export abstract class Writer {
   }
 
   /** A vectorised loop runs single iterations while this holds, so that its vectors do not straddle cache lines. */
-  unalignedTest(_loop: Loop): string | undefined {
+  unalignedTest(_loop: LoopStatement): string | undefined {
     return undefined;
   }
 
@@ -126,8 +126,8 @@ export abstract class Writer {
   abstract block(label: string, body: string): string;
   abstract jump(label: string, test?: string): string;
   /** `source` is the loop that this text is for. */
-  abstract loop(source: Loop, test: string, body: string): string;
+  abstract loop(source: LoopStatement, test: string, body: string): string;
   /** What goes before a loop that runs one iteration at a time. */
-  abstract beforeLoop(loop: Loop): string;
+  abstract beforeLoop(loop: LoopStatement): string;
   protected abstract clear(array: number, length: string, copies: number): string;
 }

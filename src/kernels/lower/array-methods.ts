@@ -8,7 +8,7 @@ import {
   type ObjectExpression,
   type Property,
 } from 'acorn';
-import { Scope, type Closure } from './values.js';
+import { LoweringScope, type ClosureValue } from './values.js';
 
 /** Searching a longer list would take longer than the engine's own Set does. */
 const LARGEST_SET = 64;
@@ -156,18 +156,18 @@ export const ARRAY_METHODS = (
   'at slice fill set reverse pop shift sort toSorted toReversed subarray'
 ).split(' ');
 
-let methods: Map<string, Closure> | undefined;
+let methods: Map<string, ClosureValue> | undefined;
 
 /** Undefined if there is none for so many arguments. */
-export function methodFor(name: string, count: number): Closure | undefined {
+export function methodFor(name: string, count: number): ClosureValue | undefined {
   methods ??= parseMethods();
   const method = methods.get(`${name}${count}`) ?? methods.get(name);
   return method && count <= method.node.params.length ? method : undefined;
 }
 
-function parseMethods(): Map<string, Closure> {
+function parseMethods(): Map<string, ClosureValue> {
   const { properties } = parseExpressionAt(METHODS_TEXT, 0, { ecmaVersion: 'latest' }) as ObjectExpression;
-  const scope = new Scope(undefined);
+  const scope = new LoweringScope(undefined);
   return new Map(
     (properties as Property[]).map(({ key, value }) => [
       (key as Identifier).name,

@@ -3,8 +3,8 @@ import type { Node } from 'acorn';
 import { Declined } from '../declined.js';
 import { inPlainWords } from '../forms.js';
 import { assign, constant, END, read, when } from '../ir.js';
-import type { Expression, FlatArray, Statement, Variable } from '../ir.js';
-import type { Path, Shape, Sink } from '../program.js';
+import type { Expression, FlatArray, Statement, KernelVariable } from '../ir.js';
+import type { Path, DataShape, Sink } from '../program.js';
 import type { Findings } from './findings.js';
 import { alwaysLeaves, disturbs, statementsIn } from '../walk.js';
 import { arithmetic, comparison, NEVER, withParts, type Target, type Value } from './values.js';
@@ -14,7 +14,7 @@ const MAX_NODES = 12_000;
 const LONGEST_QUOTE = 50;
 
 /** A piece of the source. `within` is the helper that it belongs to. */
-export interface Site {
+export interface SourceConstruct {
   readonly node: Node;
   readonly text: string;
   readonly within: number | undefined;
@@ -45,7 +45,7 @@ interface Frame {
 }
 
 export class Builder {
-  readonly variables: Variable[] = [];
+  readonly variables: KernelVariable[] = [];
   readonly arrays: FlatArray[] = [];
   readonly sinks: Sink[] = [];
   /** The places whose values are read, or assigned scalars. */
@@ -53,20 +53,20 @@ export class Builder {
   /** The places that the kernel takes a copy of, or takes to stay null. The loop must not change them. */
   readonly fixed = new Set<number>();
   /** Each event stands among the statements as an assignment to a variable of its own, until they are checked. */
-  readonly events = new Map<number, ObjectEvent & { readonly site: Site }>();
+  readonly events = new Map<number, ObjectEvent & { readonly site: SourceConstruct }>();
   /** The labels of the blocks that stand for recursive calls, and those of their functions' blocks. */
   readonly recursiveCalls = new Map<number, number>();
   /** The counters of the loops that count down. */
   readonly falling = new Set<number>();
   /** What is being lowered. Inside a built-in method, it stays at the call. */
-  site: Site;
+  site: SourceConstruct;
   /** The text that the nodes being lowered belong to, and the calls that led there. */
   text: string;
   calls = '';
   isOutdated = false;
   testsKinds = false;
   /** Where each of the program's variables and arrays is first written, by its name. */
-  readonly writeSites = new Map<string, Site>();
+  readonly writeSites = new Map<string, SourceConstruct>();
   private statements: Statement[] = [];
   private readonly frames: Frame[] = [];
   private readonly numbered = new Map<string, number>();
@@ -76,7 +76,7 @@ export class Builder {
 
   constructor(
     readonly findings: Findings,
-    site: Site,
+    site: SourceConstruct,
   ) {
     [this.site, this.text] = [site, site.text];
     for (let variable = 0; variable <= END; variable++) this.variable({ name: 'the iteration', type: 'f64' });
@@ -201,7 +201,7 @@ export class Builder {
     return ++this.lastId;
   }
 
-  variable(variable: Variable): number {
+  variable(variable: KernelVariable): number {
     return this.variables.push(variable) - 1;
   }
 
@@ -225,7 +225,7 @@ export class Builder {
     this.emit(assign(variable, constant(0)));
   }
 
-  eventOf(statement: Statement): (ObjectEvent & { readonly site: Site }) | undefined {
+  eventOf(statement: Statement): (ObjectEvent & { readonly site: SourceConstruct }) | undefined {
     return statement.kind === 'assign' ? this.events.get(statement.variable) : undefined;
   }
 
@@ -248,7 +248,7 @@ export class Builder {
     if (!this.writeSites.has(this.nameAt(place))) this.writeSites.set(this.nameAt(place), this.site);
   }
 
-  shapeAt(place: number): Shape {
+  shapeAt(place: number): DataShape {
     return this.findings.places[place]!.shape;
   }
 
@@ -293,17 +293,17 @@ export class Builder {
     throw new Declined(this.describe(this.siteOf(node), problem));
   }
 
-  describe(site: Site, problem: string): string {
+  describe(site: SourceConstruct, problem: string): string {
     const quote = inPlainWords(site.text.slice(site.node.start, site.node.end)).replace(/\s+/g, ' ');
     const short = quote.length > LONGEST_QUOTE ? `${quote.slice(0, LONGEST_QUOTE - 1)}…` : quote;
     return `\`${short}\` ${problem}${this.whereIs(site)}`;
   }
 
-  private siteOf(node: Node | undefined): Site {
+  private siteOf(node: Node | undefined): SourceConstruct {
     return node && this.text === this.site.text ? { ...this.site, node } : this.site;
   }
 
-  whereIs({ node, text, within }: Site): string {
+  whereIs({ node, text, within }: SourceConstruct): string {
     // Nobody will see this pass's reason.
     if (this.isOutdated) return '';
     const place = this.findings.environment.locate({ text, start: node.start, end: node.end }, within);

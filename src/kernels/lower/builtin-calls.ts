@@ -31,7 +31,7 @@ import {
   OPAQUE,
   textOf,
   UNDEFINED,
-  type List,
+  type ListValue,
   type Value,
 } from './values.js';
 
@@ -209,7 +209,7 @@ export function push(lowerer: Lowerer, list: Value, args: readonly (Value | Sequ
     return builder.bail();
   }
   const add = (value: Value): void =>
-    list.kind === 'reference' ? escapes.push(list, value) : append(builder, list as List, value);
+    list.kind === 'reference' ? escapes.push(list, value) : append(builder, list as ListValue, value);
   for (const arg of args.map((each) => ('kind' in each ? builder.held(each) : each))) {
     if ('kind' in arg) add(arg);
     else builder.repeat('the spreading of an array', arg.length(), (index) => add(arg.at(index)));

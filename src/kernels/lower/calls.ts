@@ -22,10 +22,10 @@ import {
   type Sequence,
 } from './sequences.js';
 import { constructSet } from './sets.js';
-import { comparison, isScalar, NEVER, OPAQUE, UNDEFINED, type Scope, type Value } from './values.js';
+import { comparison, isScalar, NEVER, OPAQUE, UNDEFINED, type LoweringScope, type Value } from './values.js';
 import { byOption, byVariant } from './variants.js';
 
-export function lowerCall(lowerer: Lowerer, node: CallExpression, scope: Scope, isUsed: boolean): Value {
+export function lowerCall(lowerer: Lowerer, node: CallExpression, scope: LoweringScope, isUsed: boolean): Value {
   const { builder } = lowerer;
   const { callee } = node;
   if (callee.type === 'Super') {
@@ -67,7 +67,7 @@ export function lowerCall(lowerer: Lowerer, node: CallExpression, scope: Scope, 
 function callWith(
   lowerer: Lowerer,
   node: CallExpression,
-  scope: Scope,
+  scope: LoweringScope,
   callee: Value,
   receiver: Value,
   isUsed: boolean,
@@ -110,7 +110,7 @@ function refuseToCall({ builder }: Lowerer, callee: Value, node?: AnyNode): neve
   );
 }
 
-export function lowerNew(lowerer: Lowerer, node: NewExpression, scope: Scope): Value {
+export function lowerNew(lowerer: Lowerer, node: NewExpression, scope: LoweringScope): Value {
   const { builder } = lowerer;
   const callee = lowerer.value(node.callee, scope);
   if (callee.kind === 'never') return NEVER;
@@ -125,7 +125,12 @@ export function lowerNew(lowerer: Lowerer, node: NewExpression, scope: Scope): V
 }
 
 /** Undefined unless the call is `new Array(n).fill(value)`. */
-function lowerFilledArray(lowerer: Lowerer, call: CallExpression, array: AnyNode, scope: Scope): Value | undefined {
+function lowerFilledArray(
+  lowerer: Lowerer,
+  call: CallExpression,
+  array: AnyNode,
+  scope: LoweringScope,
+): Value | undefined {
   const { builder } = lowerer;
   if (array.type !== 'NewExpression' && array.type !== 'CallExpression') return undefined;
   if (
@@ -144,7 +149,11 @@ function lowerFilledArray(lowerer: Lowerer, call: CallExpression, array: AnyNode
 }
 
 /** An array that is spread stays a sequence, unless the number of its elements is known. */
-function lowerArguments(lowerer: Lowerer, node: CallExpression | NewExpression, scope: Scope): (Value | Sequence)[] {
+function lowerArguments(
+  lowerer: Lowerer,
+  node: CallExpression | NewExpression,
+  scope: LoweringScope,
+): (Value | Sequence)[] {
   const { builder } = lowerer;
   const values: Value[] = [];
   const sequences = new Map<number, Sequence>();
@@ -160,7 +169,7 @@ function lowerArguments(lowerer: Lowerer, node: CallExpression | NewExpression, 
   return values.map((value, at) => sequences.get(at) ?? value);
 }
 
-function lowerArgument(lowerer: Lowerer, node: AnyNode, scope: Scope): Value[] | Sequence {
+function lowerArgument(lowerer: Lowerer, node: AnyNode, scope: LoweringScope): Value[] | Sequence {
   const { builder } = lowerer;
   if (node.type !== 'SpreadElement') return [lowerer.value(node, scope)];
   const sequence = lowerSequence(lowerer, node.argument, scope);
@@ -171,7 +180,7 @@ function lowerArgument(lowerer: Lowerer, node: AnyNode, scope: Scope): Value[] |
 function fixedArguments(
   lowerer: Lowerer,
   node: CallExpression | NewExpression,
-  scope: Scope,
+  scope: LoweringScope,
   parameters?: number,
 ): Value[] {
   const { builder } = lowerer;
@@ -191,7 +200,12 @@ function fixedArguments(
 }
 
 /** The argument of `Array.from(xs.keys())`. */
-function copyOfKeys(lowerer: Lowerer, call: CallExpression | NewExpression, keys: AnyNode, scope: Scope): Value {
+function copyOfKeys(
+  lowerer: Lowerer,
+  call: CallExpression | NewExpression,
+  keys: AnyNode,
+  scope: LoweringScope,
+): Value {
   const { builder } = lowerer;
   const receiver =
     call.callee.type === 'MemberExpression' && call.callee.object.type === 'Identifier'

@@ -3,9 +3,9 @@ import { constant, type Constant, type Expression, type Statement } from '../ir.
 import { rewrite, statementsIn } from '../walk.js';
 import type { Builder } from './builder.js';
 import { itemOf, itemsOf, lengthOf, valueAt } from './data.js';
-import type { Instance, List, Reference, Value } from './values.js';
+import type { Instance, ListValue, Reference, Value } from './values.js';
 
-export function use(builder: Builder, { object, view }: Instance | List): void {
+export function use(builder: Builder, { object, view }: Instance | ListValue): void {
   builder.record({ kind: 'use', object, view });
 }
 
@@ -31,7 +31,7 @@ export function copiedPart(builder: Builder, part: Reference): Value {
 
 export function elementsToCopy(
   builder: Builder,
-  source: List | Instance | Reference,
+  source: ListValue | Instance | Reference,
 ): { length: Expression; filled: Expression; at(index: Expression): Value } {
   if (source.kind === 'list') {
     const [length, filled] = [source.length, source.filled].map((count) => builder.hold(count.get() as Expression));

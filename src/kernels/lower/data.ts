@@ -3,8 +3,8 @@
 //   bodies[i].mass  load(bodies[].mass, checked(i, bodies.length))
 // Rows of uneven length find their start and length in a table. A string is a row of code units.
 import type { Node } from 'acorn';
-import { assign, constant, load, read, store, type Element, type Expression, type Source } from '../ir.js';
-import type { Aspect, Shape } from '../program.js';
+import { assign, constant, load, read, store, type Element, type Expression, type DataSource } from '../ir.js';
+import type { Aspect, DataShape } from '../program.js';
 import type { Builder } from './builder.js';
 import { arithmetic, comparison, isScalar, negation, NULL, numberFrom, UNDEFINED } from './values.js';
 import type { Nullish, Reference, Value } from './values.js';
@@ -12,7 +12,7 @@ import type { Nullish, Reference, Value } from './values.js';
 /** The flag for a place whose objects the loop both reads and replaces. */
 export const replacedFlag = (place: number): string => `replaced ${place}`;
 
-export function shapeOf(builder: Builder, value: Value): Shape | undefined {
+export function shapeOf(builder: Builder, value: Value): DataShape | undefined {
   return value.kind === 'reference' ? builder.shapeAt(value.place) : undefined;
 }
 
@@ -102,7 +102,7 @@ export function valueAt(builder: Builder, reference: Reference): Value {
 }
 
 /** Whether a variable or a single field of this shape can be a variable of the kernel. */
-export function holdsScalars(kind: Shape['kind']): boolean {
+export function holdsScalars(kind: DataShape['kind']): boolean {
   return ['number', 'boolean', 'other', 'unknown'].includes(kind);
 }
 
@@ -125,7 +125,7 @@ export function outerVariable(builder: Builder, place: number): number {
   return builder.once(`value ${place}`, () => {
     const { kind } = builder.shapeAt(place);
     const type = ({ number: 'f64', boolean: 'bool' } as const)[kind as string];
-    const source: Source | undefined = type || kind === 'unknown' ? { from: 'value', place } : undefined;
+    const source: DataSource | undefined = type || kind === 'unknown' ? { from: 'value', place } : undefined;
     return builder.variable({ name: builder.nameAt(place), type, source, outer: place });
   });
 }

@@ -13,7 +13,7 @@ import { ANY_INDEX, LocalVariable } from './locals.js';
 import { Puts } from './puts.js';
 import { arithmetic, isScalar, partsOfValue, type Reference, type Target, type Value } from './values.js';
 
-export class Escapes {
+export class EscapingObjects {
   readonly puts: Puts;
   /** The labels of the blocks that hold the writes which may still move, and their keys. */
   private readonly pending = new Map<number, string>();

@@ -15,9 +15,9 @@ import { chosen } from './locals.js';
 import { destructure } from './patterns.js';
 import { toNumber } from './strings.js';
 import { arithmetic, FALSE, isScalar, negation, NULL, textOf, TRUE, UNDEFINED } from './values.js';
-import type { Scope, Target, Value } from './values.js';
+import type { LoweringScope, Target, Value } from './values.js';
 
-export function lowerValue(lowerer: Lowerer, node: acorn.AnyNode, scope: Scope): Value {
+export function lowerValue(lowerer: Lowerer, node: acorn.AnyNode, scope: LoweringScope): Value {
   const { builder } = lowerer;
   switch (node.type) {
     case 'Literal':
@@ -73,7 +73,7 @@ export function lowerValue(lowerer: Lowerer, node: acorn.AnyNode, scope: Scope):
   }
 }
 
-export function lowerEffects(lowerer: Lowerer, node: acorn.AnyNode, scope: Scope): void {
+export function lowerEffects(lowerer: Lowerer, node: acorn.AnyNode, scope: LoweringScope): void {
   const { builder } = lowerer;
   const branch = (test: Expression, yes: acorn.AnyNode, no?: acorn.AnyNode): void =>
     builder.ifElse(
@@ -96,7 +96,7 @@ export function lowerEffects(lowerer: Lowerer, node: acorn.AnyNode, scope: Scope
   }
 }
 
-export function lowerTest(lowerer: Lowerer, node: acorn.AnyNode, scope: Scope): Expression {
+export function lowerTest(lowerer: Lowerer, node: acorn.AnyNode, scope: LoweringScope): Expression {
   const { builder } = lowerer;
   if (node.type !== 'LogicalExpression' || node.operator === '??') return truthOf(builder, lowerer.value(node, scope));
   const left = guardsItsObject(builder, node)
@@ -118,7 +118,7 @@ function guardsItsObject({ text }: Builder, { operator, left, right }: acorn.Log
   );
 }
 
-function lowerLeft(lowerer: Lowerer, node: acorn.LogicalExpression, scope: Scope): Value {
+function lowerLeft(lowerer: Lowerer, node: acorn.LogicalExpression, scope: LoweringScope): Value {
   const expectsNothing = node.operator !== '&&' || guardsItsObject(lowerer.builder, node);
   return expectsNothing ? lowerMaybe(lowerer, node.left, scope) : lowerer.value(node.left, scope);
 }
@@ -174,7 +174,7 @@ function isHarmless(builder: Builder, statements: Statement[], value: Expression
   return statements.every(onlyLooks) && !partsOf(value).some(isRisky);
 }
 
-function lowerUnary(lowerer: Lowerer, { operator, argument }: acorn.UnaryExpression, scope: Scope): Value {
+function lowerUnary(lowerer: Lowerer, { operator, argument }: acorn.UnaryExpression, scope: LoweringScope): Value {
   const { builder } = lowerer;
   if (operator === '!') return negation(lowerer.test(argument, scope));
   if (operator === 'typeof') return typeOf(builder, lowerMaybe(lowerer, argument, scope));
@@ -189,7 +189,7 @@ function lowerUnary(lowerer: Lowerer, { operator, argument }: acorn.UnaryExpress
   return operand.kind === 'constant' ? constant(-operand.value) : arithmetic('negate', operand);
 }
 
-function lowerBinary(lowerer: Lowerer, { operator, left, right }: acorn.BinaryExpression, scope: Scope): Value {
+function lowerBinary(lowerer: Lowerer, { operator, left, right }: acorn.BinaryExpression, scope: LoweringScope): Value {
   const isMissing =
     (right.type === 'Identifier' && right.name === 'undefined') || (right.type === 'Literal' && right.raw === 'null');
   const [a, b] = isMissing
@@ -210,7 +210,7 @@ function lowerBinary(lowerer: Lowerer, { operator, left, right }: acorn.BinaryEx
 function lowerAssignment(
   lowerer: Lowerer,
   node: acorn.AssignmentExpression | acorn.UpdateExpression,
-  scope: Scope,
+  scope: LoweringScope,
   isUsed: boolean,
 ): Value {
   const { builder } = lowerer;
@@ -258,7 +258,7 @@ function lowerAssignment(
   return node.type === 'UpdateExpression' && !node.prefix ? old! : value;
 }
 
-export function assignPattern(lowerer: Lowerer, pattern: acorn.AnyNode, whole: Value, scope: Scope): void {
+export function assignPattern(lowerer: Lowerer, pattern: acorn.AnyNode, whole: Value, scope: LoweringScope): void {
   const { builder } = lowerer;
   destructure(lowerer, pattern, whole, scope, (target, part) => {
     const value = builder.held(part);

@@ -1,7 +1,7 @@
 // Parses the source of the functions and classes that a loop calls.
 import { parseExpressionAt, type AnyNode, type ClassExpression, type Options } from 'acorn';
 import type { Builder } from './builder.js';
-import { Scope, type Closure } from './values.js';
+import { LoweringScope, type ClosureValue } from './values.js';
 
 /** A function is cut out of its class, where these would be declared. */
 export const PARSE_OPTIONS: Options = {
@@ -14,11 +14,11 @@ export interface ClassSource {
   readonly kind: 'class';
   readonly node: ClassExpression;
   readonly text: string;
-  readonly scope: Scope;
+  readonly scope: LoweringScope;
 }
 
 /** `isMethod` tells that it cannot be constructed. */
-export type Helper = (Closure & { readonly isMethod: boolean }) | ClassSource;
+export type Helper = (ClosureValue & { readonly isMethod: boolean }) | ClassSource;
 
 const parsed = new WeakMap<object, Map<number, Helper | undefined>>();
 
@@ -28,11 +28,12 @@ export function helperAt(builder: Builder, place: number): Helper | undefined {
   if (shape.kind !== 'function') return undefined;
   const known = parsed.get(builder.findings) ?? new Map<number, Helper | undefined>();
   parsed.set(builder.findings, known);
-  if (!known.has(shape.first)) known.set(shape.first, parseHelper(shape.source, new Scope(undefined, shape.first)));
+  if (!known.has(shape.first))
+    known.set(shape.first, parseHelper(shape.source, new LoweringScope(undefined, shape.first)));
   return known.get(shape.first);
 }
 
-function parseHelper(source: string, scope: Scope): Helper | undefined {
+function parseHelper(source: string, scope: LoweringScope): Helper | undefined {
   for (const text of [`(${source}\n)`, `(class{${source}\n})`]) {
     let node: AnyNode;
     try {

@@ -12,14 +12,14 @@ import { Builder } from './builder.js';
 import { callValue } from './calls.js';
 import { CarriedObjects } from './carried.js';
 import { outerVariable } from './data.js';
-import { Escapes } from './escapes.js';
+import { EscapingObjects } from './escapes.js';
 import { lowerEffects, lowerTest, lowerValue } from './expressions.js';
 import { Findings } from './findings.js';
 import { atNode, type Lowerer } from './lowerer.js';
 import type { ParsedLoop } from './parse.js';
 import { Recursion } from './recursion.js';
 import { lowerLoopBody, lowerStatements } from './statements.js';
-import { arithmetic, Scope } from './values.js';
+import { arithmetic, LoweringScope } from './values.js';
 
 const MAX_PASSES = 60;
 
@@ -44,7 +44,7 @@ function lowerOnce(builder: Builder, { node, labels }: ParsedLoop, counters: rea
     builder,
     counting.map(({ variable }) => variable),
   );
-  const scope = new Scope(undefined);
+  const scope = new LoweringScope(undefined);
   const [marked] = builder.branch(() => {
     lowerer.carried.begin();
     lowerLoopBody(lowerer, node.body, scope, { breaks: new Map(), continues: new Map() }, labels);
@@ -82,7 +82,7 @@ function lowererFor(builder: Builder, counters: readonly number[]): Lowerer {
   const lowerer: Lowerer = {
     builder,
     carried: new CarriedObjects(builder),
-    escapes: new Escapes(builder, counters),
+    escapes: new EscapingObjects(builder, counters),
     recursion: new Recursion(builder),
     value: (node, scope) => atNode(builder, node, () => lowerValue(lowerer, node, scope)),
     effects: (node, scope) => atNode(builder, node, () => lowerEffects(lowerer, node, scope)),

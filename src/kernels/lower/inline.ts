@@ -9,12 +9,12 @@ import { atNode, type Call, type Lowerer } from './lowerer.js';
 import { defineField, nameOf, readOnly } from './members.js';
 import { bind, namesIn } from './patterns.js';
 import { constant } from '../ir.js';
-import { OPAQUE, Scope, UNDEFINED, type Closure, type Instance, type Value } from './values.js';
+import { OPAQUE, LoweringScope, UNDEFINED, type ClosureValue, type Instance, type Value } from './values.js';
 
 /** Calls that are nested this deep come from a recursion that passes a new function each time. */
 const MAX_NESTING = 40;
 
-export function inline(lowerer: Lowerer, helper: Closure, { receiver, args, node, isUsed }: Call): Value {
+export function inline(lowerer: Lowerer, helper: ClosureValue, { receiver, args, node, isUsed }: Call): Value {
   const { builder, recursion } = lowerer;
   if (helper.node.async || helper.node.generator) builder.mismatch('calls an async function or a generator');
   // All arguments are evaluated before a default value can change anything.
@@ -33,7 +33,7 @@ export function inline(lowerer: Lowerer, helper: Closure, { receiver, args, node
 /** Runs `lower` on nodes of another text, which a call has led to. */
 function inSource<Result>(
   builder: Builder,
-  { node, text, scope }: Closure | ClassSource,
+  { node, text, scope }: ClosureValue | ClassSource,
   call: Node,
   lower: () => Result,
 ): Result {
@@ -46,14 +46,14 @@ function inSource<Result>(
   return result;
 }
 
-function lowerFunction(lowerer: Lowerer, helper: Closure, receiver: Value, args: Value[], isUsed: boolean): Value {
+function lowerFunction(lowerer: Lowerer, helper: ClosureValue, receiver: Value, args: Value[], isUsed: boolean): Value {
   const { builder } = lowerer;
   const { node } = helper;
-  const named = new Scope(helper.scope);
+  const named = new LoweringScope(helper.scope);
   // Whether a name in a helper's source is its own shows only in the running program.
   if (node.type === 'FunctionExpression' && node.id && !('isMethod' in helper))
     named.locals.set(node.id.name, readOnly(builder, helper));
-  const scope = new Scope(named);
+  const scope = new LoweringScope(named);
   if (node.type !== 'ArrowFunctionExpression') {
     scope.locals.set('this', readOnly(builder, receiver));
     scope.locals.set('arguments.length', readOnly(builder, constant(args.length)));
@@ -78,7 +78,7 @@ function lowerFunction(lowerer: Lowerer, helper: Closure, receiver: Value, args:
   const result = isUsed
     ? new LocalVariable(builder, `${builder.calls} result`, "a helper's result", 'result')
     : undefined;
-  const inner = new Scope(scope);
+  const inner = new LoweringScope(scope);
   inner.isFunctionBody = true;
   builder.block((label) => {
     lowerer.statements(body.body, inner, { breaks: new Map(), continues: new Map(), returns: { label, result } });
@@ -117,7 +117,7 @@ function initialise(lowerer: Lowerer, place: number, instance: Instance, args: V
   const helper = helperAt(builder, place);
   if (!helper || (helper.kind === 'closure' && helper.isMethod))
     return builder.mismatch('makes an object that kernels do not know');
-  const run = (callee: Closure): void => {
+  const run = (callee: ClosureValue): void => {
     const result = lowerer.call({ callee, receiver: instance, args, node, isUsed: true });
     if (result !== instance && result.kind !== 'nullish' && result.kind !== 'never')
       builder.mismatch('has a constructor that returns something else');
@@ -128,7 +128,7 @@ function initialise(lowerer: Lowerer, place: number, instance: Instance, args: V
   const constructor = body.body.find(
     (member): member is MethodDefinition => member.type === 'MethodDefinition' && member.kind === 'constructor',
   );
-  const scope = new Scope(helper.scope);
+  const scope = new LoweringScope(helper.scope);
   let isInitialised = false;
   const start = (parentArgs: Value[]): void => {
     if (isInitialised || !builder.isStraightSince(instance.object))
@@ -149,7 +149,7 @@ function initialise(lowerer: Lowerer, place: number, instance: Instance, args: V
 
 function defineFields(lowerer: Lowerer, helper: ClassSource, instance: Instance): void {
   const { builder } = lowerer;
-  const scope = new Scope(helper.scope);
+  const scope = new LoweringScope(helper.scope);
   scope.locals.set('this', readOnly(builder, instance));
   for (const member of helper.node.body.body) {
     if (member.type !== 'PropertyDefinition' || member.static) continue;

@@ -8,7 +8,7 @@ import type { Lowerer } from './lowerer.js';
 import { partOf } from './members.js';
 import { isArray } from './operators.js';
 import { appendAll, arrayKindOf, boundedIndex, requireBuiltInMethod, sequenceOf } from './sequences.js';
-import { arithmetic, NEVER, OPAQUE, type List, type Text, type Value } from './values.js';
+import { arithmetic, NEVER, OPAQUE, type ListValue, type Text, type Value } from './values.js';
 
 export function callMethod(
   lowerer: Lowerer,
@@ -36,7 +36,7 @@ export function intrinsic(lowerer: Lowerer, name: string, args: Value[], node: N
     // `$copy`, `$move` and `$push` are for an element that no other element of the list is, and `$move` replaces one.
     case '$add':
     case '$copy':
-      (first as List).at(numberOf(builder, second), { isNew: true, isDistinct: name === '$copy' }).set(third);
+      (first as ListValue).at(numberOf(builder, second), { isNew: true, isDistinct: name === '$copy' }).set(third);
       return OPAQUE;
     case '$move': {
       const index = numberOf(builder, second);
@@ -47,15 +47,15 @@ export function intrinsic(lowerer: Lowerer, name: string, args: Value[], node: N
       return OPAQUE;
     }
     case '$push':
-      append(builder, first as List, second, { isDistinct: true });
+      append(builder, first as ListValue, second, { isDistinct: true });
       return OPAQUE;
     case '$pushFlat': {
       const test = isArray(builder, second);
       const isFlattened = test.kind === 'constant' ? test.value : builder.mismatch('flattens what may not be an array');
       if (second.kind === 'list') requireNoHoles(builder, second);
       if (isFlattened) requireBuiltInMethod(builder, second, 'flat');
-      if (isFlattened) appendAll(builder, first as List, sequenceOf(lowerer, second));
-      else append(builder, first as List, second);
+      if (isFlattened) appendAll(builder, first as ListValue, sequenceOf(lowerer, second));
+      else append(builder, first as ListValue, second);
       return OPAQUE;
     }
     case '$bound':

@@ -6,9 +6,9 @@ import { append, newInstance, newList, newTuple } from './locals.js';
 import type { Lowerer } from './lowerer.js';
 import { nameOf, partOf } from './members.js';
 import { appendAll, copyOfSequence, fixedElementsOf, lowerSequence } from './sequences.js';
-import type { List, Scope, Value } from './values.js';
+import type { ListValue, LoweringScope, Value } from './values.js';
 
-export function lowerArray(lowerer: Lowerer, node: ArrayExpression, scope: Scope): Value {
+export function lowerArray(lowerer: Lowerer, node: ArrayExpression, scope: LoweringScope): Value {
   const { builder } = lowerer;
   const key = builder.keyFor(node);
   const [only] = node.elements;
@@ -18,7 +18,7 @@ export function lowerArray(lowerer: Lowerer, node: ArrayExpression, scope: Scope
     return copyOfSequence(builder, key, lowerSequence(lowerer, only.argument, scope));
   // The elements are kept apart until an array of unknown length is spread.
   const values: Value[] = [];
-  let list: List | undefined;
+  let list: ListValue | undefined;
   for (const element of node.elements) {
     if (!element) return builder.unsupported();
     const sequence = element.type === 'SpreadElement' ? lowerSequence(lowerer, element.argument, scope) : undefined;
@@ -32,7 +32,7 @@ export function lowerArray(lowerer: Lowerer, node: ArrayExpression, scope: Scope
   return list ?? newTuple(builder, key, values);
 }
 
-export function lowerObject(lowerer: Lowerer, node: ObjectExpression, scope: Scope): Value {
+export function lowerObject(lowerer: Lowerer, node: ObjectExpression, scope: LoweringScope): Value {
   const { builder } = lowerer;
   // A name that is given twice keeps its first position, as in a Map.
   const fields = new Map<string, Value>();

@@ -9,7 +9,7 @@ import type { Home } from './scalar-storage.js';
 import { listStorage, storageFor, targetIn } from './storage.js';
 import { joined, NUMBER, PLAIN_LIST, structureOf } from './structures.js';
 import { arithmetic, comparison, isScalar, negation, partsOfValue, UNDEFINED } from './values.js';
-import type { ElementWrite, Instance, List, ListStructure, Structure, Target, Value } from './values.js';
+import type { ElementWrite, Instance, ListValue, ListStructure, Structure, Target, Value } from './values.js';
 
 /** An array that grows has no length to check against, but an index must still be one. */
 export const ANY_INDEX = constant(2 ** 31 - 1);
@@ -146,7 +146,7 @@ export function newTuple(builder: Builder, key: string, values: readonly Value[]
 }
 
 /** A typed list is full of zeros. The caller fills any other that has no holes. */
-export function newList(builder: Builder, key: string, kind: Partial<ListStructure>, length: Expression): List {
+export function newList(builder: Builder, key: string, kind: Partial<ListStructure>, length: Expression): ListValue {
   const home = homeFor(builder, `${key} list`, kind.typed ? `a new ${kind.typed}` : 'a new array');
   const known = builder.findings.structures.get(home.key) as ListStructure | undefined;
   const structure = { ...PLAIN_LIST, isSparse: !!known?.isSparse, item: kind.typed ? NUMBER : known?.item, ...kind };
@@ -160,12 +160,12 @@ export function newList(builder: Builder, key: string, kind: Partial<ListStructu
 }
 
 /** For a list of numbers that has just been made. */
-export function fillWithZeros(builder: Builder, list: List): void {
+export function fillWithZeros(builder: Builder, list: ListValue): void {
   builder.emit({ kind: 'allocate', array: list.array!, length: list.length.get() as Expression });
 }
 
 /** Records that an object is changed. A copy of one of the program's own objects cannot be. */
-export function change(builder: Builder, changed: Instance | List): void {
+export function change(builder: Builder, changed: Instance | ListValue): void {
   const { object, view, origin } = changed;
   if (changed.kind === 'instance' && changed.isFrozen) builder.mismatch('changes a frozen object');
   builder.record({ kind: 'use', object, view });
@@ -173,7 +173,7 @@ export function change(builder: Builder, changed: Instance | List): void {
   if (origin) builder.bailIf(comparison('>=', origin.place, constant(0)));
 }
 
-export function append(builder: Builder, list: List, given: Value, write?: ElementWrite): void {
+export function append(builder: Builder, list: ListValue, given: Value, write?: ElementWrite): void {
   if (list.structure.hasHoles) builder.mismatch('pushes onto an array that may have holes');
   const value = builder.held(given);
   const index = builder.hold(list.length.get() as Expression);
@@ -183,7 +183,7 @@ export function append(builder: Builder, list: List, given: Value, write?: Eleme
 }
 
 /** Bails out if the list has a hole. */
-export function requireNoHoles(builder: Builder, list: List): void {
+export function requireNoHoles(builder: Builder, list: ListValue): void {
   const [length, filled] = [list.length, list.filled].map((count) => count.get()) as [Expression, Expression];
   if (list.structure.hasHoles) builder.hold(arithmetic('checked', arithmetic('-', length, filled), constant(1)));
   if (!list.structure.isSparse) return;
@@ -194,7 +194,7 @@ export function requireNoHoles(builder: Builder, list: List): void {
 }
 
 /** A guess from the first assignment in the text. A list that is taken to fill in order bails out when it does not. */
-function fillsInOrder(builder: Builder, list: List, index: Expression, value: Value): boolean {
+function fillsInOrder(builder: Builder, list: ListValue, index: Expression, value: Value): boolean {
   if (isScalar(value) && value.type === 'bool') return false;
   if (builder.isStraightSince(list.object)) return index.kind === 'constant' && index.value === 0;
   return !partsOf(index).some(
@@ -202,7 +202,7 @@ function fillsInOrder(builder: Builder, list: List, index: Expression, value: Va
   );
 }
 
-function assignSparse(builder: Builder, list: List, index: Expression, value: Value): void {
+function assignSparse(builder: Builder, list: ListValue, index: Expression, value: Value): void {
   const filled = builder.hold(list.filled.get() as Expression);
   list.filled.set(arithmetic('max', filled, arithmetic('+', index, constant(1))));
   builder.repeat('the marking of holes', arithmetic('-', index, filled), (offset) => {
@@ -214,7 +214,7 @@ function assignSparse(builder: Builder, list: List, index: Expression, value: Va
 }
 
 /** `list[index]`. Unless the list is sparse, reading a hole or writing so as to leave one bails out. */
-export function elementOf(builder: Builder, list: List, index: Expression): Target {
+export function elementOf(builder: Builder, list: ListValue, index: Expression): Target {
   const filled = (): Expression => list.filled.get() as Expression;
   const within = (length: Expression): Expression => arithmetic('checked', index, length);
   return {

@@ -3,9 +3,9 @@ import type { AnyNode, Node } from 'acorn';
 import type { Expression } from '../ir.js';
 import type { Builder } from './builder.js';
 import type { CarriedObjects } from './carried.js';
-import type { Escapes } from './escapes.js';
+import type { EscapingObjects } from './escapes.js';
 import type { Recursion } from './recursion.js';
-import { partsOfValue, type Scope, type Target, type Value } from './values.js';
+import { partsOfValue, type LoweringScope, type Target, type Value } from './values.js';
 
 export interface Jumps {
   /** The blocks that `break` and `continue` leave, by label; the empty name is for those with no label. */
@@ -26,15 +26,15 @@ export interface Call {
 export interface Lowerer {
   readonly builder: Builder;
   readonly carried: CarriedObjects;
-  readonly escapes: Escapes;
+  readonly escapes: EscapingObjects;
   readonly recursion: Recursion;
-  value(node: AnyNode, scope: Scope): Value;
+  value(node: AnyNode, scope: LoweringScope): Value;
   /** For an expression whose value is not used. */
-  effects(node: AnyNode, scope: Scope): void;
+  effects(node: AnyNode, scope: LoweringScope): void;
   /** For an expression of which only the truth matters, so that `a && b` may mix numbers and booleans. */
-  test(node: AnyNode, scope: Scope): Expression;
+  test(node: AnyNode, scope: LoweringScope): Expression;
   /** Lowers statements in `scope`, after declaring their names in it. */
-  statements(nodes: readonly AnyNode[], scope: Scope, jumps: Jumps): void;
+  statements(nodes: readonly AnyNode[], scope: LoweringScope, jumps: Jumps): void;
   call(call: Call): Value;
 }
 
@@ -52,7 +52,7 @@ export function after<Result>(builder: Builder, earlier: Value[], lower: () => R
 }
 
 /** The values of `nodes`, evaluated from left to right, after those of `first`. */
-export function lowerAll(lowerer: Lowerer, nodes: readonly Node[], scope: Scope, first: Value[] = []): Value[] {
+export function lowerAll(lowerer: Lowerer, nodes: readonly Node[], scope: LoweringScope, first: Value[] = []): Value[] {
   const values = [...first];
   for (const node of nodes) values.push(after(lowerer.builder, values, () => lowerer.value(node as AnyNode, scope)));
   return values;

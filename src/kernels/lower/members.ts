@@ -22,10 +22,10 @@ import { declarerOf, privateMember } from './private-members.js';
 import { use } from './copying.js';
 import { codeUnitsOf, isString } from './strings.js';
 import { comparison, isScalar, NEVER, textOf, UNDEFINED } from './values.js';
-import type { Instance, List, Reference, Scope, Target, Value } from './values.js';
+import type { Instance, ListValue, Reference, LoweringScope, Target, Value } from './values.js';
 import { byOption, byVariant, firstOf, variantCountOf } from './variants.js';
 
-export function namedTarget(lowerer: Lowerer, name: string, scope: Scope): Target {
+export function namedTarget(lowerer: Lowerer, name: string, scope: LoweringScope): Target {
   const { builder } = lowerer;
   const local = scope.find(name);
   if (local === 'pending') return builder.unsupported(undefined, `uses ${name} before its declaration`);
@@ -45,7 +45,7 @@ export function readOnly(builder: Builder, value: Value): Target {
 }
 
 /** The object of a member expression, and its index if it has one. */
-export function operandsOf(lowerer: Lowerer, node: MemberExpression, scope: Scope): Value[] {
+export function operandsOf(lowerer: Lowerer, node: MemberExpression, scope: LoweringScope): Value[] {
   const isIndexed = node.computed && nameOf(node.property, true) === undefined;
   if (node.object.type === 'Super' && !isIndexed) return [namedTarget(lowerer, 'this', scope).get()];
   return lowerAll(lowerer, isIndexed ? [node.object, node.property] : [node.object], scope);
@@ -278,7 +278,7 @@ function tupleElement(builder: Builder, tuple: Instance, key: string | Expressio
   return { get: () => (key === 'length' ? size : giveUp()), set: giveUp };
 }
 
-function listLength(builder: Builder, list: List): Target {
+function listLength(builder: Builder, list: ListValue): Target {
   return {
     get() {
       use(builder, list);

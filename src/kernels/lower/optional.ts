@@ -9,9 +9,9 @@ import { memberTarget, nameOf, partOf } from './members.js';
 import { isNullish } from './operators.js';
 import { chosen } from './locals.js';
 import { arrayKindOf } from './sequences.js';
-import { arithmetic, comparison, isScalar, UNDEFINED, type Scope, type Value } from './values.js';
+import { arithmetic, comparison, isScalar, UNDEFINED, type LoweringScope, type Value } from './values.js';
 
-export function lowerMaybe(lowerer: Lowerer, node: AnyNode, scope: Scope): Value {
+export function lowerMaybe(lowerer: Lowerer, node: AnyNode, scope: LoweringScope): Value {
   const inner = node.type === 'ChainExpression' ? node.expression : node;
   if (inner.type === 'MemberExpression' && inner.object.type !== 'Super' && !isArguments(inner.object))
     return atNode(lowerer.builder, node, () => lowerChain(lowerer, inner, scope, true, (value) => value));
@@ -26,7 +26,7 @@ function isArguments(node: AnyNode): boolean {
 function lowerChain(
   lowerer: Lowerer,
   node: AnyNode,
-  scope: Scope,
+  scope: LoweringScope,
   mayBeMissing: boolean,
   rest: (value: Value) => Value,
 ): Value {
@@ -53,7 +53,7 @@ function lowerLink(
   lowerer: Lowerer,
   node: MemberExpression,
   object: Value,
-  scope: Scope,
+  scope: LoweringScope,
   mayBeMissing: boolean,
 ): Value {
   const { builder } = lowerer;

@@ -1,7 +1,7 @@
 // Parses the text of a marked loop, as a counted loop.
 import { parse, type AnyNode, type ForStatement, type Node } from 'acorn';
 import { Declined } from '../declined.js';
-import { itemsForm, type Yields } from '../forms.js';
+import { itemsForm, type KernelYields } from '../forms.js';
 import { PARSE_OPTIONS } from './helpers.js';
 
 export interface ParsedLoop {
@@ -10,7 +10,7 @@ export interface ParsedLoop {
   readonly labels: string[];
 }
 
-export function parseLoop(source: string, yields: Yields = 'values'): ParsedLoop {
+export function parseLoop(source: string, yields: KernelYields = 'values'): ParsedLoop {
   // A jump to a label outside the loop would not parse without that label.
   const targets = new Set(Array.from(source.matchAll(/\b(?:break|continue)[ \t]+([\w$]+)/g), (match) => match[1]!));
   const outside = [...targets].filter((name) => !source.split(/[^\w$:]+|(?<=:)/).includes(`${name}:`));

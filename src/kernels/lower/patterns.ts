@@ -8,7 +8,7 @@ import { atNode, type Lowerer } from './lowerer.js';
 import { nameOf, partOf, readOnly } from './members.js';
 import { isNullish } from './operators.js';
 import { copyOfSequence, sequenceOf } from './sequences.js';
-import { UNDEFINED, type Scope, type Value } from './values.js';
+import { UNDEFINED, type LoweringScope, type Value } from './values.js';
 
 export function namesIn(pattern: AnyNode | null): string[] {
   if (pattern?.type === 'Identifier') return [pattern.name];
@@ -20,7 +20,13 @@ export function namesIn(pattern: AnyNode | null): string[] {
 }
 
 /** Declares the names of a pattern in `scope`. */
-export function bind(lowerer: Lowerer, pattern: AnyNode, whole: Value, scope: Scope, isConstant: boolean): void {
+export function bind(
+  lowerer: Lowerer,
+  pattern: AnyNode,
+  whole: Value,
+  scope: LoweringScope,
+  isConstant: boolean,
+): void {
   const { builder } = lowerer;
   destructure(lowerer, pattern, whole, scope, (target, part) => {
     const { name } = target as Identifier;
@@ -42,7 +48,7 @@ export function destructure(
   lowerer: Lowerer,
   pattern: AnyNode,
   whole: Value,
-  scope: Scope,
+  scope: LoweringScope,
   take: (target: AnyNode, part: Value) => void,
 ): void {
   const { builder } = lowerer;

@@ -12,7 +12,7 @@ import {
   optionsOf,
   SET_ITEMS,
   type Instance,
-  type List,
+  type ListValue,
   type Reference,
   type Value,
 } from './values.js';
@@ -129,7 +129,7 @@ export class Puts {
     };
   }
 
-  private list(value: List): Template {
+  private list(value: ListValue): Template {
     const { builder } = this;
     const { typed, item } = value.structure;
     const [list, length] = [builder.newId(), value.length.get() as Expression];

@@ -10,7 +10,16 @@ import { rewrite, statementsIn, withExpressions } from '../walk.js';
 import type { Builder } from './builder.js';
 import { homeFor, LocalVariable } from './locals.js';
 import { copyOf, storageFor, targetIn } from './storage.js';
-import { arithmetic, comparison, isMade, TRUE, UNDEFINED, type Closure, type Target, type Value } from './values.js';
+import {
+  arithmetic,
+  comparison,
+  isMade,
+  TRUE,
+  UNDEFINED,
+  type ClosureValue,
+  type Target,
+  type Value,
+} from './values.js';
 
 /** Far less than the engine's own stack holds, so that only JavaScript ever finds that a recursion is too deep. */
 const MAX_DEPTH = 1000;
@@ -28,7 +37,7 @@ interface Routine {
 
 /** A helper that is being inlined. */
 interface Activation {
-  readonly helper: Closure;
+  readonly helper: ClosureValue;
   readonly key: string;
   readonly values: readonly Value[];
   routine?: Routine;
@@ -41,7 +50,12 @@ export class Recursion {
   constructor(private readonly builder: Builder) {}
 
   /** `values` are the receiver and the arguments. `inline` lowers the body, and uses its result if it is told to. */
-  call(helper: Closure, values: Value[], node: Node, inline: (values: Value[], isNeeded: boolean) => Value): Value {
+  call(
+    helper: ClosureValue,
+    values: Value[],
+    node: Node,
+    inline: (values: Value[], isNeeded: boolean) => Value,
+  ): Value {
     const { builder } = this;
     // With another callback it is another function, as `sum(rows, (row) => sum(row, f))` shows.
     const hasSameCallbacks = (other: Activation): boolean =>

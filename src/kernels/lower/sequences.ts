@@ -13,8 +13,8 @@ import {
   isArrayLiteral,
   optionsOf,
   type Instance,
-  type List,
-  type Scope,
+  type ListValue,
+  type LoweringScope,
   type Value,
 } from './values.js';
 
@@ -26,7 +26,7 @@ export interface Sequence {
 }
 
 /** `plain` for an ordinary array, the element's type for a typed one, and undefined for what is not an array. */
-export function arrayKindOf(builder: Builder, value: Value): List['structure']['typed'] | 'plain' {
+export function arrayKindOf(builder: Builder, value: Value): ListValue['structure']['typed'] | 'plain' {
   if (value.kind === 'list') return value.structure.typed ?? 'plain';
   const shape = shapeOf(builder, value.kind === 'choice' ? optionsOf(value)[0]! : value);
   if (shape?.kind === 'list') return shape.typed ?? 'plain';
@@ -85,7 +85,7 @@ export function iteratorCallIn(node: AnyNode): { list: AnyNode; name: string } |
   return name && ['keys', 'values', 'entries'].includes(name) ? { list: node.callee.object, name } : undefined;
 }
 
-export function lowerSequence(lowerer: Lowerer, node: AnyNode, scope: Scope): Sequence {
+export function lowerSequence(lowerer: Lowerer, node: AnyNode, scope: LoweringScope): Sequence {
   const { builder } = lowerer;
   const call = iteratorCallIn(node);
   const value = present(builder, lowerer.value(call?.list ?? node, scope));
@@ -103,7 +103,7 @@ export function fixedElementsOf({ tuple, at }: Sequence, first = 0): Value[] | u
   );
 }
 
-export function appendAll(builder: Builder, list: List, sequence: Sequence): void {
+export function appendAll(builder: Builder, list: ListValue, sequence: Sequence): void {
   const fixed = fixedElementsOf(sequence);
   if (fixed) for (const value of fixed) append(builder, list, value);
   else

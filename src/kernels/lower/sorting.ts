@@ -5,7 +5,7 @@ import { assignedIn } from '../walk.js';
 import { helperAt } from './helpers.js';
 import type { Lowerer } from './lowerer.js';
 import { partOf } from './members.js';
-import type { Closure, Value } from './values.js';
+import type { ClosureValue, Value } from './values.js';
 
 /** Names, and the strings and property names that only look like them. */
 const WORDS = /'[^']*'|"[^"]*"|\.\s*[\w$]+|[\w$]+/g;
@@ -23,7 +23,7 @@ export function isConsistentOrder(lowerer: Lowerer, list: Value, compare: Value,
   return !builder.changesData(statements) && [...assignedIn(statements)].every((variable) => variable >= variables);
 }
 
-function isDifference({ node: { params, body }, text }: Closure): boolean {
+function isDifference({ node: { params, body }, text }: ClosureValue): boolean {
   const [only] = body.type === 'BlockStatement' && body.body.length === 1 ? body.body : [];
   const result = only?.type === 'ReturnStatement' ? only.argument : body;
   if (params.length !== 2 || result?.type !== 'BinaryExpression' || result.operator !== '-') return false;

@@ -3,7 +3,7 @@ import type * as acorn from 'acorn';
 import { assign, constant, read, type Assign, type Expression, type Statement } from '../ir.js';
 import { assignedIn, disturbs } from '../walk.js';
 import { METHODS_TEXT } from './array-methods.js';
-import type { Builder, Site } from './builder.js';
+import type { Builder, SourceConstruct } from './builder.js';
 import { assignPattern } from './expressions.js';
 import { LocalVariable } from './locals.js';
 import { atNode, type Jumps, type Lowerer } from './lowerer.js';
@@ -11,11 +11,16 @@ import { nameOf } from './members.js';
 import { binary } from './operators.js';
 import { bind, namesIn } from './patterns.js';
 import { lowerSequence } from './sequences.js';
-import { arithmetic, comparison, Scope, TRUE, UNDEFINED } from './values.js';
+import { arithmetic, comparison, LoweringScope, TRUE, UNDEFINED } from './values.js';
 
 type WhileLike = acorn.ForStatement | acorn.WhileStatement | acorn.DoWhileStatement;
 
-export function lowerStatements(lowerer: Lowerer, nodes: readonly acorn.AnyNode[], scope: Scope, jumps: Jumps): void {
+export function lowerStatements(
+  lowerer: Lowerer,
+  nodes: readonly acorn.AnyNode[],
+  scope: LoweringScope,
+  jumps: Jumps,
+): void {
   const { builder } = lowerer;
   for (const node of nodes) {
     if (node.type === 'ClassDeclaration') builder.unsupported(node);
@@ -28,7 +33,7 @@ export function lowerStatements(lowerer: Lowerer, nodes: readonly acorn.AnyNode[
   }
 }
 
-function declareFunction(builder: Builder, node: acorn.FunctionDeclaration, scope: Scope): void {
+function declareFunction(builder: Builder, node: acorn.FunctionDeclaration, scope: LoweringScope): void {
   // Outside strict mode, a function in a block is also a variable of the function around it.
   if (!scope.isFunctionBody) builder.unsupported(node, 'is declared in a block');
   const { name } = node.id;
@@ -38,7 +43,13 @@ function declareFunction(builder: Builder, node: acorn.FunctionDeclaration, scop
   );
 }
 
-function lowerStatement(lowerer: Lowerer, node: acorn.AnyNode, scope: Scope, jumps: Jumps, labels: string[]): unknown {
+function lowerStatement(
+  lowerer: Lowerer,
+  node: acorn.AnyNode,
+  scope: LoweringScope,
+  jumps: Jumps,
+  labels: string[],
+): unknown {
   const { builder } = lowerer;
   switch (node.type) {
     case 'EmptyStatement':
@@ -49,10 +60,10 @@ function lowerStatement(lowerer: Lowerer, node: acorn.AnyNode, scope: Scope, jum
     case 'VariableDeclaration':
       return node.declarations.forEach((declarator) => declare(lowerer, node, declarator, scope));
     case 'BlockStatement':
-      return lowerStatements(lowerer, node.body, new Scope(scope), jumps);
+      return lowerStatements(lowerer, node.body, new LoweringScope(scope), jumps);
     case 'IfStatement': {
       const arm = (inner?: acorn.AnyNode | null) => () =>
-        lowerStatements(lowerer, inner ? [inner] : [], new Scope(scope), jumps);
+        lowerStatements(lowerer, inner ? [inner] : [], new LoweringScope(scope), jumps);
       return builder.ifElse(lowerer.test(node.test, scope), arm(node.consequent), arm(node.alternate));
     }
     case 'LabeledStatement':
@@ -62,7 +73,7 @@ function lowerStatement(lowerer: Lowerer, node: acorn.AnyNode, scope: Scope, jum
     case 'ForStatement':
     case 'WhileStatement':
     case 'DoWhileStatement':
-      return lowerLoop(lowerer, node, new Scope(scope), jumps, labels);
+      return lowerLoop(lowerer, node, new LoweringScope(scope), jumps, labels);
     case 'ForOfStatement':
       return lowerForOf(lowerer, node, scope, jumps, labels);
     case 'SwitchStatement':
@@ -82,7 +93,7 @@ function lowerStatement(lowerer: Lowerer, node: acorn.AnyNode, scope: Scope, jum
     case 'TryStatement':
       return node.finalizer
         ? builder.unsupported()
-        : lowerStatements(lowerer, node.block.body, new Scope(scope), jumps);
+        : lowerStatements(lowerer, node.block.body, new LoweringScope(scope), jumps);
     case 'ThrowStatement':
       return builder.bail();
     default:
@@ -94,7 +105,7 @@ function declare(
   lowerer: Lowerer,
   { kind }: acorn.VariableDeclaration,
   { id, init }: acorn.VariableDeclarator,
-  scope: Scope,
+  scope: LoweringScope,
 ): void {
   const { builder } = lowerer;
   if (!['const', 'let', 'var'].includes(kind)) builder.unsupported();
@@ -113,18 +124,18 @@ function breakable(builder: Builder, jumps: Jumps, name: string, lower: (inner: 
 export function lowerLoopBody(
   lowerer: Lowerer,
   node: acorn.AnyNode,
-  scope: Scope,
+  scope: LoweringScope,
   jumps: Jumps,
   labels: string[],
 ): void {
   lowerer.builder.block((label) => {
     const continues = new Map(jumps.continues);
     for (const name of ['', ...labels]) continues.set(name, label);
-    lowerStatements(lowerer, [node], new Scope(scope), { ...jumps, continues });
+    lowerStatements(lowerer, [node], new LoweringScope(scope), { ...jumps, continues });
   });
 }
 
-function lowerLoop(lowerer: Lowerer, node: WhileLike, scope: Scope, jumps: Jumps, labels: string[]): void {
+function lowerLoop(lowerer: Lowerer, node: WhileLike, scope: LoweringScope, jumps: Jumps, labels: string[]): void {
   const { builder } = lowerer;
   const { init, update } = node.type === 'ForStatement' ? node : { init: undefined, update: undefined };
   if (init?.type === 'VariableDeclaration') lowerStatements(lowerer, [init], scope, jumps);
@@ -158,7 +169,7 @@ function lowerLoop(lowerer: Lowerer, node: WhileLike, scope: Scope, jumps: Jumps
   });
 }
 
-function titleOfMethod({ node }: Site): string {
+function titleOfMethod({ node }: SourceConstruct): string {
   const { callee } = node as acorn.CallExpression;
   const name = callee?.type === 'MemberExpression' ? nameOf(callee.property, callee.computed) : undefined;
   return name ? `the loop of \`${name}\`` : 'the copying of an array';
@@ -221,12 +232,18 @@ function stepOf(
   return counts && !changed.has(step.variable) && prepare.every(isSteady) ? step : undefined;
 }
 
-function lowerForOf(lowerer: Lowerer, node: acorn.ForOfStatement, outer: Scope, jumps: Jumps, labels: string[]): void {
+function lowerForOf(
+  lowerer: Lowerer,
+  node: acorn.ForOfStatement,
+  outer: LoweringScope,
+  jumps: Jumps,
+  labels: string[],
+): void {
   const { builder } = lowerer;
   const { left } = node;
   if (node.await) builder.unsupported();
   const [pattern, kind] = left.type === 'VariableDeclaration' ? [left.declarations[0]!.id, left.kind] : [left, 'var'];
-  const scope = new Scope(outer);
+  const scope = new LoweringScope(outer);
   if (kind !== 'var') for (const name of namesIn(pattern)) scope.locals.set(name, 'pending');
   const sequence = atNode(builder, node.right, () => lowerSequence(lowerer, node.right, scope));
   const counter = builder.variable({ name: 'an index', type: 'f64' });
@@ -247,7 +264,7 @@ function lowerForOf(lowerer: Lowerer, node: acorn.ForOfStatement, outer: Scope, 
 }
 
 /** Each case starts where a block ends, so that falling through needs nothing. */
-function lowerSwitch(lowerer: Lowerer, node: acorn.SwitchStatement, scope: Scope, jumps: Jumps): void {
+function lowerSwitch(lowerer: Lowerer, node: acorn.SwitchStatement, scope: LoweringScope, jumps: Jumps): void {
   const { builder } = lowerer;
   const subject = builder.held(lowerer.value(node.discriminant, scope));
   const labels: number[] = [];
@@ -272,7 +289,7 @@ function lowerSwitch(lowerer: Lowerer, node: acorn.SwitchStatement, scope: Scope
     const { consequent } = node.cases[at]!;
     const shared = consequent.find((statement) => statement.type === 'VariableDeclaration' && statement.kind !== 'var');
     if (shared) builder.unsupported(shared, 'is declared for all the cases of a switch');
-    lowerStatements(lowerer, consequent, new Scope(scope), jumps);
+    lowerStatements(lowerer, consequent, new LoweringScope(scope), jumps);
   };
   upTo(node.cases.length - 1);
 }

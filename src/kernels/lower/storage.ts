@@ -9,7 +9,15 @@ import { choiceStorage, renumbered, scalarStorage, substringStorage } from './sc
 import type { Home, Position, ScalarStorage, Storage } from './scalar-storage.js';
 import { asList, joined, structureOf } from './structures.js';
 import { arithmetic, comparison, isMade, optionsOf, TRUE } from './values.js';
-import type { Instance, InstanceStructure, List, ListStructure, Optional, Origin, Reference } from './values.js';
+import type {
+  Instance,
+  InstanceStructure,
+  ListValue,
+  ListStructure,
+  Optional,
+  ValueOrigin,
+  Reference,
+} from './values.js';
 import type { ElementWrite, Structure, Target, Text, Value } from './values.js';
 
 export function storageFor(builder: Builder, structure: Structure | undefined, home: Home): Storage {
@@ -126,7 +134,7 @@ class Identity {
 
   constructor(
     private readonly builder: Builder,
-    private readonly among: Origin['among'],
+    private readonly among: ValueOrigin['among'],
     private readonly home: Home,
   ) {
     this.object = builder.newId();
@@ -146,7 +154,7 @@ class Identity {
 
   write(at: Position, value: Value, mayRepeat: boolean): void {
     const { builder, object } = this;
-    let origin: Omit<Origin, 'among'> = { place: constant(-1), position: constant(0) };
+    let origin: Omit<ValueOrigin, 'among'> = { place: constant(-1), position: constant(0) };
     if (value.kind === 'reference') origin = { place: constant(value.place), position: value.position ?? constant(0) };
     if (isMade(value)) {
       use(builder, value);
@@ -201,7 +209,7 @@ function instanceStorage(builder: Builder, structure: InstanceStructure, home: H
 
 export interface ListStorage extends Storage {
   /** The list as it is just made, which nothing overwrites. */
-  create(): List;
+  create(): ListValue;
 }
 
 export function listStorage(builder: Builder, given: ListStructure, home: Home): ListStorage {
@@ -229,7 +237,7 @@ export function listStorage(builder: Builder, given: ListStructure, home: Home):
     get: () => count.read(at),
     set: (value) => count.write(at, arithmetic('fits', value as Expression, constant(dimension))),
   });
-  const listAt = (at: Position, made: Pick<List, 'object' | 'view' | 'origin'>): List => ({
+  const listAt = (at: Position, made: Pick<ListValue, 'object' | 'view' | 'origin'>): ListValue => ({
     kind: 'list',
     ...made,
     get structure() {
@@ -273,7 +281,7 @@ export function listStorage(builder: Builder, given: ListStructure, home: Home):
       identity.write(at, value, mayRepeat);
       const put = (index: Expression, item: Value): unknown =>
         item.kind === 'never' || items.write(positionOf(at, index), item, mayRepeat);
-      const source = elementsToCopy(builder, value as List | Instance | Reference);
+      const source = elementsToCopy(builder, value as ListValue | Instance | Reference);
       counted(lengths, at).set(source.length);
       if (filled !== lengths) counted(filled, at).set(source.filled);
       if (value.kind === 'instance')

@@ -24,10 +24,10 @@ interface Made {
   /** Set if it was read from storage that another object may overwrite. */
   readonly view?: number | undefined;
   /** Set if it may be a copy of one of the program's own objects. */
-  readonly origin?: Origin | undefined;
+  readonly origin?: ValueOrigin | undefined;
 }
 
-export interface Origin {
+export interface ValueOrigin {
   readonly among: readonly ReferenceStructure[];
   /** The place of the object that was copied, or -1 if it is a new one. */
   readonly place: Expression;
@@ -35,7 +35,7 @@ export interface Origin {
 }
 
 /** One of several of the program's arrays or functions, as in `isEven ? a : b`. */
-export interface Choice extends Origin {
+export interface Choice extends ValueOrigin {
   readonly kind: 'choice';
 }
 
@@ -53,7 +53,7 @@ export interface Instance extends Made {
 }
 
 /** An array whose elements are in local arrays. */
-export interface List extends Made {
+export interface ListValue extends Made {
   readonly kind: 'list';
   readonly structure: ListStructure;
   /** The number of the bound on its length, which is chosen when ranges are known. */
@@ -81,11 +81,11 @@ export interface ElementWrite {
   readonly isDistinct?: boolean;
 }
 
-export interface Closure {
+export interface ClosureValue {
   readonly kind: 'closure';
   readonly node: FunctionNode;
   readonly text: string;
-  readonly scope: Scope;
+  readonly scope: LoweringScope;
 }
 
 /** One of some string literals. */
@@ -127,8 +127,8 @@ export type Value =
   | Reference
   | Choice
   | Instance
-  | List
-  | Closure
+  | ListValue
+  | ClosureValue
   | Text
   | Character
   | Substring
@@ -192,7 +192,7 @@ export interface ListStructure {
 /** A name is `pending` from the start of its scope until its declaration. */
 export type Local = Target | 'pending';
 
-export class Scope {
+export class LoweringScope {
   readonly locals = new Map<string, Local>();
   /** The name that a helper's source gives it, which may or may not be a variable around it. */
   ownName: string | undefined;
@@ -201,7 +201,7 @@ export class Scope {
   constructParent: ((args: Value[]) => void) | undefined;
 
   constructor(
-    readonly parent: Scope | undefined,
+    readonly parent: LoweringScope | undefined,
     /** The helper whose closure has the names that are not local; undefined for the loop's own scope. */
     readonly within: number | undefined = parent?.within,
   ) {
@@ -218,7 +218,7 @@ export function isScalar(value: Value): value is Expression {
   return 'type' in value;
 }
 
-export function isMade(value: Value): value is Instance | List {
+export function isMade(value: Value): value is Instance | ListValue {
   return value.kind === 'instance' || value.kind === 'list';
 }
 
@@ -226,7 +226,7 @@ export function isArrayLiteral(value: Value): value is Instance & { readonly pro
   return value.kind === 'instance' && value.prototype === undefined;
 }
 
-export function optionsOf({ among, position }: Origin): Reference[] {
+export function optionsOf({ among, position }: ValueOrigin): Reference[] {
   return among.map(({ place, hasPosition }) => ({
     kind: 'reference',
     place,

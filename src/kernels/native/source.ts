@@ -1,9 +1,9 @@
 // Writes represented code as a C file. Its one function runs a range of iterations on arrays at any addresses.
 import { bodyText } from '../emit/statements.js';
 import type { NativeKernel } from '../kernel.js';
-import type { Layout } from '../layout.js';
+import type { MemoryLayout } from '../layout.js';
 import { widthsOf, type Machine } from '../machine.js';
-import type { Code } from '../program.js';
+import type { KernelCode } from '../program.js';
 import { dataArraysOf } from '../signature.js';
 import { storedIn } from '../walk.js';
 import { preludeFor } from './prelude.js';
@@ -11,8 +11,8 @@ import { CVectors } from './vectors.js';
 import { C_TYPES, CWriter } from './writer.js';
 
 export function sourceOf(
-  code: Code,
-  layout: Layout,
+  code: KernelCode,
+  layout: MemoryLayout,
   machine: Machine,
 ): Pick<NativeKernel, 'source' | 'mathFunctions' | 'mayBail' | 'readsVectors'> {
   const out = new CWriter(code, layout, machine);

@@ -2,7 +2,7 @@
 import { Lanes } from '../analysis/lanes.js';
 import { LinearForms } from '../analysis/linear.js';
 import { filled, Writer } from '../emit/writer.js';
-import type { Constant, Element, Expression, Loop, Operation } from '../ir.js';
+import type { Constant, Element, Expression, LoopStatement, Operation } from '../ir.js';
 import { HOST } from '../machine.js';
 import { assignedIn, contains, expressionsIn } from '../walk.js';
 import { OPERATIONS } from './operations.js';
@@ -48,7 +48,7 @@ export class CWriter extends Writer {
     return `((i64)(${terms.join(' + ') || 0}) + ${this.int(form.offset)})`;
   }
 
-  override unalignedTest(loop: Loop): string | undefined {
+  override unalignedTest(loop: LoopStatement): string | undefined {
     const { doubles } = this.machine;
     const counter = loop.step!.variable;
     const { name, args } = loop.test as Operation;
@@ -141,7 +141,7 @@ export class CWriter extends Writer {
   }
 
   /** An iteration that the serial loop never reaches may not end, so a loop that could be long asks if it is wanted. */
-  loop({ step, body }: Loop, test: string, text: string): string {
+  loop({ step, body }: LoopStatement, test: string, text: string): string {
     const isShort = step && (step.value as Operation).type === 'i32' && !contains(body, 'loop');
     return `while (${test}) {\n${text}${isShort ? '' : ' STOP_IF_UNWANTED'}\n}`;
   }

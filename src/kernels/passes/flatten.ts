@@ -3,15 +3,15 @@
 // Operands are then only constants and reads. A variable with several assignments gets nothing but copies, where
 // paths meet. A loop either has a step, or runs until an exit. Repeated operations are computed once.
 import { assign, constant, END, ITERATION, MARKED_LOOP, operation, read } from '../ir.js';
-import type { Block, Expression, If, Loop, Operation, Statement, Variable } from '../ir.js';
-import type { Code, Program } from '../program.js';
+import type { Block, Expression, If, LoopStatement, Operation, Statement, KernelVariable } from '../ir.js';
+import type { KernelCode, Program } from '../program.js';
 import { alwaysLeaves, argumentsOf, assignedIn, keyOf, storedIn, withExpressions } from '../walk.js';
 
 /** For each of the source's variables, the variable that takes its value where paths meet. */
 type Merge = ReadonlyMap<number, number>;
 
-export function flatten(program: Program, inputs: readonly number[]): Code {
-  const marked: Loop = {
+export function flatten(program: Program, inputs: readonly number[]): KernelCode {
+  const marked: LoopStatement = {
     kind: 'loop',
     id: MARKED_LOOP,
     title: 'the marked loop',
@@ -28,7 +28,7 @@ export function flatten(program: Program, inputs: readonly number[]): Code {
 }
 
 class Flattener {
-  readonly variables: Variable[] = [];
+  readonly variables: KernelVariable[] = [];
   private output: Statement[] = [];
   private current = new Map<number, Expression>();
   private computed = new Map<string, Expression>();
@@ -147,7 +147,7 @@ class Flattener {
   }
 
   /** Each side of an `&&` leaves by itself, so that a side that is the same for all lanes needs no mask. */
-  private uncounted(loop: Loop): void {
+  private uncounted(loop: LoopStatement): void {
     const label = -loop.id;
     const sidesOf = (test: Expression): readonly Expression[] =>
       test.kind === 'operation' && test.name === 'and' ? test.args.flatMap(sidesOf) : [test];
@@ -165,7 +165,7 @@ class Flattener {
     });
   }
 
-  private loop(loop: Loop): void {
+  private loop(loop: LoopStatement): void {
     const carried = this.mergeFor([loop]);
     this.copyTo(carried);
     this.adopt(carried);

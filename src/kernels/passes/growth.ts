@@ -2,7 +2,7 @@
 // each other and their checks can go.
 //   for (j = 0; j < n; j++) { length = length + 1; … }    →    total = length + n; for (…) { length = start + j + 1; … }
 import { assign, constant, operation, read } from '../ir.js';
-import type { Expression, Loop, Statement, Variable } from '../ir.js';
+import type { Expression, LoopStatement, Statement, KernelVariable } from '../ir.js';
 import type { Program } from '../program.js';
 import { exitsFrom, offsetFrom, rewrite, statementsIn, withExpressions } from '../walk.js';
 
@@ -25,7 +25,7 @@ export function countGrowth(program: Program): Program {
   return { ...program, variables, body };
 }
 
-function withGrowthCounted(loop: Loop, variables: Variable[]): Statement[] {
+function withGrowthCounted(loop: LoopStatement, variables: KernelVariable[]): Statement[] {
   const { test, step } = loop;
   if (!step || test.kind !== 'operation' || !test.name.startsWith('<') || exitsFrom(loop.body)) return [loop];
   const counter = read(step.variable);
@@ -79,7 +79,7 @@ function growthOf(statement: Statement, counter: number): Growth | undefined {
 }
 
 /** Later assignments to the same element or to earlier ones change nothing. */
-function isOnlyGrowth({ body, step }: Loop, at: number, { variable, offset }: Growth): boolean {
+function isOnlyGrowth({ body, step }: LoopStatement, at: number, { variable, offset }: Growth): boolean {
   const changesIn = (statements: Statement[]): Statement[] =>
     statementsIn(statements).filter((other) => other.kind === 'assign' && other.variable === variable);
   const isWithin = (later: Statement): boolean =>

@@ -4,9 +4,9 @@
 // Each result still gets its operations in the serial order. The original loop follows, for the iterations left over.
 import { Lanes } from '../analysis/lanes.js';
 import { assign, constant, operation, read } from '../ir.js';
-import type { Expression, Loop, Operation, Statement, Variable } from '../ir.js';
+import type { Expression, LoopStatement, Operation, Statement, KernelVariable } from '../ir.js';
 import type { Machine } from '../machine.js';
-import type { Code } from '../program.js';
+import type { KernelCode } from '../program.js';
 import { contains, expressionsIn, loopsIn, statementsIn, withBodies, withExpressions } from '../walk.js';
 
 /** Four copies of two vectors fill half of the sixteen registers, and leave the rest for their operands. */
@@ -17,16 +17,16 @@ const WORTHWHILE = 0.8;
 const MAX_STATEMENTS = 200;
 
 export interface Jammed {
-  readonly code: Code;
+  readonly code: KernelCode;
   /** The loops that were unrolled. */
-  readonly loops: readonly Loop[];
+  readonly loops: readonly LoopStatement[];
 }
 
 /** `independent` holds the ids of the loops of which `COPIES` iterations may run side by side. */
-export function jam(code: Code, independent: ReadonlySet<number>, machine: Machine): Jammed {
+export function jam(code: KernelCode, independent: ReadonlySet<number>, machine: Machine): Jammed {
   const variables = [...code.variables];
-  const loops: Loop[] = [];
-  const narrowed = (loop: Loop): Loop =>
+  const loops: LoopStatement[] = [];
+  const narrowed = (loop: LoopStatement): LoopStatement =>
     loop.lanes ? { ...loop, lanes: Math.min(loop.lanes, VECTORS * machine.doubles) } : loop;
 
   const visit = (statement: Statement, isInPass: boolean): Statement[] => {
@@ -47,17 +47,17 @@ export function jam(code: Code, independent: ReadonlySet<number>, machine: Machi
 }
 
 /** The copies must take the same way through the body. */
-function canMerge(loop: Loop): boolean {
+function canMerge(loop: LoopStatement): boolean {
   const statements = statementsIn(loop.body);
   if (statements.length > MAX_STATEMENTS || !contains(loop.body, 'loop')) return false;
   if (contains(loop.body, 'log', 'allocate', 'block', 'bail')) return false;
   const lanes = new Lanes(loop);
-  const countsAlike = ({ step }: Loop): boolean => !!step && lanes.strideOfVariable(step.variable) === 0;
+  const countsAlike = ({ step }: LoopStatement): boolean => !!step && lanes.strideOfVariable(step.variable) === 0;
   return !statements.some((statement) => lanes.diverges(statement)) && loopsIn(loop.body).every(countsAlike);
 }
 
 /** In its innermost loops. */
-function loadsOf({ body }: Loop): number {
+function loadsOf({ body }: LoopStatement): number {
   const innermost = loopsIn(body).filter((loop) => !contains(loop.body, 'loop'));
   return expressionsIn(innermost).filter(({ kind }) => kind === 'load').length;
 }
@@ -68,14 +68,14 @@ class Unroller {
   private readonly renamings = Array.from({ length: COPIES }, () => new Map<number, number>());
 
   constructor(
-    private readonly loop: Loop,
-    private readonly variables: Variable[],
-    private readonly narrowed: (loop: Loop) => Loop,
+    private readonly loop: LoopStatement,
+    private readonly variables: KernelVariable[],
+    private readonly narrowed: (loop: LoopStatement) => LoopStatement,
   ) {
     this.lanes = new Lanes(loop);
   }
 
-  unrolled(): Loop {
+  unrolled(): LoopStatement {
     const { test, step, body } = this.loop;
     const counter = step!.variable;
     const stride = this.lanes.strideOfVariable(counter)!;

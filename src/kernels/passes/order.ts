@@ -16,7 +16,7 @@ import {
   type If,
   type Load,
   type Statement,
-  type Variable,
+  type KernelVariable,
 } from '../ir.js';
 import { numberFrom } from '../lower/values.js';
 import type { Program } from '../program.js';
@@ -91,7 +91,11 @@ export function order(program: Program, arrays: ReadonlySet<number>): { program:
  * Takes what a worker can compute out of a moved statement. It is computed whatever the main thread will decide, but
  * under the worker's own tests, since only those make some positions valid.
  */
-function splitOff(moved: Statement, carried: Carried, variables: Variable[]): { before: Statement[]; rest: Statement } {
+function splitOff(
+  moved: Statement,
+  carried: Carried,
+  variables: KernelVariable[],
+): { before: Statement[]; rest: Statement } {
   const zeros: Statement[] = [];
   const split = (body: readonly Statement[], before: Statement[], isGuarded: boolean): Statement[] => {
     const compute = (variable: number, value: Expression): Expression => {
@@ -139,7 +143,12 @@ export function isAccumulated({ body }: Program, array: number): boolean {
   );
 }
 
-function loggedIfAssigned(body: Statement[], variable: number, variables: Variable[], log: Statement): Statement[] {
+function loggedIfAssigned(
+  body: Statement[],
+  variable: number,
+  variables: KernelVariable[],
+  log: Statement,
+): Statement[] {
   const flag = variables.push({ name: variables[variable]!.name, type: 'bool' }) - 1;
   const flagged = rewrite(body, (statement) =>
     statement.kind === 'assign' && statement.variable === variable

@@ -3,7 +3,7 @@
 //   work[p] = x; … work[q]    →    copy[p] = x; stamps[p] = iteration + 1; … copy[q], if stamps[q] is iteration + 1
 // At the end of a call, the stamped elements go to the program's array as ordered statements.
 import { assign, constant, END, ITERATION, load, operation, read, store, when } from '../ir.js';
-import type { Expression, Loop, Statement } from '../ir.js';
+import type { Expression, LoopStatement, Statement } from '../ir.js';
 import type { Program } from '../program.js';
 import { expressionsOf, loopsIn, partsOf, rewrite, statementsIn, withExpressions } from '../walk.js';
 
@@ -45,7 +45,7 @@ export function privatise(program: Program, array: number, capacity: number): Pr
       store(stamps, index, stamp),
     ];
   });
-  const writeBack: Loop = {
+  const writeBack: LoopStatement = {
     kind: 'loop',
     id: Math.max(0, ...loopsIn(body).map(({ id }) => id)) + 2 ** 16,
     title: `the copying of ${name}`,

@@ -1,7 +1,16 @@
 // Keeps an element that a loop adds to in a variable, as long as the loop runs.
 //   for (k…) c[p] += x    →    t = c[p]; for (k…) t += x; c[p] = t
 import { positionsIn } from '../analysis/footprint.js';
-import { assign, load, read, store, type Expression, type Loop, type Statement, type Variable } from '../ir.js';
+import {
+  assign,
+  load,
+  read,
+  store,
+  type Expression,
+  type LoopStatement,
+  type Statement,
+  type KernelVariable,
+} from '../ir.js';
 import type { Program } from '../program.js';
 import { allocatedIn, disturbs, exitsFrom, keyOf, rewrite, storedIn, withExpressions } from '../walk.js';
 
@@ -13,7 +22,7 @@ export function promote(program: Program): Program {
   return { ...program, variables, body };
 }
 
-function promoted(original: Loop, { arrays }: Program, variables: Variable[]): Statement[] {
+function promoted(original: LoopStatement, { arrays }: Program, variables: KernelVariable[]): Statement[] {
   if (!original.step || exitsFrom(original.body)) return [original];
   const [before, after]: [Statement[], Statement[]] = [[], []];
   let loop = original;

@@ -1,9 +1,9 @@
 // Removes assignments that nothing needs, and the branches and blocks that are then empty. Bounds checks stay.
 import type { Expression, Statement } from '../ir.js';
-import type { Code } from '../program.js';
+import type { KernelCode } from '../program.js';
 import { expressionsOf, isCheck, partsOf, rewrite, statementsIn } from '../walk.js';
 
-export function prune(code: Code): Code {
+export function prune(code: KernelCode): KernelCode {
   const statements = statementsIn(code.body);
   const needed = neededVariables(statements);
   const labels = new Set(statements.flatMap((statement) => (statement.kind === 'exit' ? [statement.label] : [])));

@@ -3,7 +3,7 @@
 import { rangeOf } from '../analysis/intervals.js';
 import { constant, ITERATION, operation } from '../ir.js';
 import type { Constant, Expression, Operation, Put, Statement, Template } from '../ir.js';
-import type { Code, Program } from '../program.js';
+import type { KernelCode, Program } from '../program.js';
 import { INT32, isWholeIn } from '../range.js';
 import { dataArraysOf, outputsOf } from '../signature.js';
 import { assignedIn, statementsIn } from '../walk.js';
@@ -26,7 +26,7 @@ function doubleRow(numbers, start, length) {
 }`;
 
 /** `code` is the workers' part, specialised. */
-export function replayOf(program: Program, ordered: readonly Ordered[], code: Code): string | undefined {
+export function replayOf(program: Program, ordered: readonly Ordered[], code: KernelCode): string | undefined {
   if (ordered.length === 0) return undefined;
   const outputs = outputsOf(program);
   const temporaries = [...assignedIn(ordered.map(({ statement }) => statement))].filter(
@@ -54,7 +54,7 @@ export function replayOf(program: Program, ordered: readonly Ordered[], code: Co
 }
 
 /** The engine would keep a whole number that comes from an array of doubles as a double, and so would the program. */
-function withIntegers(statement: Statement, code: Code): Statement {
+function withIntegers(statement: Statement, code: KernelCode): Statement {
   if (statement.kind !== 'put' || !statement.each) return statement;
   const each = statement.each.map((arg) =>
     arg.kind === 'load' && holdsIntegers(code, arg.array) ? operation('|', 'f64', arg, constant(0)) : arg,
@@ -62,7 +62,7 @@ function withIntegers(statement: Statement, code: Code): Statement {
   return { ...statement, each };
 }
 
-function holdsIntegers({ body }: Code, array: number): boolean {
+function holdsIntegers({ body }: KernelCode, array: number): boolean {
   const ranges = statementsIn(body).flatMap((store) =>
     store.kind === 'store' && store.array === array ? [rangeOf(store.value)] : [],
   );

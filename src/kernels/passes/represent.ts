@@ -4,10 +4,10 @@
 // Afterwards `checked` and `within` have integer operands, and a store's value suits its array.
 import { maybeNegative, rangeOf } from '../analysis/intervals.js';
 import { assign, constant, operation, read } from '../ir.js';
-import type { Assign, Expression, Load, Operation, Statement, Store, Type, Variable } from '../ir.js';
+import type { Assign, Expression, Load, Operation, Statement, StoreStatement, Type, KernelVariable } from '../ir.js';
 import { HOST } from '../machine.js';
-import type { Code } from '../program.js';
-import { INT32, isWhole, isWholeIn, UINT32, type Range } from '../range.js';
+import type { KernelCode } from '../program.js';
+import { INT32, isWhole, isWholeIn, UINT32, type ValueRange } from '../range.js';
 import { withBodies } from '../walk.js';
 import { prune } from './prune.js';
 
@@ -30,23 +30,23 @@ const double = (name: string, ...args: Expression[]): Expression => operation(`f
 const integer = (name: string, ...args: Expression[]): Expression => operation(`i32.${name}`, 'i32', ...args);
 const test = (name: string, ...args: Expression[]): Expression => operation(name, 'bool', ...args);
 const select = (...args: Expression[]): Expression => operation('select', args[1]!.type, ...args);
-const allIn = (bounds: Range, atoms: readonly Expression[]): boolean =>
+const allIn = (bounds: ValueRange, atoms: readonly Expression[]): boolean =>
   atoms.every((atom) => isWholeIn(rangeOf(atom), bounds));
-const fits32Bits = (range: Range): boolean =>
+const fits32Bits = (range: ValueRange): boolean =>
   !range.negativeZero && (isWholeIn(range, INT32) || isWholeIn(range, UINT32));
 
-export function represent(code: Code): Code {
+export function represent(code: KernelCode): KernelCode {
   const representer = new Representer(code);
   const body = representer.statements(code.body);
   return prune({ ...code, variables: representer.variables, body });
 }
 
 class Representer {
-  readonly variables: Variable[];
+  readonly variables: KernelVariable[];
   /** For a double that is an exact sum or product, the variable that holds its low 32 bits. */
   private readonly wrapped = new Map<number, number>();
 
-  constructor(private readonly code: Code) {
+  constructor(private readonly code: KernelCode) {
     this.variables = code.variables.map((variable) =>
       variable.type === 'f64' && variable.range && fits32Bits(variable.range) ? { ...variable, type: 'i32' } : variable,
     );
@@ -117,7 +117,7 @@ class Representer {
     return { kind: 'load', type, array, args: [this.bits(args[0]!)] };
   }
 
-  private stored({ array, value }: Store): Expression {
+  private stored({ array, value }: StoreStatement): Expression {
     const { element } = this.code.arrays[array]!;
     if (element.startsWith('Float')) return this.double(value);
     if (element !== 'Uint8ClampedArray') return this.bits(value);

@@ -4,8 +4,8 @@
 // What it knows comes from the specialised code, but it changes the program, which is then specialised again.
 import { Definitions } from '../analysis/definitions.js';
 import { fixedEndsOf, middleOf } from '../analysis/edges.js';
-import { assign, constant, MARKED_LOOP, operation, read, type Loop, type Statement } from '../ir.js';
-import type { Code, Program } from '../program.js';
+import { assign, constant, MARKED_LOOP, operation, read, type LoopStatement, type Statement } from '../ir.js';
+import type { KernelCode, Program } from '../program.js';
 import { expressionsIn, loopsIn, rewrite } from '../walk.js';
 
 /** In parts of expressions. Past these, the copies cost the engine's optimiser more than they are likely to save. */
@@ -16,14 +16,14 @@ const MAX_PROGRAM = 12_000;
 const MAX_TRIPS = 7;
 
 /** Undefined if there is nothing to change. */
-export function reshape(program: Program, specialised: Code): Program | undefined {
+export function reshape(program: Program, specialised: KernelCode): Program | undefined {
   const definitions = new Definitions(specialised.body);
   const known = new Map(loopsIn(specialised.body).map((loop) => [loop.id, loop]));
   let lastId = Math.max(MARKED_LOOP, ...loopsIn(program.body).map(({ id }) => id));
   const copyOf = (body: Statement[]): Statement[] =>
     rewrite(body, (statement) => [statement.kind === 'loop' ? { ...statement, id: ++lastId } : statement]);
 
-  const reshaped = (loop: Loop): Statement[] | undefined => {
+  const reshaped = (loop: LoopStatement): Statement[] | undefined => {
     const original = known.get(loop.id);
     const ends = original && fixedEndsOf(original, definitions);
     if (!original || !ends) return undefined;

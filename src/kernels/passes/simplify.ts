@@ -2,7 +2,7 @@
 //   Math.max(x, 0) with x from 2 to 9    →    x            x % 10 with x from 10 to 19    →    x - 10
 import { maybeNegative, rangeOf, resultOf } from '../analysis/intervals.js';
 import { constant, type Expression, type Operation } from '../ir.js';
-import { isWhole, onlyValue, type Range } from '../range.js';
+import { isWhole, onlyValue, type ValueRange } from '../range.js';
 import { keyOf } from '../walk.js';
 
 type Form = Required<Pick<Operation, 'name' | 'args' | 'range'>>;
@@ -28,6 +28,6 @@ export function simplified(name: string, args: readonly Expression[]): Form | un
   return isAtMost(right, left) ? form('copy', name === 'min' ? b : a) : undefined;
 }
 
-function isAtMost(a: Range, b: Range): boolean {
+function isAtMost(a: ValueRange, b: ValueRange): boolean {
   return a.high <= b.low && ![a, b].some(({ nan, negativeZero }) => nan || negativeZero);
 }

@@ -2,7 +2,7 @@
 //   fits(n + 1, dimension), with n from 0 to 120    →    checked(n + 1, 122), in arrays of 121 elements
 import { rangeOf } from '../analysis/intervals.js';
 import { constant, MAX_LANE_ARRAY_LENGTH, operation, type Constant, type Expression } from '../ir.js';
-import type { Code, Program } from '../program.js';
+import type { KernelCode, Program } from '../program.js';
 import { expressionsIn, rewrite, withExpressions } from '../walk.js';
 
 /** For one array in one thread's workspace. Pages that are never touched cost nothing. */
@@ -13,7 +13,7 @@ export function isUnsized(part: Expression): boolean {
 }
 
 /** `trial` is the program, specialised as it stands. */
-export function size(program: Program, trial: Code): Program {
+export function size(program: Program, trial: KernelCode): Program {
   const bounds = new Map<number, number>();
   for (const part of expressionsIn(trial.body)) {
     if (part.kind !== 'operation' || part.name !== 'fits') continue;

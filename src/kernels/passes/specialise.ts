@@ -9,25 +9,25 @@ import {
   type Expression,
   type FlatArray,
   type If,
-  type Loop,
+  type LoopStatement,
   type Operation,
   type Statement,
 } from '../ir.js';
 import type { Facts } from '../kernel.js';
-import type { Code } from '../program.js';
-import { ANY, covers, exactly, INT32, isWholeIn, join, onlyValue, widen, type Range } from '../range.js';
+import type { KernelCode } from '../program.js';
+import { ANY, covers, exactly, INT32, isWholeIn, join, onlyValue, widen, type ValueRange } from '../range.js';
 import { dataArraysOf } from '../signature.js';
 import { alwaysLeaves, keyOf, loopsIn, withExpressions } from '../walk.js';
 import { simplified } from './simplify.js';
 import { prune } from './prune.js';
 
 /** What the tests on the way to a statement have shown. */
-type Shown = Map<number, Range>;
+type Shown = Map<number, ValueRange>;
 
 const MIRRORED: Record<string, string> = { '<': '>', '<=': '>=', '>': '<', '>=': '<=', '==': '==', '!=': '!=' };
 const OPPOSITE: Record<string, string> = { '<': '>=', '<=': '>', '>': '<=', '>=': '<', '==': '!=', '!=': '==' };
 
-export function specialise(code: Code, facts: Facts): Code {
+export function specialise(code: KernelCode, facts: Facts): KernelCode {
   const finder = new RangeFinder(code, facts);
   let body: Statement[];
   do {
@@ -44,9 +44,9 @@ export function specialise(code: Code, facts: Facts): Code {
 
 class RangeFinder {
   /** Of all the values that each variable has been seen to get. */
-  readonly ranges: (Range | undefined)[] = [];
+  readonly ranges: (ValueRange | undefined)[] = [];
   /** The same for the elements of the lists that an iteration makes, where their type does not tell. */
-  readonly contents = new Map<number, Range>();
+  readonly contents = new Map<number, ValueRange>();
   changed = false;
   private readonly definitions: Definitions;
   private readonly dataArrays: number[];
@@ -54,7 +54,7 @@ class RangeFinder {
   private readonly carried: Set<number>;
 
   constructor(
-    private readonly code: Code,
+    private readonly code: KernelCode,
     private readonly facts: Facts,
   ) {
     this.definitions = new Definitions(code.body);
@@ -161,7 +161,7 @@ class RangeFinder {
     return [{ kind: 'if', test, body, otherwise }];
   }
 
-  private loop(loop: Loop, shown: Shown): Statement[] {
+  private loop(loop: LoopStatement, shown: Shown): Statement[] {
     const inner = new Map(shown);
     let { test, step } = loop;
     if (step) {
@@ -186,7 +186,7 @@ class RangeFinder {
     if (name === 'not') return this.assume(args[0]!, !holds, shown);
     if (name === (holds ? 'and' : 'or')) for (const side of args) this.assume(side, holds, shown);
     if (!(name in MIRRORED)) return shown;
-    const [a, b] = args.map((arg) => rangeOf(this.use(arg, shown))) as [Range, Range];
+    const [a, b] = args.map((arg) => rangeOf(this.use(arg, shown))) as [ValueRange, ValueRange];
     if (!holds && name !== '!=' && (a.nan || b.nan)) return shown;
     const comparison = holds ? name : OPPOSITE[name]!;
     const [left, right] = args;

@@ -7,9 +7,9 @@ import { Definitions } from '../analysis/definitions.js';
 import { rangeOf } from '../analysis/intervals.js';
 import { obstacleOf } from '../analysis/obstacles.js';
 import { assign, constant, load, read, store } from '../ir.js';
-import type { Assign, Expression, FlatArray, Loop, Statement, Variable } from '../ir.js';
+import type { Assign, Expression, FlatArray, LoopStatement, Statement, KernelVariable } from '../ir.js';
 import { widthsOf, type Machine } from '../machine.js';
-import type { Code } from '../program.js';
+import type { KernelCode } from '../program.js';
 import { assignedIn, contains, exitsFrom, partsOf, readsIn, storedIn } from '../walk.js';
 import { prune } from './prune.js';
 
@@ -19,7 +19,7 @@ export const TILES = { wasm: 64, native: 256 };
 const MAX_PANEL = 2 ** 14;
 
 /** Undefined where the nest has another form, or nothing to gain. */
-export function tile(code: Code, machine: Machine): Code | undefined {
+export function tile(code: KernelCode, machine: Machine): KernelCode | undefined {
   const marked = code.body.at(-1);
   const middle = marked?.kind === 'loop' ? marked.body.at(-1) : undefined;
   if (marked?.kind !== 'loop' || middle?.kind !== 'loop' || contains(marked.body, 'log', 'allocate', 'bail'))
@@ -55,7 +55,7 @@ class Shared {
   private readonly own: Set<number>;
 
   constructor(
-    marked: Loop,
+    marked: LoopStatement,
     private readonly stored: Set<number>,
   ) {
     this.own = assignedIn([marked]);
@@ -72,7 +72,7 @@ class Shared {
     return this.holds(value) && this.own.delete(variable);
   }
 
-  admitCounter(loop: Loop, definitions: Definitions): boolean {
+  admitCounter(loop: LoopStatement, definitions: Definitions): boolean {
     const { counter, first, bound } = definitions.countingOf(loop)!;
     if (!this.holds(first) || !this.holds(bound)) return false;
     this.own.delete(counter);
@@ -81,14 +81,14 @@ class Shared {
 }
 
 class Packer {
-  readonly variables: Variable[];
+  readonly variables: KernelVariable[];
   readonly arrays: FlatArray[];
   /** What runs once for all the marked iterations, on variables of its own. */
   readonly copying: Statement[] = [];
   private readonly duplicates = new Map<number, number>();
 
   constructor(
-    code: Code,
+    code: KernelCode,
     private readonly shared: Shared,
     private readonly definitions: Definitions,
   ) {

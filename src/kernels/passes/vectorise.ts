@@ -3,11 +3,11 @@
 import { Costs, tripsOf } from '../analysis/cost.js';
 import { Definitions } from '../analysis/definitions.js';
 import { obstacleOf } from '../analysis/obstacles.js';
-import { MARKED_LOOP, type Loop, type Operation, type Statement } from '../ir.js';
+import { MARKED_LOOP, type LoopStatement, type Operation, type Statement } from '../ir.js';
 import type { Estimate, Facts } from '../kernel.js';
 import { layOut } from '../layout.js';
 import { widthsOf, type Machine } from '../machine.js';
-import type { Code } from '../program.js';
+import type { KernelCode } from '../program.js';
 import { loopsIn, statementsIn, withBodies } from '../walk.js';
 import { COPIES, jam } from './jam.js';
 import { represent } from './represent.js';
@@ -18,16 +18,16 @@ const WORTHWHILE = 0.9;
 const MAX_SIZE = 2000;
 
 export interface Vectorised {
-  readonly code: Code;
+  readonly code: KernelCode;
   readonly estimate: Estimate;
   /** The loops that are unrolled, with the loops in them merged. */
-  readonly unrolled: readonly Loop[];
+  readonly unrolled: readonly LoopStatement[];
   /** By the loops' ids: why each one could not be vectorised, if so. */
   readonly obstacles: ReadonlyMap<number, string | undefined>;
 }
 
 /** The marked loop is taken to run `iterations` times in a call. */
-export function vectorise(specialised: Code, facts: Facts, iterations: number, machine: Machine): Vectorised {
+export function vectorise(specialised: KernelCode, facts: Facts, iterations: number, machine: Machine): Vectorised {
   const definitions = new Definitions(specialised.body);
   const loops = loopsIn(specialised.body);
   const widths = widthsOf(machine);
@@ -67,7 +67,7 @@ export function vectorise(specialised: Code, facts: Facts, iterations: number, m
   return { code: jammed.code, estimate, unrolled: jammed.loops, obstacles };
 }
 
-function countsInIntegers({ test, step }: Loop): boolean {
+function countsInIntegers({ test, step }: LoopStatement): boolean {
   const { name, args } = step!.value as Operation;
   return /^i32.*_s$/.test((test as Operation).name) && /^i32\.(add|sub)$/.test(name) && args[1]!.kind === 'constant';
 }

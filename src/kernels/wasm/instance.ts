@@ -17,7 +17,7 @@ const OPERATORS: Record<string, (a: number, b: number) => number> = {
   remainder: (a, b) => a % b,
 };
 
-export interface Progress {
+export interface KernelProgress {
   readonly end: number;
   /** If not 0, one of so many iterations from `end` bailed out. Their slices of the memory may have been changed. */
   readonly suspects: number;
@@ -51,7 +51,7 @@ export class KernelInstance {
   }
 
   /** Runs at least one call. */
-  run(range: Range, shouldStop: () => boolean): Progress {
+  run(range: Range, shouldStop: () => boolean): KernelProgress {
     const { grain, tile } = this.kernel;
     [this.logs, this.loggedBytes] = [[], 0];
     let { start } = range;

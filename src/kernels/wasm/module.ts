@@ -2,9 +2,9 @@
 // returns the bytes that are left in the log's buffer.
 import { bodyText } from '../emit/statements.js';
 import { BAILED } from '../kernel.js';
-import type { Layout } from '../layout.js';
+import type { MemoryLayout } from '../layout.js';
 import { WEB_ASSEMBLY } from '../machine.js';
-import type { Code } from '../program.js';
+import type { KernelCode } from '../program.js';
 import { WasmVectors } from './vectors.js';
 import { LOG_USED, WasmWriter } from './writer.js';
 
@@ -21,7 +21,7 @@ const REMAINDER = `(func $remainder (param $a f64) (param $b f64) (result f64) (
     (then (f64.copysign (f64.convert_i64_s (i64.rem_s (local.get $x) (local.get $y))) (local.get $a)))
     (else (call $host.remainder.2 (local.get $a) (local.get $b)))))`;
 
-export function moduleText(code: Code, layout: Layout): string {
+export function moduleText(code: KernelCode, layout: MemoryLayout): string {
   const out = new WasmWriter(code, layout, WEB_ASSEMBLY);
   const body = bodyText(out, (lanes, width) => new WasmVectors(out, lanes, width));
   const functions = `

@@ -1,6 +1,6 @@
 // V8 computes a value as late as it can, and so inside a loop with branches, again in every pass, even where the
 // program computed it before the loop. Storing it somewhere before the loop keeps it there.
-import type { Expression, Loop } from '../ir.js';
+import type { Expression, LoopStatement } from '../ir.js';
 import { LOG_BYTES } from '../kernel.js';
 import { argumentsOf, assignedIn, expressionsOf, keyOf, partsOf, statementsIn } from '../walk.js';
 
@@ -10,7 +10,7 @@ export function pinText(type: string, value: string): string {
 }
 
 /** The operands that a loop does not change, of those expressions in it that are `chosen`. */
-export function steadyOperands(loop: Loop, chosen: (expression: Expression) => boolean): Expression[] {
+export function steadyOperands(loop: LoopStatement, chosen: (expression: Expression) => boolean): Expression[] {
   const changing = assignedIn([loop]);
   const isSteady = (operand: Expression): boolean =>
     partsOf(operand).every((part) => part.kind !== 'load' && (part.kind !== 'read' || !changing.has(part.variable)));

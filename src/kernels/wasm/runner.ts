@@ -2,11 +2,11 @@
 // the broadcast, each chunk brings its slices, and those that it wrote go back.
 import type { ChunkResult, Range, Runner } from '../../protocol/work.js';
 import { spanOf, type Kernel, type Numbers, type PlacedArray, type WasmKernel } from '../kernel.js';
-import { KernelInstance, optimisedModule, type Progress } from './instance.js';
+import { KernelInstance, optimisedModule, type KernelProgress } from './instance.js';
 import { arraysIn, inputsIn, newMemory } from './memory.js';
 
 /** A part of one of the kernel's arrays. */
-export interface Piece {
+export interface ArrayPiece {
   readonly array: number;
   readonly from: number;
   readonly values: Numbers;
@@ -24,19 +24,19 @@ export interface CopiedPayload {
   readonly key: string;
   readonly inputs: readonly number[];
   readonly lengths: readonly number[];
-  readonly pieces: readonly Piece[];
+  readonly pieces: readonly ArrayPiece[];
 }
 
 /** A round numbers its iterations from 0, which is the kernel's iteration `first`. */
 export interface KernelChunk {
   readonly first: number;
-  readonly slices: readonly Piece[];
+  readonly slices: readonly ArrayPiece[];
 }
 
 export interface KernelOutcome {
-  readonly logs: Progress['logs'];
+  readonly logs: KernelProgress['logs'];
   readonly suspects: number;
-  readonly pieces: readonly Piece[];
+  readonly pieces: readonly ArrayPiece[];
 }
 
 interface Own {
@@ -91,9 +91,9 @@ function newOwn(kernel: WasmKernel, key: string): Own {
 }
 
 function resultOf(
-  { end, suspects, logs }: Progress,
+  { end, suspects, logs }: KernelProgress,
   first: number,
-  pieces: readonly Piece[],
+  pieces: readonly ArrayPiece[],
 ): ChunkResult<KernelOutcome> {
   return {
     end: end - first,
@@ -110,7 +110,7 @@ export function piecesOf(
   inputs: readonly number[],
   range: Range,
   isChosen: (array: PlacedArray) => boolean,
-): Piece[] {
+): ArrayPiece[] {
   return kernel.arrays.flatMap((placed, array) => {
     if (!isChosen(placed)) return [];
     const [from, to] = spanOf(placed.slice, range, inputs, arrays[array]!.length);
@@ -118,10 +118,10 @@ export function piecesOf(
   });
 }
 
-export function buffersOf(pieces: readonly Piece[]): ArrayBuffer[] {
+export function buffersOf(pieces: readonly ArrayPiece[]): ArrayBuffer[] {
   return pieces.map(({ values }) => values.buffer as ArrayBuffer);
 }
 
-export function place(pieces: readonly Piece[], arrays: readonly Numbers[]): void {
+export function place(pieces: readonly ArrayPiece[], arrays: readonly Numbers[]): void {
   for (const { array, from, values } of pieces) arrays[array]!.set(values, from);
 }

@@ -2,7 +2,7 @@
 // every four.
 import { VectorValues, type Mask } from '../emit/vector-values.js';
 import { filled, times } from '../emit/writer.js';
-import { ELEMENT_BYTES, type Element, type Expression, type Loop, type Operation, type Type } from '../ir.js';
+import { ELEMENT_BYTES, type Element, type Expression, type LoopStatement, type Operation, type Type } from '../ir.js';
 import { keyOf } from '../walk.js';
 import { instructionOf } from './instructions.js';
 import { pinText, steadyOperands } from './pins.js';
@@ -59,7 +59,7 @@ export class WasmVectors extends VectorValues<WasmWriter> {
     return this.anyLane(mask ? this.zeroed(outside, mask) : outside);
   }
 
-  beforeLoop(loop: Loop): void {
+  beforeLoop(loop: LoopStatement): void {
     const isVector = (part: Expression): boolean =>
       part.kind === 'operation' && this.lanes.strideOf(part) === undefined;
     for (const operand of steadyOperands(loop, isVector)) {

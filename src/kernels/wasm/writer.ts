@@ -1,6 +1,6 @@
 // Writes statements and single values as WebAssembly text.
 import { filled, Writer } from '../emit/writer.js';
-import { ELEMENT_BYTES, type Constant, type Element, type Loop } from '../ir.js';
+import { ELEMENT_BYTES, type Constant, type Element, type LoopStatement } from '../ir.js';
 import { INPUTS_OFFSET, LOG_BYTES } from '../kernel.js';
 import { MARGIN_BYTES } from '../layout.js';
 import { contains } from '../walk.js';
@@ -97,12 +97,12 @@ export class WasmWriter extends Writer {
   }
 
   /** Tests once before the loop and then at its foot, which saves a jump in each pass. */
-  loop(_source: Loop, test: string, body: string): string {
+  loop(_source: LoopStatement, test: string, body: string): string {
     const again = this.label();
     return this.branch(test, `(loop $${again} ${body} ${this.jump(again, test)})`);
   }
 
-  beforeLoop(loop: Loop): string {
+  beforeLoop(loop: LoopStatement): string {
     const steady = contains(loop.body, 'if') ? steadyOperands(loop, () => true) : [];
     const doubles = steady.filter(({ kind, type }) => kind !== 'constant' && type === 'f64');
     return doubles.map((value) => pinText('f64', this.scalar(value))).join(' ');

@@ -2,12 +2,12 @@ import { basename } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { cached } from '../cached.js';
 import { readText, type Format } from '../files.js';
-import type { Source } from '../source.js';
+import type { SourceFile } from '../source.js';
 import { asNodeRunsIt } from './native.js';
 import type { Stripped } from './strip.js';
 import { projectOf } from './tsconfig.js';
 
-export interface Transpiled extends Source, Pick<Stripped, 'traits'> {
+export interface Transpiled extends SourceFile, Pick<Stripped, 'traits'> {
   /** Ends the code that runs, so that stack traces name the user's lines. */
   readonly sourceMapComment: string;
 }
@@ -54,7 +54,7 @@ function isProgram(file: string): boolean {
   }
 }
 
-function positionsIn(map: string): Source['originalPosition'] {
+function positionsIn(map: string): SourceFile['originalPosition'] {
   let traceMap: import('@jridgewell/trace-mapping').TraceMap | undefined;
   return (line, column) => {
     const tracing = require('@jridgewell/trace-mapping') as typeof import('@jridgewell/trace-mapping');

@@ -2,7 +2,7 @@
 import { sum } from '../figures.js';
 import { gainOf, serialTimeOf, type Gain, type Timed } from '../gain.js';
 import type { LoopCosts } from '../report.js';
-import { totalOf, type Analysis, type Work } from './analyse.js';
+import { totalOf, type Analysis, type TracedWork } from './analyse.js';
 
 /** For one loop, call or task, in milliseconds of one core. */
 export interface Account {
@@ -18,7 +18,7 @@ export interface Account {
 }
 
 /** The run's own figures for a loop are used where the trace has them. Otherwise its spans stand in. */
-export function timedOf(work: Work): Timed {
+export function timedOf(work: TracedWork): Timed {
   const { loop, mainMs, workers, wallMs } = work;
   const workerMs = totalOf(work, 'computeMs');
   const costs: LoopCosts = loop?.costs ?? {
@@ -39,7 +39,7 @@ export function gainOfRun(analysis: Analysis): Gain {
   return gainOf(analysis.works.map(timedOf), analysis);
 }
 
-export function accountOf(work: Work, cores: number): Account {
+export function accountOf(work: TracedWork, cores: number): Account {
   const timed = timedOf(work);
   const { costs, wallMs } = timed;
   const computeMs = costs.serialMs + costs.workerMs;

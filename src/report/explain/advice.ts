@@ -2,7 +2,7 @@
 import { duration, plural, size } from '../figures.js';
 import type { Timed } from '../gain.js';
 import { accountOf, timedOf, type Account } from './accounts.js';
-import { totalOf, type Analysis, type Work } from './analyse.js';
+import { totalOf, type Analysis, type TracedWork } from './analyse.js';
 
 export interface Advice {
   readonly title: string;
@@ -12,7 +12,7 @@ export interface Advice {
 }
 
 interface Subject extends Timed {
-  readonly work: Work;
+  readonly work: TracedWork;
   readonly account: Account;
   readonly cores: number;
 }
@@ -103,7 +103,7 @@ const imbalance: Rule = ({ account, work, cores, isParallel, costs, wallMs }) =>
   };
 };
 
-function cureForIdleness({ workers, schedule, loop }: Work, cores: number): string {
+function cureForIdleness({ workers, schedule, loop }: TracedWork, cores: number): string {
   if (workers > 0 && workers < cores - 1)
     return `Only ${plural(workers, 'worker')} ran: raise or remove the limit on workers.`;
   if (schedule !== '' && !schedule.startsWith('auto'))

@@ -11,7 +11,7 @@ export interface NodeFigures {
 }
 
 /** All jobs of one name. */
-export interface Work {
+export interface TracedWork {
   readonly name: string;
   readonly source: TraceSource | undefined;
   /** The run's own figures, which declared tasks and older traces lack. */
@@ -42,7 +42,7 @@ export interface Analysis {
   /** Outside every loop, call and task. */
   readonly elsewhereMs: number;
   /** The longest first. */
-  readonly works: readonly Work[];
+  readonly works: readonly TracedWork[];
   readonly droppedEvents: number;
   /** This machine's, or on a cluster the workers and the main thread. */
   readonly cores: number;
@@ -52,7 +52,7 @@ export interface Analysis {
 type Interval = readonly [startMs: number, endMs: number];
 
 interface Job {
-  readonly work: Work;
+  readonly work: TracedWork;
   readonly startMs: number;
   endMs: number;
   firstChunkMs: number;
@@ -82,21 +82,21 @@ export function analyse({ traceEvents, otherData }: TraceFile): Analysis {
   };
 }
 
-function coresOf(works: readonly Work[], ownCores: number | undefined): number {
+function coresOf(works: readonly TracedWork[], ownCores: number | undefined): number {
   const workers = Math.max(1, ...works.map((work) => work.workers));
   const isRemote = works.some(({ nodes }) => [...nodes.keys()].some((node) => node !== 'local'));
   if (ownCores === undefined) return workers;
   return isRemote ? workers + 1 : ownCores;
 }
 
-export function totalOf(work: Work, field: keyof NodeFigures): number {
+export function totalOf(work: TracedWork, field: keyof NodeFigures): number {
   return sum([...work.nodes.values()].map((node) => node[field]));
 }
 
 class Tally {
-  readonly intervals = new Map<Work, Interval[]>();
+  readonly intervals = new Map<TracedWork, Interval[]>();
   readonly parsing: Interval[] = [];
-  readonly #works = new Map<string, Work>();
+  readonly #works = new Map<string, TracedWork>();
   readonly #jobs = new Map<number, Job>();
 
   constructor(private readonly sources: readonly TraceSource[]) {}
@@ -144,7 +144,7 @@ class Tally {
     }
   }
 
-  finish(loops: readonly LoopReport[]): Work[] {
+  finish(loops: readonly LoopReport[]): TracedWork[] {
     for (const job of this.#jobs.values()) {
       closeJob(job);
       this.intervals.get(job.work)!.push([job.startMs, job.endMs]);
@@ -154,7 +154,7 @@ class Tally {
     return [...this.#works.values()];
   }
 
-  #work(name: string): Work {
+  #work(name: string): TracedWork {
     let work = this.#works.get(name);
     if (!work) {
       work = newWork(
@@ -210,12 +210,12 @@ function closeJob({ work, startMs, endMs, firstChunkMs, lanes, workerMs }: Job):
   work.lostMs += workerMs.lostMs / workers;
 }
 
-function nodeOf({ nodes }: Work, name: string): NodeFigures {
+function nodeOf({ nodes }: TracedWork, name: string): NodeFigures {
   if (!nodes.has(name)) nodes.set(name, { chunks: 0, iterations: 0, computeMs: 0, networkMs: 0 });
   return nodes.get(name)!;
 }
 
-function newWork(name: string, source: TraceSource | undefined): Work {
+function newWork(name: string, source: TraceSource | undefined): TracedWork {
   const mainMs = { parsing: 0, snapshot: 0, compile: 0, kernel: 0, compare: 0, wait: 0, commit: 0, serial: 0 };
   const counts = { jobs: 0, workers: 0, failures: 0, retries: 0, snapshotBytes: 0 };
   const times = {

@@ -2,7 +2,7 @@
 import { count, duration, plural, sum } from '../figures.js';
 import { describeCeiling, describeGain } from '../gain.js';
 import { accountOf, accountOfRun, gainOfRun, timedOf, type Account } from './accounts.js';
-import { totalOf, type Analysis, type Work } from './analyse.js';
+import { totalOf, type Analysis, type TracedWork } from './analyse.js';
 
 export interface Share {
   readonly label: string;
@@ -33,7 +33,7 @@ export function titleOfShares({ cores }: Analysis): string {
   return `Where the time of ${plural(cores, 'core')} went`;
 }
 
-export function shownWorks({ works, totalMs }: Analysis): Work[] {
+export function shownWorks({ works, totalMs }: Analysis): TracedWork[] {
   return works.filter(
     ({ wallMs, jobs, loop }, index) => index === 0 || jobs > 0 || loop?.reason || wallMs >= totalMs * LEAST_SHOWN_SHARE,
   );
@@ -45,12 +45,12 @@ export function sharesOfRun(analysis: Analysis): Share[] {
 }
 
 /** None where they would only repeat those of the run. */
-export function sharesOfWork(work: Work, { cores, works }: Analysis): Share[] {
+export function sharesOfWork(work: TracedWork, { cores, works }: Analysis): Share[] {
   const parallel = works.filter((each) => timedOf(each).isParallel);
   return parallel.length > 1 && parallel.includes(work) ? sharesOf(accountOf(work, cores), 0) : [];
 }
 
-export function outlineOf(work: Work): string {
+export function outlineOf(work: TracedWork): string {
   if (work.jobs === 0) return `${duration(work.wallMs)}${timedOf(work).isParallel ? '' : ', all on the main thread'}`;
   return [
     duration(work.wallMs),
@@ -62,7 +62,7 @@ export function outlineOf(work: Work): string {
   ].join(', ');
 }
 
-export function nodeRowsOf({ nodes }: Work): string[][] {
+export function nodeRowsOf({ nodes }: TracedWork): string[][] {
   return [...nodes].map(([name, { chunks, iterations, computeMs, networkMs }]) => [
     name,
     count(chunks),

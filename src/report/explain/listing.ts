@@ -2,7 +2,7 @@
 import { duration, percent, times } from '../figures.js';
 import { serialTimeOf } from '../gain.js';
 import { timedOf } from './accounts.js';
-import type { Work } from './analyse.js';
+import type { TracedWork } from './analyse.js';
 
 export interface ListedLine {
   readonly line: number;
@@ -10,7 +10,7 @@ export interface ListedLine {
   readonly notes: readonly string[];
 }
 
-export function listingOf(work: Work): ListedLine[] {
+export function listingOf(work: TracedWork): ListedLine[] {
   const { source, loop } = work;
   if (!source) return [];
   const notes = new Map<number, string[]>();
@@ -29,7 +29,7 @@ export function listingOf(work: Work): ListedLine[] {
   return lines.map((code, index) => ({ line: source.line + index, code, notes: notes.get(source.line + index) ?? [] }));
 }
 
-function verdictOf(work: Work): string {
+function verdictOf(work: TracedWork): string {
   const { iterations, workerIterations, tier = 'wasm' } = work.loop!;
   const timed = timedOf(work);
   if (!timed.isParallel) return `${duration(work.wallMs)}, all on the main thread`;

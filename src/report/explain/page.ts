@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import type { TraceFile } from '../events.js';
 import { duration, percent } from '../figures.js';
 import { adviceFor } from './advice.js';
-import type { Analysis, Work } from './analyse.js';
+import type { Analysis, TracedWork } from './analyse.js';
 import {
   headlinesOf,
   NO_ADVICE,
@@ -64,7 +64,7 @@ function adviceList(analysis: Analysis): Html {
   return items.length > 0 ? markup`<ol>${items}</ol>` : markup`<p>${NO_ADVICE}</p>`;
 }
 
-function workSection(work: Work, analysis: Analysis): Html {
+function workSection(work: TracedWork, analysis: Analysis): Html {
   return markup`<section>
   <h2>${work.name}</h2>
   <p>${outlineOf(work)}</p>
@@ -84,7 +84,7 @@ function shareTable(shares: readonly Share[]): Html {
   return markup`<table>${rows}</table>`;
 }
 
-function nodeTable(work: Work): Html {
+function nodeTable(work: TracedWork): Html {
   const rows = nodeRowsOf(work).map((row) => markup`<tr>${row.map((cell) => markup`<td>${cell}</td>`)}</tr>`);
   return markup`<table><tr>${NODE_COLUMNS.map((name) => markup`<th>${name}</th>`)}</tr>${rows}</table>`;
 }

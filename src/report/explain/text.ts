@@ -1,7 +1,7 @@
 import { printable, type Paint } from '../../diagnostics/terminal.js';
 import { bar, duration, percent } from '../figures.js';
 import { adviceFor } from './advice.js';
-import type { Analysis, Work } from './analyse.js';
+import type { Analysis, TracedWork } from './analyse.js';
 import {
   headlinesOf,
   NO_ADVICE,
@@ -40,7 +40,7 @@ export function explainAsText(analysis: Analysis, paint: Paint): string {
   return `${lines.join('\n')}\n`;
 }
 
-function workLines(work: Work, analysis: Analysis, paint: Paint): string[] {
+function workLines(work: TracedWork, analysis: Analysis, paint: Paint): string[] {
   const nodes = nodeRowsOf(work);
   const blocks = [
     shareLines(sharesOfWork(work, analysis)),

@@ -1,6 +1,6 @@
 import { thisEngine, type WorkerInfo } from '../../backends/backend.js';
 
-/** Says which nodes are left out of jobs that need the master's engine, once there is such a job. */
+/** Says which nodes are left out of jobs that need the main thread's engine, once there is such a job. */
 export class EngineWatch {
   readonly engine = thisEngine();
   /** The engine of each node that has another, until that has been said. */

@@ -60,7 +60,7 @@ export interface JobOptions {
   readonly bounds?: readonly number[] | undefined;
   /** With 1, this job and later ones on its broadcast stay on one worker while that lives. */
   readonly maxWorkers?: number | undefined;
-  /** Called on the master's thread for every attempt at a range, so maybe more than once for the same iterations. */
+  /** Called on the main thread's thread for every attempt at a range, so maybe more than once for the same iterations. */
   readonly inputFor?: ((range: Range, worker: number) => ChunkInput) | undefined;
   /** How many times a range runs again after it threw, timed out or lost its worker. */
   readonly retries: number;
@@ -70,7 +70,7 @@ export interface JobOptions {
   readonly race: boolean;
   /** Lets `auto` skip its small first chunks. */
   readonly msPerIteration?: number | undefined;
-  /** Use only workers whose V8 version and architecture are the master's. */
+  /** Use only workers whose V8 version and architecture are the main thread's. */
   readonly sameEngine?: boolean | undefined;
 }
 
@@ -103,9 +103,9 @@ export interface JobFigures {
   readonly retries: number;
   /** Workers whose results were delivered. */
   readonly workers: number;
-  /** The master's time spent handing out this job's chunks. */
+  /** The main thread's time spent handing out this job's chunks. */
   readonly schedulingMs: number;
-  /** For each node, the master's time for its chunks less the node's own. */
+  /** For each node, the main thread's time for its chunks less the node's own. */
   readonly networkMs: Readonly<Record<string, number>>;
 }
 

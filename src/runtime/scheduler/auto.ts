@@ -7,12 +7,12 @@ const MAX_WEIGHT = 1.5;
 const MAX_GROWTH = 8;
 /** Short chunks keep commits, progress and other jobs moving, and bound what a death or a conflict wastes. */
 const LONGEST_MS = 200;
-/** The longest chunk grows with the cost of a message, which includes waiting for a busy master. */
+/** The longest chunk grows with the cost of a message, which includes waiting for a busy main thread. */
 const LONGEST_IN_MESSAGES = 50;
 /** Below this a chunk costs more to send and commit than it saves in balance. */
 const SHORTEST_MS = 8;
 const SHORTEST_IN_MESSAGES = 2;
-/** The master serves one worker at a time, and shorter chunks would have the others queue for it. */
+/** The main thread serves one worker at a time, and shorter chunks would have the others queue for it. */
 const SHORTEST_MS_PER_WORKER = 0.1;
 /** A worker's last chunk ends level with the others', as long as that makes it between these parts of the shortest. */
 const LAST_CHUNK = { least: 0.25, most: 1.5 };

@@ -19,19 +19,19 @@ const BACK_OFF = 4;
 /** On a large cluster it does happen that a chunk's second node dies too. */
 const MAX_UNLUCKY_COPIES = 2;
 
-export interface Run<Payload> {
+export interface RunningChunk<Payload> {
   readonly attempt: Attempt;
   readonly scheduled: ScheduledJob<Payload>;
   readonly piece: Piece<Payload>;
   startedAtMs?: number;
 }
 
-export function timeoutAtMs<Payload>({ attempt, scheduled, startedAtMs }: Run<Payload>): number {
+export function timeoutAtMs<Payload>({ attempt, scheduled, startedAtMs }: RunningChunk<Payload>): number {
   return (startedAtMs ?? attempt.sentAtMs + SET_UP_MS) + (scheduled.spec.timeoutMs ?? Infinity);
 }
 
 /** When a piece deserves one more copy, given those that are running, the oldest first. */
-export function raceAtMs<Payload>(copies: readonly Run<Payload>[], roster: Roster): number {
+export function raceAtMs<Payload>(copies: readonly RunningChunk<Payload>[], roster: Roster): number {
   const newest = copies.at(-1);
   if (!newest?.scheduled.spec.race) return Infinity;
   const { worker, range, sentAtMs } = newest.attempt;
@@ -45,6 +45,6 @@ export function raceAtMs<Payload>(copies: readonly Run<Payload>[], roster: Roste
 }
 
 /** Whether the piece after this one is done, so that it is more likely the worker that is slow than the iterations. */
-export function isLeftBehind<Payload>(copies: readonly Run<Payload>[]): boolean {
+export function isLeftBehind<Payload>(copies: readonly RunningChunk<Payload>[]): boolean {
   return copies.length <= MAX_UNLUCKY_COPIES && copies[0]!.piece.next?.finished !== undefined;
 }

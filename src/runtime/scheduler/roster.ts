@@ -2,14 +2,14 @@
 
 import type { JobSpec, WorkerSpec } from './types.js';
 
-/** A busy master makes a message look slow, so the estimate falls at once but rises by at most this factor. */
+/** A busy main thread makes a message look slow, so the estimate falls at once but rises by at most this factor. */
 const MAX_MESSAGE_RISE = 1.25;
 const MIN_MESSAGE_MS = 0.01;
 
 /** What the jobs on one broadcast have in common. */
-interface Audience {
+interface BroadcastWorkers {
   /** The worker that runs its one-worker jobs. */
-  keeper?: number;
+  soleWorker?: number;
   /** The workers that will never run it, each with its reason. */
   readonly refusals: Map<number, string>;
 }
@@ -19,7 +19,7 @@ export class Roster {
   /** In the order in which they became free. */
   readonly idle = new Set<WorkerSpec>();
   readonly #messageMs = new Map<number, number>();
-  readonly #audiences = new Map<number, Audience>();
+  readonly #byBroadcast = new Map<number, BroadcastWorkers>();
   readonly #workersByEngine = new Map<string, number>();
   readonly #workersByNode = new Map<string, number>();
 
@@ -38,9 +38,9 @@ export class Roster {
     this.idle.delete(worker);
     this.#messageMs.delete(worker.id);
     this.#count(worker, -1);
-    for (const audience of this.#audiences.values()) {
-      audience.refusals.delete(worker.id);
-      if (audience.keeper === worker.id) delete audience.keeper;
+    for (const ofBroadcast of this.#byBroadcast.values()) {
+      ofBroadcast.refusals.delete(worker.id);
+      if (ofBroadcast.soleWorker === worker.id) delete ofBroadcast.soleWorker;
     }
   }
 
@@ -55,7 +55,7 @@ export class Roster {
 
   accepts(worker: WorkerSpec, job: JobSpec): boolean {
     if (job.engine !== undefined && job.engine !== worker.engine) return false;
-    return !this.#audiences.get(job.broadcast)?.refusals.has(worker.id);
+    return !this.#byBroadcast.get(job.broadcast)?.refusals.has(worker.id);
   }
 
   /** How many workers accept the job. */
@@ -67,31 +67,31 @@ export class Roster {
   }
 
   refuse(worker: number, job: JobSpec, reason: string): void {
-    const audience = this.#audienceOf(job);
-    audience.refusals.set(worker, reason);
-    if (audience.keeper === worker) delete audience.keeper;
+    const ofBroadcast = this.#workersOf(job);
+    ofBroadcast.refusals.set(worker, reason);
+    if (ofBroadcast.soleWorker === worker) delete ofBroadcast.soleWorker;
   }
 
   refusal(job: JobSpec): string | undefined {
-    return this.#audiences.get(job.broadcast)?.refusals.values().next().value;
+    return this.#byBroadcast.get(job.broadcast)?.refusals.values().next().value;
   }
 
-  keeper(job: JobSpec): number | undefined {
-    return this.#audiences.get(job.broadcast)?.keeper;
+  soleWorker(job: JobSpec): number | undefined {
+    return this.#byBroadcast.get(job.broadcast)?.soleWorker;
   }
 
-  keepOn(worker: number, job: JobSpec): void {
-    this.#audienceOf(job).keeper = worker;
+  setSoleWorker(worker: number, job: JobSpec): void {
+    this.#workersOf(job).soleWorker = worker;
   }
 
   forget(broadcast: number): void {
-    this.#audiences.delete(broadcast);
+    this.#byBroadcast.delete(broadcast);
   }
 
-  #audienceOf({ broadcast }: JobSpec): Audience {
-    const audience = this.#audiences.get(broadcast) ?? { refusals: new Map() };
-    this.#audiences.set(broadcast, audience);
-    return audience;
+  #workersOf({ broadcast }: JobSpec): BroadcastWorkers {
+    const ofBroadcast = this.#byBroadcast.get(broadcast) ?? { refusals: new Map() };
+    this.#byBroadcast.set(broadcast, ofBroadcast);
+    return ofBroadcast;
   }
 
   #count({ engine, node }: WorkerSpec, change: number): void {

@@ -45,12 +45,12 @@ export class ScheduledJob<Payload> {
   admits(worker: WorkerSpec): boolean {
     const { maxWorkers = Infinity } = this.spec;
     if (!this.roster.accepts(worker, this.spec)) return false;
-    if (maxWorkers === 1) return (this.roster.keeper(this.spec) ?? worker.id) === worker.id;
+    if (maxWorkers === 1) return (this.roster.soleWorker(this.spec) ?? worker.id) === worker.id;
     return this.#enlisted.size < maxWorkers || this.#enlisted.has(worker.id);
   }
 
   enlist(worker: WorkerSpec): void {
-    if (this.spec.maxWorkers === 1) this.roster.keepOn(worker.id, this.spec);
+    if (this.spec.maxWorkers === 1) this.roster.setSoleWorker(worker.id, this.spec);
     else this.#enlisted.add(worker.id);
   }
 

@@ -1,7 +1,7 @@
 // Decides which worker runs which iterations. It does no I/O and reads no clock: the caller reports events, then
 // calls `advance` and follows the instructions, and calls it again at `wakeAtMs`.
 
-import { isLeftBehind, raceAtMs, timeoutAtMs, type Run } from './deadlines.js';
+import { isLeftBehind, raceAtMs, timeoutAtMs, type RunningChunk } from './deadlines.js';
 import type { Piece } from './ledger.js';
 import { ScheduledJob } from './scheduled-job.js';
 import { Roster } from './roster.js';
@@ -23,8 +23,8 @@ export class Scheduler<Payload> {
   /** The jobs that may want workers, the one served longest ago first. */
   readonly #queue = new Set<ScheduledJob<Payload>>();
   /** The attempts that are still wanted, by worker. A cancelled one keeps its worker busy until it is answered. */
-  readonly #runs = new Map<number, Run<Payload>>();
-  readonly #copies = new Map<Piece<Payload>, Run<Payload>[]>();
+  readonly #runs = new Map<number, RunningChunk<Payload>>();
+  readonly #copies = new Map<Piece<Payload>, RunningChunk<Payload>[]>();
   #instructions: Instruction[] = [];
   #lastChunk = 0;
   /** No chunk times out before this. */
@@ -183,7 +183,7 @@ export class Scheduler<Payload> {
   }
 
   /** Gives free workers a copy of a stalled chunk. Returns when the next one will stall. */
-  #race(nowMs: number, only?: (copies: readonly Run<Payload>[]) => boolean): number {
+  #race(nowMs: number, only?: (copies: readonly RunningChunk<Payload>[]) => boolean): number {
     let nextAtMs = Infinity;
     for (const [piece, copies] of this.#copies) {
       if (this.#roster.idle.size === 0) return Infinity;
@@ -255,13 +255,13 @@ export class Scheduler<Payload> {
   }
 
   /** Frees the worker. Returns its attempt if that is still wanted. */
-  #answered(id: number): Run<Payload> | undefined {
+  #answered(id: number): RunningChunk<Payload> | undefined {
     const worker = this.#roster.workers.get(id);
     if (worker) this.#roster.idle.add(worker);
     return this.#runs.get(id);
   }
 
-  #retire(run: Run<Payload>): void {
+  #retire(run: RunningChunk<Payload>): void {
     this.#runs.delete(run.attempt.worker.id);
     run.scheduled.running--;
     const others = this.#copies.get(run.piece)!.filter((copy) => copy !== run);
@@ -276,7 +276,7 @@ export class Scheduler<Payload> {
     }
   }
 
-  #fail(run: Run<Payload>, reason: FailureReason, cause: unknown): void {
+  #fail(run: RunningChunk<Payload>, reason: FailureReason, cause: unknown): void {
     const { scheduled, piece, attempt } = run;
     this.#retire(run);
     this.#instructions.push({ type: 'failed', attempt, reason, cause });
@@ -288,13 +288,18 @@ export class Scheduler<Payload> {
     this.#finish(run, failure, 0, true);
   }
 
-  #giveBack({ scheduled, piece, attempt }: Run<Payload>): void {
+  #giveBack({ scheduled, piece, attempt }: RunningChunk<Payload>): void {
     scheduled.discharge(attempt.worker);
     if (!this.#copies.has(piece)) scheduled.ledger.giveBack(piece);
     this.#enqueue(scheduled);
   }
 
-  #finish({ scheduled, piece }: Run<Payload>, delivery: Delivery<Payload>, bytes: number, last: boolean): void {
+  #finish(
+    { scheduled, piece }: RunningChunk<Payload>,
+    delivery: Delivery<Payload>,
+    bytes: number,
+    last: boolean,
+  ): void {
     scheduled.ledger.finish(piece, delivery, bytes);
     if (last) for (const dropped of scheduled.ledger.dropAfter(piece)) this.#cancelCopies(dropped);
     if (scheduled.wantsWorkers) this.#enqueue(scheduled);

@@ -8,13 +8,13 @@ import type { Work } from '../../tracking/messages.js';
 import type { Speculation } from '../speculation.js';
 
 /** It counts only if nothing else in the snapshot holds the array. */
-export interface Column {
+export interface SlicedArray {
   readonly array: unknown;
   /** The indices that these iterations can use. Undefined means any. */
   indicesFor(range: Range): Interval | undefined;
 }
 
-export function columnsOf(speculation: Speculation): Column[] {
+export function columnsOf(speculation: Speculation): SlicedArray[] {
   const { capture, payload } = speculation;
   const { work } = payload;
   const code = capture.functions.find(({ id }) => id === work.body);
@@ -39,7 +39,7 @@ function indexedColumns(
   { capture, subject }: Speculation,
   { counters }: Extract<Work, { kind: 'counted' }>,
   code: CapturedFunction,
-): Column[] {
+): SlicedArray[] {
   if (!('body' in subject.code)) return [];
   const { body } = subject.code;
   const isFixed = (variable: Variable): boolean => !variable.isGlobal && !capture.assigned.has(variable);

@@ -5,7 +5,7 @@ import { isObject, Kind, LARGE_BUFFER_BYTES, viewFacts } from '../../heap/graph.
 import { GraphCutter } from '../../heap/parts.js';
 import type { Payload, Slice } from '../../tracking/messages.js';
 import type { Speculation } from '../speculation.js';
-import { columnsOf, type Column } from './columns.js';
+import { columnsOf, type SlicedArray } from './columns.js';
 
 export interface Sliced {
   readonly payload: Payload;
@@ -14,7 +14,7 @@ export interface Sliced {
   remember(): void;
 }
 
-interface Source extends Column {
+interface Source extends SlicedArray {
   readonly array: object;
   /** The node that is emptied: the array's, or its buffer's. */
   readonly id: number;
@@ -61,7 +61,11 @@ function writtenNodes({ capture, payload }: Speculation): Set<number> {
   return written;
 }
 
-function sourceOf({ array, indicesFor }: Column, { capture }: Speculation, cutter: GraphCutter): Source | undefined {
+function sourceOf(
+  { array, indicesFor }: SlicedArray,
+  { capture }: Speculation,
+  cutter: GraphCutter,
+): Source | undefined {
   const id = isObject(array) ? capture.find(array) : undefined;
   if (!isObject(array) || id === undefined || !cutter.hasOneHolder(id) || capture.privateIds.has(id)) return undefined;
   const kind = capture.kinds[id];

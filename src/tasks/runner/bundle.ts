@@ -7,13 +7,13 @@ import { build, formatMessages, transform, type BuildFailure, type Loader, type 
 import type { WorkerCode } from './payload.js';
 
 /** For this machine only TypeScript is bundled, so that packages keep their data files and native add-ons. */
-export type Destination = 'this machine' | 'any machine';
+export type BundleDestination = 'this machine' | 'any machine';
 
 const TYPESCRIPT = /\.[cm]?tsx?$/;
 const RESOLVING = Symbol('resolving');
 const TARGET = 'node20.19';
 
-export async function bundleWorker(file: string, destination: Destination): Promise<WorkerCode> {
+export async function bundleWorker(file: string, destination: BundleDestination): Promise<WorkerCode> {
   const url = pathToFileURL(file).href;
   try {
     const { outputFiles } = await build({

@@ -1,8 +1,8 @@
-import type { StructShape, Shape } from './shapes.js';
+import type { StructShape, ValueShape } from './shapes.js';
 import { stretchesOf, type Column, type Ownership, type Stretch, type Table } from './table.js';
 
 /** A table's rows: a typed array if they are numeric, else a plain array. */
-export function decode(shape: Shape, table: Table, ownership: Ownership): Column {
+export function decode(shape: ValueShape, table: Table, ownership: Ownership): Column {
   const stretches = stretchesOf(shape, table, 0, table.rows);
   const decoded: Column[] = Array.from({ length: stretches.length });
   for (let index = stretches.length - 1; index >= 0; index--) {

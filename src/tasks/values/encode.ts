@@ -1,14 +1,14 @@
 // Checks values against their shape while it copies them into a table. See table.ts for the layout.
 import { arrayProblem, fieldOf, isRecord, mismatch, mustBe } from './mismatch.js';
 import { copierInto, isArrayOf, PRIMITIVE_RULES, type NumericArray, type NumericClass } from './primitives.js';
-import type { ArrayShape, PrimitiveShape, Shape, StructShape } from './shapes.js';
+import type { ArrayShape, PrimitiveShape, ValueShape, StructShape } from './shapes.js';
 import type { Column, Table } from './table.js';
 
-export type Allocate = (arrayClass: NumericClass, length: number) => NumericArray;
+export type AllocateColumn = (arrayClass: NumericClass, length: number) => NumericArray;
 
 /** All the values that will fill one column, or one struct's columns. */
 interface Batch {
-  readonly shape: Shape;
+  readonly shape: ValueShape;
   /** The values are these arrays' elements, in order. */
   readonly parts: readonly ArrayLike<unknown>[];
   readonly rows: number;
@@ -16,14 +16,14 @@ interface Batch {
   readonly holder?: { readonly batch: Batch; readonly by: string | Float64Array };
 }
 
-const allocatePrivately: Allocate = (arrayClass, length) => new arrayClass(length);
+const allocatePrivately: AllocateColumn = (arrayClass, length) => new arrayClass(length);
 
 /** Throws a `type-mismatch` that names the value's path, which begins with `pathOfRow`. */
 export function encode(
-  shape: Shape,
+  shape: ValueShape,
   rows: ArrayLike<unknown>,
   pathOfRow: (row: number) => string,
-  allocate: Allocate = allocatePrivately,
+  allocate: AllocateColumn = allocatePrivately,
 ): Table {
   return new Encoder(pathOfRow, allocate).encode({ shape, parts: [rows], rows: rows.length });
 }
@@ -36,7 +36,7 @@ class Encoder {
 
   constructor(
     private readonly pathOfRow: (row: number) => string,
-    private readonly allocate: Allocate,
+    private readonly allocate: AllocateColumn,
   ) {}
 
   encode(root: Batch): Table {

@@ -1,6 +1,6 @@
 // A task's input and its result are records, which travel as a table for each field.
 import { decode, setField } from './decode.js';
-import { encode, type Allocate } from './encode.js';
+import { encode, type AllocateColumn } from './encode.js';
 import { arrayProblem, fieldOf, isRecord, mismatch, mustBe } from './mismatch.js';
 import type { ArrayShape, Member } from './shapes.js';
 import type { Ownership, Table } from './table.js';
@@ -13,7 +13,12 @@ export function requireRecord(path: string, value: unknown, members: readonly Me
 }
 
 /** Each field becomes a table of one row. */
-export function encodeWhole(path: string, record: Fields, members: readonly Member[], allocate?: Allocate): Table[] {
+export function encodeWhole(
+  path: string,
+  record: Fields,
+  members: readonly Member[],
+  allocate?: AllocateColumn,
+): Table[] {
   return members.map(({ name, shape }) => encode(shape, [fieldOf(record, name)], () => `${path}.${name}`, allocate));
 }
 

@@ -1,7 +1,7 @@
 // Declared types as a graph that values are checked against.
 import { isPrimitive, type Field, type Primitive, type TaskModel } from '../model.js';
 
-export type Shape = PrimitiveShape | StructShape | ArrayShape;
+export type ValueShape = PrimitiveShape | StructShape | ArrayShape;
 
 export interface PrimitiveShape {
   readonly kind: 'primitive';
@@ -16,12 +16,12 @@ export interface StructShape {
 
 export interface ArrayShape {
   readonly kind: 'array';
-  readonly element: Shape;
+  readonly element: ValueShape;
   /** Undefined where it varies. */
   readonly length: number | undefined;
 }
 
-export interface Member<MemberShape extends Shape = Shape> {
+export interface Member<MemberShape extends ValueShape = ValueShape> {
   readonly name: string;
   readonly shape: MemberShape;
 }
@@ -37,7 +37,7 @@ export function shapesOf(model: TaskModel): TaskShapes {
   const structs = new Map<string, StructShape>();
   for (const { name } of model.structs) structs.set(name, { kind: 'struct', name, members: [] });
   const memberOf = ({ name, type, dimensions = [] }: Field): Member => {
-    let shape: Shape = isPrimitive(type) ? { kind: 'primitive', name: type } : structs.get(type)!;
+    let shape: ValueShape = isPrimitive(type) ? { kind: 'primitive', name: type } : structs.get(type)!;
     for (const length of dimensions.toReversed()) {
       shape = { kind: 'array', element: shape, length: length === '*' ? undefined : length };
     }
@@ -54,7 +54,7 @@ export function shapesOf(model: TaskModel): TaskShapes {
 }
 
 /** As a declaration writes it: `int[3][]`. */
-export function nameOfShape(shape: Shape): string {
+export function nameOfShape(shape: ValueShape): string {
   let brackets = '';
   for (; shape.kind === 'array'; shape = shape.element) brackets += `[${shape.length ?? ''}]`;
   return shape.name + brackets;

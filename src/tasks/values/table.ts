@@ -7,7 +7,7 @@
 // and a struct with no rows has none, which ends a recursive type. Nothing recurses, so values may nest to any depth.
 import type { Range } from '../../protocol/work.js';
 import type { NumericArray } from './primitives.js';
-import type { Shape } from './shapes.js';
+import type { ValueShape } from './shapes.js';
 
 export type Column = NumericArray | readonly unknown[];
 
@@ -21,7 +21,7 @@ export type Ownership = 'views' | 'copies';
 
 /** The rows of one shape within a table. */
 export interface Stretch {
-  readonly shape: Shape;
+  readonly shape: ValueShape;
   /** Counted from the start of the table's own column. */
   readonly start: number;
   readonly end: number;
@@ -35,7 +35,7 @@ export interface Stretch {
 const MIN_TRANSFER_BYTES = 32 * 1024;
 
 /** Finds, in each column, what belongs to the rows from `start` to `end`. */
-export function stretchesOf(shape: Shape, table: Table, start: number, end: number): Stretch[] {
+export function stretchesOf(shape: ValueShape, table: Table, start: number, end: number): Stretch[] {
   const queue = [{ shape, start, end, rows: table.rows }];
   const columns = table.columns.values();
   const stretches: Stretch[] = [];
@@ -55,7 +55,7 @@ export function stretchesOf(shape: Shape, table: Table, start: number, end: numb
 }
 
 /** The table of some rows. Only columns in shared memory can become views. */
-export function sliceTable(shape: Shape, table: Table, { start, end }: Range, ownership: Ownership): Table {
+export function sliceTable(shape: ValueShape, table: Table, { start, end }: Range, ownership: Ownership): Table {
   const stretches = stretchesOf(shape, table, start, end);
   const wanted = [stretches[0]!];
   const columns: Column[] = [];

@@ -2,7 +2,7 @@
 import type { Guard } from '../guard.js';
 import { NO_SITE } from '../messages.js';
 import { around, before, checkRewrite, method, positionOf, readArguments, reads, readWhole, writes } from './wrap.js';
-import { READS_ARGUMENTS, READS_FIRST, type BuiltIn, type Table } from './wrap.js';
+import { READS_ARGUMENTS, READS_FIRST, type BuiltIn, type EffectTable } from './wrap.js';
 
 const { isArray } = Array;
 
@@ -10,7 +10,7 @@ const { isArray } = Array;
 export const LIST_READERS = `at entries every filter find findIndex findLast findLastIndex forEach includes indexOf join
   keys lastIndexOf map reduce reduceRight some toReversed toSorted values with`;
 
-export const ARRAYS: Table = {
+export const ARRAYS: EffectTable = {
   Array: [['isArray of [Symbol.species]'], ['from fromAsync', READS_FIRST]],
   'Array.prototype': [
     ['push', writes(checkPush)],

@@ -5,7 +5,7 @@ import { chunk, ownGuardOf, type Guard } from '../guard.js';
 import { NO_SITE } from '../messages.js';
 import { checkFill, checkSlice, LIST_READERS, readNested } from './arrays.js';
 import { around, before, checkRewrite, guardOf, method, readArguments, reads, readWhole, writes } from './wrap.js';
-import { READS_ARGUMENTS, READS_FIRST, type BuiltIn, type Row, type Table } from './wrap.js';
+import { READS_ARGUMENTS, READS_FIRST, type BuiltIn, type EffectRow, type EffectTable } from './wrap.js';
 
 const VIEW_GETTERS = 'buffer byteLength byteOffset';
 const ENCODINGS = ['ascii', 'base64', 'base64url', 'latin1', 'hex', 'ucs2', 'utf8'];
@@ -27,14 +27,14 @@ const BUFFER_NUMBERS = {
   NaN: 'IntLE IntBE UIntLE UIntBE UintLE UintBE',
 };
 
-function numberRows(numbers: Record<string, string>, reader: string, writer: string, offsetAt: number): Row[] {
-  return Object.entries(numbers).flatMap(([width, names]): Row[] => [
+function numberRows(numbers: Record<string, string>, reader: string, writer: string, offsetAt: number): EffectRow[] {
+  return Object.entries(numbers).flatMap(([width, names]): EffectRow[] => [
     [names.replace(/\w+/g, `${reader}$&`), reads('binary', numberReader(Number(width)))],
     [names.replace(/\w+/g, `${writer}$&`), writes(numberWriter(Number(width), offsetAt))],
   ]);
 }
 
-export const BINARY: Table = {
+export const BINARY: EffectTable = {
   '%TypedArray': [['of [Symbol.species]'], ['from', READS_FIRST]],
   '%TypedArray.prototype': [
     [`${VIEW_GETTERS} length toString [Symbol.iterator] [Symbol.toStringTag]`],

@@ -2,7 +2,16 @@
 import type { Guard } from '../guard.js';
 import { NO_SITE } from '../messages.js';
 import { entriesOf, TIME } from '../stores.js';
-import { before, readArguments, reads, READS_ARGUMENTS, READS_FIRST, serial, writes, type Table } from './wrap.js';
+import {
+  before,
+  readArguments,
+  reads,
+  READS_ARGUMENTS,
+  READS_FIRST,
+  serial,
+  writes,
+  type EffectTable,
+} from './wrap.js';
 
 const DATE_PARTS = 'Date FullYear Hours Milliseconds Minutes Month Seconds';
 const READS_TIME = reads('collections', (guard) => guard.readEntry(TIME));
@@ -11,7 +20,7 @@ function dateMethods(verb: string): string {
   return DATE_PARTS.replace(/\w+/g, `${verb}$& ${verb}UTC$&`);
 }
 
-export const COLLECTIONS: Table = {
+export const COLLECTIONS: EffectTable = {
   'Map, Set': [['[Symbol.species]'], ['groupBy', READS_FIRST]],
   'Map.prototype, Set.prototype, WeakMap.prototype, WeakSet.prototype': [
     ['get has', reads('collections', (guard, _owner, key) => guard.readEntry(key))],

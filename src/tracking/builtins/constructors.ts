@@ -5,7 +5,7 @@ import { chunk, MADE, ownGuardOf, running } from '../guard.js';
 import { NO_SITE } from '../messages.js';
 import { readNested } from './arrays.js';
 import { guardNewView } from './binary.js';
-import { around, method, originals, readWhole, refusing, serial, type BuiltIn, type Table } from './wrap.js';
+import { around, method, originals, readWhole, refusing, serial, type BuiltIn, type EffectTable } from './wrap.js';
 
 type Made = (instance: object, argument: unknown) => void;
 
@@ -15,7 +15,7 @@ const CALLER = Reflect.getOwnPropertyDescriptor(Function.prototype, 'caller');
 /** Errors that the program made itself, as opposed to those of the engine. */
 const programErrors = new WeakSet<object>();
 
-export const ERRORS_AND_FUNCTIONS: Table = {
+export const ERRORS_AND_FUNCTIONS: EffectTable = {
   Error: [['isError prepareStackTrace'], ['captureStackTrace', around('writers', withholdingStack)]],
   'Error.prototype': [['toString']],
   'Function.prototype': [

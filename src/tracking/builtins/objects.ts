@@ -7,7 +7,7 @@ import { NO_SITE } from '../messages.js';
 import { readNested } from './arrays.js';
 import { noteConstruction } from './constructors.js';
 import { around, before, guardOf, method, reads, readWhole, READS_FIRST } from './wrap.js';
-import type { Anything, BuiltIn, Effect, Row, Table } from './wrap.js';
+import type { Anything, BuiltIn, Effect, EffectRow, EffectTable } from './wrap.js';
 
 const { ownKeys, getOwnPropertyDescriptor } = Reflect;
 const { assign: assignAll, getOwnPropertySymbols, hasOwn, isSealed } = Object;
@@ -18,12 +18,12 @@ const HIDES_GUARDS = around('writers', (original) =>
   method((_holder, [target]) => original(target).filter((key: unknown) => !isHidden(key))),
 );
 
-function reshaping(names: string): Row[] {
+function reshaping(names: string): EffectRow[] {
   const effectOf = (name: string): Effect => before('writers', (_holder, target) => refuseReshaping(name, target));
   return names.split(' ').map((name) => [name, effectOf(name)]);
 }
 
-export const OBJECTS: Table = {
+export const OBJECTS: EffectTable = {
   'Object, Reflect': [
     ['is getPrototypeOf isExtensible'],
     ['keys values entries groupBy isSealed', READS_FIRST],

@@ -1,7 +1,7 @@
 // The built-ins that work on values which never change, or on objects that only an iteration can have made.
 import { readDeeply, readUnshared } from '../effects/deep-read.js';
 import { before, constructing, readArguments, READS_ARGUMENTS, READS_FIRST, refusing, serial } from './wrap.js';
-import type { Table } from './wrap.js';
+import type { EffectTable } from './wrap.js';
 
 const INSPECT = '[nodejs.util.inspect.custom]';
 const FORMATTERS = `Collator DateTimeFormat DisplayNames DurationFormat ListFormat NumberFormat PluralRules
@@ -11,7 +11,7 @@ function formatters(member: string): string {
   return FORMATTERS.replace(/\w+/g, `Intl.$&${member}`).replace(/\s+/g, ', ');
 }
 
-export const VALUES: Table = {
+export const VALUES: EffectTable = {
   globalThis: [
     ['parseInt parseFloat isNaN isFinite escape unescape atob btoa'],
     ['encodeURI decodeURI encodeURIComponent decodeURIComponent'],

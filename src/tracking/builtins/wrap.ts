@@ -24,9 +24,9 @@ export type Effect = { readonly family: Family } & (
  * Members, separated by spaces, and their effects. A member with none touches the program's objects only through
  * code that has guards, or through properties that a chunk may not change. An accessor's effects are its getter's.
  */
-export type Row = readonly [members: string, ...effects: Effect[]];
+export type EffectRow = readonly [members: string, ...effects: Effect[]];
 /** By the paths of holders, separated by commas. */
-export type Table = Readonly<Record<string, readonly Row[]>>;
+export type EffectTable = Readonly<Record<string, readonly EffectRow[]>>;
 
 /** `check` is called only for a receiver that has a guard. */
 export function writes(check: GuardCheck): Effect {

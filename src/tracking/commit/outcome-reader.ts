@@ -1,4 +1,4 @@
-// Rebuilds on the master the objects that a chunk made, with their classes.
+// Rebuilds on the main thread the objects that a chunk made, with their classes.
 import { Kind, type Graph, type Shape } from '../../heap/graph.js';
 import { hostAt } from '../../heap/hosts.js';
 import { accessOf, canConstructBlank, classesWithPrivates } from '../../heap/private-fields.js';

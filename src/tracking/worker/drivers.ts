@@ -90,7 +90,7 @@ export function driveMethod({ body, method, values, offset }: WorkOf<'method'>, 
     if (method === 'reduce' || method === 'forEach') continue;
     underPerWorker.runner?.recorder?.noteResult(result);
     if (method === 'filter') result = !!result;
-    // The master uses a result only after the chunk's writes, so nothing about it may be left to do then.
+    // The main thread uses a result only after the chunk's writes, so nothing about it may be left to do then.
     else if (elementType !== undefined && typeof result !== elementType) transaction.leave();
     else if (method === 'flatMap') {
       if (Array.isArray(result)) readWhole(result);

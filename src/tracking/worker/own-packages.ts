@@ -5,7 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { cacheFolder } from '../../cache/index.js';
 import type { EarlyPackages } from '../../compiler/site.js';
 import { digestOf } from '../../heap/digest.js';
-import type { PerWorkerPlan, Recipe } from '../../heap/snapshot.js';
+import type { PerWorkerPlan, PerWorkerRecipe } from '../../heap/snapshot.js';
 import { running } from '../guard.js';
 import { Outlet, type Ambient } from '../messages.js';
 import type { Transaction } from './transaction.js';
@@ -47,7 +47,7 @@ export class OwnPackages {
     }
   }
 
-  valueFor(recipe: Recipe): unknown {
+  valueFor(recipe: PerWorkerRecipe): unknown {
     let value: unknown;
     if ('file' in recipe) value = namespaces.get(recipe.file) ?? createRequire(recipe.file)(recipe.file);
     else value = this.#values['made' in recipe ? recipe.made : recipe.imported];

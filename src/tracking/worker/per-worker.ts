@@ -1,8 +1,8 @@
 // Runs chunks under `perWorker`. The clause is the user's word that the packages' state reaches no result, so what can
 // be checked is: a worker first repeats an item that the main thread has run, and must get the same values.
 import { statSync } from 'node:fs';
-import { digestOf, firstDifference, pairUp, Recorder, RESULT, type KnownItem } from '../../heap/digest.js';
-import type { PerWorkerPlan, Recipe } from '../../heap/snapshot.js';
+import { digestOf, firstDifference, pairUp, DigestRecorder, RESULT, type KnownItem } from '../../heap/digest.js';
+import type { PerWorkerPlan, PerWorkerRecipe } from '../../heap/snapshot.js';
 import type { ChunkContext, ChunkResult, Range, Runner } from '../../protocol/work.js';
 import { running, WRITE, type Guarded } from '../guard.js';
 import { NO_SITE, type ChunkValue, type Payload, type Stop, type TransactionInput } from '../messages.js';
@@ -60,7 +60,7 @@ export async function openPerWorker(payload: Payload, open: () => ChunkRunner): 
 }
 
 class PerWorkerRunner implements ChunkRunner {
-  recorder: Recorder | undefined;
+  recorder: DigestRecorder | undefined;
   readonly #runner: ChunkRunner;
   readonly #key: string;
   #handed: Handed | undefined;
@@ -84,7 +84,7 @@ class PerWorkerRunner implements ChunkRunner {
     return this.#runner.run(range, input, context);
   }
 
-  valueFor(recipe: Recipe): unknown {
+  valueFor(recipe: PerWorkerRecipe): unknown {
     return this.packages.valueFor(recipe);
   }
 
@@ -122,7 +122,7 @@ class PerWorkerRunner implements ChunkRunner {
 
   /** The item is the first of the payload, which shows the program as it was before that item ran. */
   async #repeat({ digests, sinceMs }: KnownItem, context: ChunkContext): Promise<Stop | undefined> {
-    const recorder = (this.recorder = new Recorder());
+    const recorder = (this.recorder = new DigestRecorder());
     const input = { version: 0, deltas: [], limitMs: Infinity };
     // A chunk that is called off would have to start this again, and this is when the worker's code is slowest.
     const { value } = await this.#runner.run({ start: 0, end: 1 }, input, { ...context, cancelled: () => false });

@@ -3,7 +3,7 @@ import { compileFunction } from 'node:vm';
 import { rememberByText } from '../../cache/by-text.js';
 import { FACTORY_PARAMETERS } from '../../compiler/instrument/names.js';
 import { instrumentAll } from '../../heap/code.js';
-import type { Recorder } from '../../heap/digest.js';
+import type { DigestRecorder } from '../../heap/digest.js';
 import { Kind } from '../../heap/graph.js';
 import { hostAt, isGuardedPath } from '../../heap/hosts.js';
 import { readWhole } from '../builtins/wrap.js';
@@ -12,7 +12,7 @@ import {
   OF_EACH_WORKER,
   WORKER_FILE,
   type FunctionRecord,
-  type Recipe,
+  type PerWorkerRecipe,
   type Snapshot,
 } from '../../heap/snapshot.js';
 import type { StandIns } from '../effects/stand-ins.js';
@@ -34,7 +34,7 @@ const factoryOf = rememberByText(64_000_000, (code): Factory => {
 
 /** The last runner under `perWorker` to have been opened or given a chunk. */
 export const underPerWorker: {
-  runner?: { valueFor(recipe: Recipe): unknown; readonly recorder: Recorder | undefined };
+  runner?: { valueFor(recipe: PerWorkerRecipe): unknown; readonly recorder: DigestRecorder | undefined };
 } = {};
 
 const { setPrototypeOf, getPrototypeOf } = Object;
@@ -111,7 +111,7 @@ export class SnapshotReader extends GuardingReader {
         const [what, detail] = [tape.value() as string, tape.value() as string];
         if (isRequest(what)) return opaque(what, detail, id + this.shift, tape.value() as Record<string, unknown>);
         if (what !== OF_EACH_WORKER) return opaque(what, detail, id + this.shift);
-        const own = underPerWorker.runner!.valueFor(JSON.parse(detail) as Recipe);
+        const own = underPerWorker.runner!.valueFor(JSON.parse(detail) as PerWorkerRecipe);
         return own ?? opaque("something that the worker's own package lacks", 'function', id + this.shift);
       }
     }
