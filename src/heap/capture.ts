@@ -59,7 +59,7 @@ const IMPLICIT_NAMES = [
 /** What a node costs in memory, on the main thread and on a worker, beside its record. */
 const BYTES_PER_NODE = 150;
 /** What the simplest node takes to be found, written and sent. */
-const MS_PER_NODE = 0.0012;
+const MS_PER_NODE = 0.002;
 
 export class Capture extends GraphWriter {
   readonly origins = new Origins();

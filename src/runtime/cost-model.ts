@@ -208,7 +208,7 @@ export class CostModel {
     const restMs = this.restMs(left) ?? 0;
     if (!isShared) return Math.min(Math.max(COST.CHOSEN.share * restMs, COST.CHOSEN.leastMs), COST.CHOSEN.mostMs);
     const share = this.earlierRun?.hasGained ? COST.KNOWN_GAIN_SHARE : COST.RISK_SHARE;
-    const mostMs = this.earlierRun ? Infinity : COST.BUDGET_IN_ELAPSED * this.serialMs;
+    const mostMs = Math.max(share * (this.earlierRun?.totalMs ?? 0), COST.BUDGET_IN_ELAPSED * this.serialMs);
     const riskMs =
       Math.min(share * this.#expectedMs(restMs), mostMs) +
       COST.FIRST_TRY_MS +

@@ -82,8 +82,10 @@ export class SharedRound<Value> extends RoundRun<Value> {
       const startedAtMs = now();
       const step = yield* this.wait(chunk.job, this.context.model.patienceMs(chunk.end - chunk.start));
       if (now() - startedAtMs > 0.1) tracer()?.span('wait', { name: this.context.name }, startedAtMs);
-      if (step) this.#receive(chunk, step);
-      else this.#drop(chunk);
+      if (step) return this.#receive(chunk, step);
+      // Its iterations may be slow ones, so they are shared out anew.
+      this.#drop(chunk);
+      this.#chunks.shift();
       return;
     }
     const { result, job } = chunk.done!;
