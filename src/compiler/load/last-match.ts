@@ -34,11 +34,17 @@ function readsMatch(node: Node): boolean {
 function followsOwnMatch(tree: Tree, read: Node): boolean {
   for (const outer of ancestorsOf(tree, read)) {
     if (isFunction(outer)) return false;
-    const isBranch = outer.type === 'IfStatement' || outer.type === 'ConditionalExpression';
-    if (!isBranch || !contains(outer.consequent, read) || outer.test.type !== 'CallExpression') continue;
-    const { callee } = outer.test;
+    const [test, guarded] = conditionOf(outer) ?? [];
+    if (test?.type !== 'CallExpression' || !contains(guarded!, read)) continue;
+    const { callee } = test;
     if (callee.type === 'MemberExpression' && MATCHING_METHOD.test(memberName(callee) ?? ''))
       return !tree.text.slice(outer.start, read.start).includes('@parallel');
   }
   return false;
+}
+
+/** A test, and the code that runs straight after it has passed. */
+function conditionOf(node: Node): [test: Node, guarded: Node] | undefined {
+  if (node.type === 'IfStatement' || node.type === 'ConditionalExpression') return [node.test, node.consequent];
+  return node.type === 'LogicalExpression' && node.operator === '&&' ? [node.left, node.right] : undefined;
 }
