@@ -167,7 +167,8 @@ export function usesOf(
       const [specifier] = node.arguments;
       if (specifier?.type === 'Literal') modules.add(String(specifier.value));
     }
-    if (node.type === 'FunctionDeclaration' && node.id && isInBlock(code, node)) declaredFunctions.push(node.id.name);
+    const mayBeHoisted = node.type === 'FunctionDeclaration' && !code.scopes.scopeOpenedBy(node)?.upper?.isStrict;
+    if (mayBeHoisted && node.id && isInBlock(code, node)) declaredFunctions.push(node.id.name);
     usesSuper ||= node.type === 'Super' && thisOwnerOf(code.tree, node) === code.node;
     refusal ??= refusalOf(code, node, outer);
     return true;

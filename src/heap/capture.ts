@@ -19,8 +19,6 @@ import { ABSENT, orUnreadable, UNREADABLE, Variable, type Variables } from './va
 import { GraphWriter, PROTOTYPE_EDGE } from './writer.js';
 
 export { OverBudget };
-export { exportsOf } from './modules.js';
-
 export interface CaptureOptions {
   /** Methods to take although no code names them; true for all. */
   readonly methods: ReadonlySet<string> | true;
@@ -187,7 +185,8 @@ export class Capture extends GraphWriter {
   /** `coming` is how many nodes are known to be still to come. */
   checkBudget(coming = 0): void {
     const { ms, bytes } = this.budget;
-    if (this.size + (this.nodes.length + coming) * BYTES_PER_NODE > bytes)
+    // The budget is for each of two copies, and threads share the one copy of a buffer.
+    if (this.size - this.bufferBytes / 2 + (this.nodes.length + coming) * BYTES_PER_NODE > bytes)
       throw new OverBudget(`takes more than ${Math.round(bytes / 1e6)} MB`, this);
     if (performance.now() + coming * MS_PER_NODE > this.deadline)
       throw new OverBudget(`takes longer to copy than the ${Math.round(ms)} ms that the loop's length allows`, this);
@@ -279,6 +278,7 @@ export class Capture extends GraphWriter {
   }
 
   #writeFunction(fn: object): Kind {
+    this.checkBudget();
     if (this.#waitingIds.has(this.current)) return this.refuse(fn, LEFT_BEHIND);
     if (isRequire(fn)) return this.#writeRequire(fn);
     const whyNot = whyNotCopied(fn, this.variables, this.options.perWorker);

@@ -1,9 +1,9 @@
 // Compares the program's live objects with their records in a capture. It runs none of the program's code.
-import { exportsOf } from './capture.js';
 import { hasSpecialElements } from './elements.js';
 import { ACCESSOR, Kind, ORDINARY } from './graph.js';
 import { hostPathOf } from './hosts.js';
 import type { PartialCapture } from './partial.js';
+import { exportsOf } from './modules.js';
 import { attributesOf, descriptorOf, isNamespace } from './properties.js';
 import { recipeOf } from './recipes.js';
 import { lockOf } from './shapes.js';

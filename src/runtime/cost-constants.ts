@@ -31,7 +31,7 @@ export const FIRST_TRY_MS = 40;
 /** Until a chunk has been committed, further rounds may cost this share of what the snapshot did. */
 export const RETRY_SHARE = 0.4;
 export const LOADING_MS = 150;
-/** What may be risked once chunks have been committed, in this run or in the last. */
+/** What may be risked once chunks have been committed; and where the last run gained, or lacked only the code's analysis. */
 export const PROVEN_RISK_MS = 150;
 export const KNOWN_GAIN_SHARE = 0.25;
 /** Where the user has chosen a schedule or a cluster, a capture may take this part of the rest, within these bounds. */

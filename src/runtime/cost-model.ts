@@ -25,6 +25,8 @@ export interface RoundTimes {
 export interface EarlierRun {
   readonly totalMs: number;
   readonly hasGained: boolean;
+  /** Its code had yet to be analysed, which is now in the cache. */
+  readonly waitedForCode?: boolean;
 }
 
 export interface ChunkTerms {
@@ -207,7 +209,8 @@ export class CostModel {
     if (this.isForced) return COST.CHOSEN.mostMs;
     const restMs = this.restMs(left) ?? 0;
     if (!isShared) return Math.min(Math.max(COST.CHOSEN.share * restMs, COST.CHOSEN.leastMs), COST.CHOSEN.mostMs);
-    const share = this.earlierRun?.hasGained ? COST.KNOWN_GAIN_SHARE : COST.RISK_SHARE;
+    const share =
+      this.earlierRun?.hasGained || this.earlierRun?.waitedForCode ? COST.KNOWN_GAIN_SHARE : COST.RISK_SHARE;
     const mostMs = Math.max(share * (this.earlierRun?.totalMs ?? 0), COST.BUDGET_IN_ELAPSED * this.serialMs);
     const riskMs =
       Math.min(share * this.#expectedMs(restMs), mostMs) +

@@ -81,7 +81,8 @@ export class LoopHistory {
     const { model, figures } = this.state;
     // What was learnt on the way to a fallback is better learnt again, as the data may be different.
     const knowledge = figures.reason ? undefined : (this.#transactions?.knowledge.toJSON() ?? this.#stored?.knowledge);
-    const stored: Stored = { totalMs: model.serialMs, hasGained: model.gainMs > 0, knowledge };
+    const waitedForCode = !!this.#transactions?.hasWaitedForCode && !model.hasSnapshot;
+    const stored: Stored = { totalMs: model.serialMs, hasGained: model.gainMs > 0, waitedForCode, knowledge };
     writeCache(this.#key, JSON.stringify(stored));
   }
 }
