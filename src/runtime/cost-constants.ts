@@ -38,6 +38,8 @@ export const KNOWN_GAIN_SHARE = 0.25;
 export const CHOSEN = { share: 0.4, leastMs: 500, mostMs: 60_000 };
 /** A capture that ran out of time is tried again when this many times as much may be spent. */
 export const BUDGET_GROWTH = 2;
+/** The next run does not repeat a capture that ran out of its budget. That fades, since the data may have shrunk. */
+export const MEMORY_OF_BUDGET = 0.9;
 /** A snapshot costs the main thread and a worker each a copy. Both together may take this much beside the program. */
 export const MEMORY = { share: 1.2, bytes: 80e6 };
 /** A round must save this many times what its comparisons cost. */

@@ -27,6 +27,8 @@ export interface EarlierRun {
   readonly hasGained: boolean;
   /** Its code had yet to be analysed, which is now in the cache. */
   readonly waitedForCode?: boolean;
+  /** A budget that its capture ran out of. */
+  readonly overBudgetMs?: number;
 }
 
 export interface ChunkTerms {
@@ -98,6 +100,16 @@ export class CostModel {
   /** Whether chunks wait for a worker that is free. One that had to queue would be late by an unknown time. */
   get needsFreeWorker(): boolean {
     return true;
+  }
+
+  noteEarlierRun(earlierRun: EarlierRun | undefined): void {
+    this.earlierRun = earlierRun;
+    this.#overBudgetMs = earlierRun?.overBudgetMs ?? 0;
+  }
+
+  forNextRun(waitedForCode: boolean): EarlierRun {
+    const overBudgetMs = waitedForCode ? 0 : COST.MEMORY_OF_BUDGET * this.#overBudgetMs;
+    return { totalMs: this.serialMs, hasGained: this.gainMs > 0, waitedForCode, overBudgetMs };
   }
 
   noteOwnIterations(count: number, ms: number): void {

@@ -38,7 +38,7 @@ export class LoopHistory {
     if (model.isForced || model instanceof SeededModel) return;
     this.#key = cacheKey('loop', JSON.stringify([descriptor.file, descriptor.source, descriptor.clauses]));
     this.#stored = JSON.parse(readCache(this.#key)?.toString() ?? 'null') ?? undefined;
-    model.earlierRun = this.#stored;
+    model.noteEarlierRun(this.#stored);
   }
 
   isFreeFor(entry: object): boolean {
@@ -82,7 +82,7 @@ export class LoopHistory {
     // What was learnt on the way to a fallback is better learnt again, as the data may be different.
     const knowledge = figures.reason ? undefined : (this.#transactions?.knowledge.toJSON() ?? this.#stored?.knowledge);
     const waitedForCode = !!this.#transactions?.hasWaitedForCode && !model.hasSnapshot;
-    const stored: Stored = { totalMs: model.serialMs, hasGained: model.gainMs > 0, waitedForCode, knowledge };
+    const stored: Stored = { ...model.forNextRun(waitedForCode), knowledge };
     writeCache(this.#key, JSON.stringify(stored));
   }
 }
