@@ -40,6 +40,8 @@ export const CHOSEN = { share: 0.4, leastMs: 500, mostMs: 60_000 };
 export const BUDGET_GROWTH = 2;
 /** The next run does not repeat a capture that ran out of its budget. That fades, since the data may have shrunk. */
 export const MEMORY_OF_BUDGET = 0.9;
+/** A busy machine can use up a smaller budget, which says nothing of the next run. */
+export const LEAST_REMEMBERED_BUDGET_MS = 300;
 /** A snapshot costs the main thread and a worker each a copy. Both together may take this much beside the program. */
 export const MEMORY = { share: 1.2, bytes: 80e6 };
 /** A round must save this many times what its comparisons cost. */

@@ -108,7 +108,8 @@ export class CostModel {
   }
 
   forNextRun(waitedForCode: boolean): EarlierRun {
-    const overBudgetMs = waitedForCode ? 0 : COST.MEMORY_OF_BUDGET * this.#overBudgetMs;
+    const isTelling = !waitedForCode && this.#overBudgetMs > COST.LEAST_REMEMBERED_BUDGET_MS;
+    const overBudgetMs = isTelling ? COST.MEMORY_OF_BUDGET * this.#overBudgetMs : 0;
     return { totalMs: this.serialMs, hasGained: this.gainMs > 0, waitedForCode, overBudgetMs };
   }
 

@@ -114,6 +114,9 @@ test('a capture that ran out of its budget is not repeated in the next run, but 
   };
   let model = runAfter(undefined);
   expect(model.wantsRound(900, 2, true)).toBe(true);
+  const stalled = runAfter(undefined);
+  stalled.noteVainCapture(250, 250);
+  expect(runAfter(stalled.forNextRun(false)).wantsRound(900, 2, true)).toBe(true);
   const budgetMs = model.budgetMs(900, true);
   model.noteVainCapture(budgetMs, budgetMs);
   expect(runAfter(model.forNextRun(true)).wantsRound(900, 2, true)).toBe(true);
