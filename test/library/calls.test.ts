@@ -51,11 +51,14 @@ describe('a library call', () => {
     },
   );
 
-  test('says so where an item on the calling thread has had to see later state', async () => {
+  test.each([
+    ['at the start of a chunk', 9],
+    ['inside a chunk', 10],
+  ])('says so where an item %s has had to see later state on the calling thread', async (_, size) => {
     const program = `
       const rare = new Proxy({ k: 1 }, {});
       let offset = 1;
-      const pending = map(range(40), (n) => (n === 9 ? rare.k : offset));
+      const pending = map(range(40), (n) => (n === 9 ? rare.k : offset), { schedule: 'dynamic,size=${size}' });
       offset = 2;
       await pending;`;
     expect((await runWithLibrary(RANGE + program)).stderr).toMatch(

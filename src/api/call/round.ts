@@ -160,9 +160,10 @@ export class CallRound extends TransactionRound {
   }
 
   #noted(setback: Setback | undefined): Setback | undefined {
-    if (setback) this.snapshot.noteSetback();
-    if (setback?.extent === 'iteration' || this.showsLaterState) this.obstacle = setback;
-    if (setback?.extent === 'chunk') this.conflict = setback;
+    if (!setback) return undefined;
+    this.snapshot.noteSetback();
+    if (setback.extent === 'iteration' || this.showsLaterState) this.obstacle = setback;
+    if (setback.extent === 'chunk') this.conflict = setback;
     return setback;
   }
 
