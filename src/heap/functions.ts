@@ -4,7 +4,8 @@ import type { Instrumentation } from '../compiler/instrument/index.js';
 import type { Capture, CapturedFunction } from './capture.js';
 import { codeOf, type FunctionCode } from './code.js';
 import { Kind, viewFacts } from './graph.js';
-import { hostPathOf } from './hosts.js';
+import { hostPathOf, sourceOf } from './hosts.js';
+import { classOf } from './private-fields.js';
 import type { CellRecord, FunctionRecord, Snapshot } from './snapshot.js';
 import type { Closure } from './units.js';
 import { ABSENT, UNREADABLE, type Variable } from './variables.js';
@@ -83,8 +84,22 @@ export class FunctionWriter {
       variables: [...variables.values()].map((variable) => capture.find(variable)!),
       isMethod: closure.unit.isMethod,
       ...(closure.unit.uses.usesSuper && { home: holders.length === 1 ? holders[0]! : -1 }),
+      ...(closure.unit.source.includes('#') && {
+        ownClass: closure.unit.isClass ? id : classAmong(capture, holders, id),
+      }),
     };
   }
+}
+
+/** The one holder of a method that is the class, or the prototype of the class, in whose text the method stands. */
+function classAmong({ kinds, nodes }: Capture, holders: readonly number[], method: number): number | undefined {
+  const declares = (holder: number): boolean => {
+    const Class = kinds[holder] === Kind.ClassPrototype ? classOf(nodes[holder] as object)?.Class : nodes[holder];
+    const isCopied = kinds[holder] !== Kind.Opaque && typeof Class === 'function';
+    return isCopied && sourceOf(Class).includes(sourceOf(nodes[method] as object));
+  };
+  const classes = holders.filter(declares);
+  return classes.length === 1 ? classes[0] : undefined;
 }
 
 function isOwnClass(capture: Capture, held: unknown): boolean {

@@ -6,6 +6,8 @@ export interface ClassPrivates {
   readonly ofClass: readonly PrivateAccess[];
   /** How many arguments a blank construction takes; negative if there can be none. */
   readonly parameters: number;
+  /** Of the class's text. */
+  readonly checksum: number;
 }
 
 export const classPrivates = new WeakMap<object, ClassPrivates>();
@@ -13,7 +15,17 @@ export const classPrivates = new WeakMap<object, ClassPrivates>();
 /** By a field's name as written: the names that tell it from other classes' fields. See `load/private-fields.ts`. */
 const suffixedNames = new Map<string, Set<string>>();
 
+/** By the checksum of a class's text: how many classes have come from it. */
+const evaluations: Record<number, number> = Object.create(null);
+
+/** Whether another class has the same text, so that a method's text does not show whose private members it uses. */
+export function sharesText(Class: object): boolean {
+  const privates = classPrivates.get(Class);
+  return !!privates && evaluations[privates.checksum]! > 1;
+}
+
 export function addClassPrivates(Class: object, privates: ClassPrivates): void {
+  evaluations[privates.checksum] = (evaluations[privates.checksum] ?? 0) + 1;
   classPrivates.set(Class, privates);
   addSuffixedNames(privates.ofInstances);
   addSuffixedNames(privates.ofClass);

@@ -11,6 +11,8 @@ export interface FunctionRecord {
   readonly isMethod: boolean;
   /** For a method that uses `super`, the node of the object that holds it; -1 if that is not known. */
   readonly home?: number;
+  /** For a class or a method that may use private members: the class's node, or its prototype's. */
+  readonly ownClass?: number | undefined;
 }
 
 /** A variable that some code assigns, or that has no value. Code reaches it through an object that tracks it. */

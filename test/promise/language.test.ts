@@ -34,6 +34,29 @@ const SAMPLES: Record<string, Sample> = {
     for (let i = 0; i < 24; i++) { try { seen[i] += Near.prototype.read.call(far); } catch { seen[i] += '!'; } }
     show(seen);`,
   ],
+  'a method that is borrowed for another evaluation of its class': [
+    'same',
+    `const make = () => class { #id = 1; read() { return this.#id; } static peek(other) { return other.#id; } };
+    const [A, B] = [make(), make()], b = new B(), out = new Float64Array(24);
+    const attempt = (loop) => { try { loop(); } catch (error) { show(String(error), out); } };
+    attempt(() => {
+      // @parallel
+      for (let i = 0; i < 24; i++) out[i] = i > 20 ? A.prototype.read.call(b) : i;
+    });
+    attempt(() => {
+      // @parallel
+      for (let i = 0; i < 24; i++) out[i] = i > 20 ? A.peek(b) : -i;
+    });
+    show(out);`,
+  ],
+  'classes from one text, each with its own instances': [
+    'parallel',
+    `const make = (step) => class { #sum = step; plus(other) { return this.#sum + other.#sum; } };
+    const pairs = [make(1), make(2)].map((Class) => [new Class(), new Class()]), out = [];
+    // @parallel
+    for (let i = 0; i < 24; i++) out[i] = pairs[i % 2][0].plus(pairs[i % 2][1]) + i;
+    show(out);`,
+  ],
   'a private getter runs once': [
     'parallel',
     `class Meter { #reads = 0; get #level() { return this.#reads++ || undefined; } look() { return this.#level; } }

@@ -2,6 +2,7 @@
 import { fileURLToPath } from 'node:url';
 import type { PrivateAccess } from '../../compiler/site.js';
 import { displayPath } from '../../diagnostics/index.js';
+import { sharesText } from '../../heap/privates.js';
 import { decline, Declined } from '../../kernels/declined.js';
 import { FIXED_ITEMS } from '../../kernels/forms.js';
 import type { Environment, Excerpt, Operand, Path, DataShape } from '../../kernels/program.js';
@@ -143,7 +144,7 @@ export class Survey implements Environment {
         const helper = path.within === undefined ? undefined : this.found[path.within]!.shape;
         const text = helper?.kind === 'function' ? helper.source : this.request.source;
         const classes = classesOf(parents[0]).filter(({ source }) => source.includes(text));
-        return classes.length === 1
+        return classes.length === 1 && !sharesText(classes[0]!.Class)
           ? this.described(path, [classes[0]!.Class])
           : decline(`the class of ${name} is not known`);
       }

@@ -37,8 +37,14 @@ export function installRuntime(): void {
     keepingLastMatch,
     watchJobs: (): void => withOriginalBuiltIns(() => (require('./jobs.js') as typeof import('./jobs.js')).watchJobs()),
     asserting,
-    privates(Class: object, ofInstances: PrivateAccess[], ofClass: PrivateAccess[], parameters: number): void {
-      addClassPrivates(Class, { ofInstances, ofClass, parameters });
+    privates(
+      Class: object,
+      ofInstances: PrivateAccess[],
+      ofClass: PrivateAccess[],
+      parameters: number,
+      checksum: number,
+    ): void {
+      addClassPrivates(Class, { ofInstances, ofClass, parameters, checksum });
     },
   });
   Object.defineProperty(globalThis, '__parfor', { value: runtime, configurable: true });

@@ -18,19 +18,28 @@ export function isNativePrivate({ tree, node: root }: Unit, name: Node): boolean
   return false;
 }
 
-/** A key stands for a spelling, so an object other than `this` must also have it from the same class as `this`. */
-export function brandCheck({ unit }: Emitter, member: NodeOf<'MemberExpression'>, owner: string, key: string): string {
+/** A key stands for a spelling, so the object must also have the member from the class that the code belongs to. */
+export function brandCheck(emitter: Emitter, member: NodeOf<'MemberExpression'>, owner: string, key: string): string {
   // A subclass inherits the key of a static member, which the language does not give it.
-  const hasKey = `(typeof ${owner}==="function"?${HOOKS}.hasOwn(${owner},${key}):${key} in ${owner})||${HOOKS}.leave()`;
-  const method = thisOwnerOf(unit.tree, member);
-  if (owner === 'this' || method.type === 'Program') return hasKey;
-  // Before a constructor has called its parent's, it has no `this`.
-  const mayLackThis = !!findNode(
-    method,
-    (node) => node.type === 'CallExpression' && node.callee.type === 'Super' && node.end > member.start,
-  );
-  if (mayLackThis) return hasKey;
-  return `${hasKey},${HOOKS}.sameClass(${owner},this,${key})`;
+  const hasKey = `(typeof ${owner}==="function"?${HOOKS}.hasOwn(${owner},${key}):${key} in ${owner})`;
+  const { brandKey, ownBrand } = brandVariables((member.property as NodeOf<'PrivateIdentifier'>).name);
+  const actual = `${owner}[${brandKey}]`;
+  // Where the code's class is not known, that of its `this` stands for it.
+  const ofThis = owner !== 'this' && hasThisAt(emitter.unit, member) ? `this?.[${brandKey}]??` : '';
+  return `${hasKey}&&${actual}===(${ownBrand}??${ofThis}${actual})||${HOOKS}.leave()`;
+}
+
+/** Before a constructor has called its parent's, it has no `this`. */
+function hasThisAt({ tree }: Unit, member: Node): boolean {
+  const method = thisOwnerOf(tree, member);
+  const isLaterSuperCall = (node: Node): boolean =>
+    node.type === 'CallExpression' && node.callee.type === 'Super' && node.end > member.start;
+  return method.type !== 'Program' && !findNode(method, isLaterSuperCall);
+}
+
+/** A class and its prototype have the class's brand under `brandKey`. `ownBrand` is that of the code's own class. */
+export function brandVariables(privateName: string): { brandKey: string; ownBrand: string } {
+  return { brandKey: `__pfB_${privateName}`, ownBrand: `__pfO_${privateName}` };
 }
 
 /** Tells the worker which private names the unit's class declares. */

@@ -1,8 +1,9 @@
 // A unit's code for a worker. It is a generator: it yields the function, and is then sent the values of its outer
-// variables. So functions that refer to each other can all be made first, and their variables are still constants.
+// variables, and its class. So functions that refer to each other can all be made first, and their variables are still
+// constants.
 import type { Node } from '../syntax.js';
 import type { Unit } from '../unit.js';
-import { declarationOfPrivates, newInstanceCheck } from './classes.js';
+import { brandVariables, declarationOfPrivates, newInstanceCheck } from './classes.js';
 import { Emitter, type Instrumentation, type Strictness } from './emitter.js';
 import { withHandOver } from './hand-over.js';
 import { HOOKS, READ, WRITE } from './names.js';
@@ -22,11 +23,17 @@ export function instrument(unit: Unit, variables: readonly string[], options: In
     WRITE,
   ]);
   const value = emitUnit(emitter);
-  const keys = [...emitter.privateNames].map(
-    (name) => `const ${emitter.privateKey(name)}=${HOOKS}.privateKey(${JSON.stringify(`#${name}`)});`,
-  );
+  const keys: string[] = [];
+  const brands: string[] = [];
+  for (const name of emitter.privateNames) {
+    const key = emitter.privateKey(name);
+    const { brandKey, ownBrand } = brandVariables(name);
+    keys.push(`const ${key}=${HOOKS}.privateKey(${JSON.stringify(`#${name}`)}),${brandKey}=${HOOKS}.brandKey(${key});`);
+    brands.push(`const ${ownBrand}=__pfClass?.[${brandKey}];`);
+  }
   for (const [key, variable] of emitter.propertyNames) keys.push(`var ${variable}=${HOOKS}.nameOf(${key});`);
-  return `${options.strict ? '"use strict";' : ''}${keys.join('')}return function*(){const[${names}]=yield ${value}}`;
+  const link = `const[${[...names, '__pfClass']}]=yield ${value};${brands.join('')}`;
+  return `${options.strict ? '"use strict";' : ''}${keys.join('')}return function*(){${link}}`;
 }
 
 function emitUnit(emitter: Emitter): string {

@@ -31,6 +31,8 @@ export interface Hooks {
   lastIndexOf(owner: unknown, site: number): void;
   /** The key that stands for a private name. */
   privateKey(name: string): symbol;
+  /** The key under which a class that declares this private member has its brand. */
+  brandKey(privateKey: symbol): symbol;
   redefine(holder: object, key: symbol, change: (property: PropertyDescriptor) => PropertyDescriptor): void;
   hasOwn(owner: object, key: symbol): boolean;
   /** What guards are given for a key that the code spells out. */
@@ -38,8 +40,6 @@ export interface Hooks {
   /** Ends the chunk where the program will throw, such as for a private member that an object lacks. */
   leave(): never;
   declares(Class: { readonly prototype: object }, keys: readonly symbol[]): void;
-  /** Ends the chunk if the two have this private member from different classes. */
-  sameClass(owner: object, self: unknown, key: symbol): void;
   /** Called before a tag is given its strings. */
   template(site: number): void;
   bind(method: unknown, receiver: unknown): unknown;

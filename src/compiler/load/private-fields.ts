@@ -4,8 +4,9 @@
 //
 // parfor knows a private member by its name alone. So where two classes of a file use one name, the code that parfor
 // sees has each with a suffix of its own. The code that runs stays as it is.
+import { crc32 } from 'node:zlib';
 import { CLASS_SUFFIX, withoutEdits } from '../site.js';
-import { ancestorsOf, contains, isFunction, walk, type Node, type NodeOf, type Tree } from '../syntax.js';
+import { ancestorsOf, contains, isFunction, textOf, walk, type Node, type NodeOf, type Tree } from '../syntax.js';
 import type { Edits } from './edits.js';
 
 type ClassNode = NodeOf<'ClassDeclaration' | 'ClassExpression'>;
@@ -16,7 +17,7 @@ export function exposePrivateFields(tree: Tree, edits: Edits): void {
   const suffixes = suffixesIn(tree);
   for (const [name, suffix] of suffixes) edits.insert(name.end, `/*${suffix}*/`);
   walk(tree.program, (node) => {
-    if (node.type === 'ClassDeclaration' || node.type === 'ClassExpression') exposeClass(node, suffixes, edits);
+    if (node.type === 'ClassDeclaration' || node.type === 'ClassExpression') exposeClass(tree, node, suffixes, edits);
   });
 }
 
@@ -65,7 +66,7 @@ function suffixesIn(tree: Tree): ReadonlyMap<Node, string> {
   return suffixes;
 }
 
-function exposeClass(node: ClassNode, suffixes: ReadonlyMap<Node, string>, edits: Edits): void {
+function exposeClass(tree: Tree, node: ClassNode, suffixes: ReadonlyMap<Node, string>, edits: Edits): void {
   const members = node.body.body.filter((member): member is Member => member.type !== 'StaticBlock');
   if (!members.some((member) => member.key.type === 'PrivateIdentifier')) return;
   const fields = members.filter((member) => member.type === 'PropertyDefinition');
@@ -78,7 +79,7 @@ function exposeClass(node: ClassNode, suffixes: ReadonlyMap<Node, string>, edits
   const fn = constructor?.value as NodeOf<'FunctionExpression'> | undefined;
   const canBlank = (fn?.params ?? []).every(isInertParameter);
   const facts = `[${accessors(false)}],[${accessors(true)}],${canBlank ? (fn?.params.length ?? 0) : -1}`;
-  edits.insert(node.body.start + 1, `static{__parfor.privates(this,${facts})}`);
+  edits.insert(node.body.start + 1, `static{__parfor.privates(this,${facts},${crc32(textOf(tree, node))})}`);
   if (!canBlank) return;
   if (fn) edits.insert(fn.body.start + 1, `if(__parfor.blank){${node.superClass ? 'super();' : ''}return}`);
   for (const { value, static: isStatic } of fields) {

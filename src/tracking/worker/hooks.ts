@@ -3,7 +3,6 @@ import { types } from 'node:util';
 import { getHeapStatistics } from 'node:v8';
 import type { Hooks } from '../../compiler/instrument/names.js';
 import { isTemplateStrings } from '../../heap/elements.js';
-import { isObject } from '../../heap/graph.js';
 import { VIEW_CLASSES } from '../../protocol/views.js';
 import { isEngineError, noteCaught, noteConstruction } from '../builtins/constructors.js';
 import { guardOf, readWhole } from '../builtins/wrap.js';
@@ -11,7 +10,7 @@ import { withoutClassSuffixes } from '../../heap/privates.js';
 import { ownGuardOf, privateKeyOf, propertyNameOf, running } from '../guard.js';
 import type { Transaction } from './transaction.js';
 
-const { defineProperty, getOwnPropertyDescriptor, getPrototypeOf } = Object;
+const { defineProperty, getOwnPropertyDescriptor } = Object;
 export { isEngineError };
 
 const now = performance.now.bind(performance);
@@ -31,15 +30,12 @@ function transaction(): Transaction {
   return running.chunk as Transaction;
 }
 
-/** By a class and by its prototype. */
-const privateKeysByHolder = new WeakMap<object, ReadonlySet<symbol>>();
+/** Tells apart the classes that spell a private member alike, even two that come from one text. */
+let lastBrand = 0;
 
-function declarationOf(owner: object, key: symbol): ReadonlySet<symbol> | undefined {
-  for (let holder: object | null = owner; holder; holder = getPrototypeOf(holder)) {
-    const declared = privateKeysByHolder.get(holder);
-    if (declared?.has(key)) return declared;
-  }
-  return undefined;
+/** It counts as a private name, so that the program never sees it. */
+function brandKey(privateKey: symbol): symbol {
+  return privateKeyOf(`brand of ${privateKey.description}`);
 }
 
 /** A private method cannot be assigned, and is named as the program writes it. */
@@ -97,20 +93,20 @@ export const hooks: Hooks = {
   },
   lastIndexOf: (owner) => transaction().heap.regexps.reveal(owner),
   privateKey: privateKeyOf,
+  brandKey,
   hasOwn: Object.hasOwn,
   nameOf: propertyNameOf,
   leave: () => transaction().leave(),
   declares(Class, keys) {
-    const declared = new Set(keys);
-    privateKeysByHolder.set(Class, declared).set(Class.prototype, declared);
-    for (const key of keys) for (const holder of [Class, Class.prototype]) finishPrivateMethod(holder, key);
+    const value = ++lastBrand;
+    for (const holder of [Class, Class.prototype]) {
+      for (const key of keys) {
+        defineProperty(holder, brandKey(key), { value });
+        finishPrivateMethod(holder, key);
+      }
+    }
   },
   redefine: (holder, key, change) => void defineProperty(holder, key, change(getOwnPropertyDescriptor(holder, key)!)),
-  sameClass(owner, self, key) {
-    if (!isObject(self) || getPrototypeOf(owner) === getPrototypeOf(self)) return;
-    const own = declarationOf(self, key);
-    if (own && own !== declarationOf(owner, key)) transaction().leave();
-  },
   template(site) {
     const chunk = transaction();
     if (chunksFreeOfTemplates.has(chunk)) return;

@@ -68,7 +68,8 @@ export class SnapshotReader extends GuardingReader {
     super.readAll();
     this.beforeLinking?.();
     for (const { record, steps, yielded } of this.#unlinked) {
-      steps.next(record.variables.map((id) => this.nodeAt(id)));
+      const ownClass = record.ownClass === undefined ? undefined : this.nodeAt(record.ownClass);
+      steps.next([...record.variables.map((id) => this.nodeAt(id)), ownClass]);
       if (record.home === undefined) continue;
       const parent =
         record.home < 0
