@@ -12,12 +12,22 @@ export interface Unit {
   /** The name by which a function uses itself, if it does. */
   readonly ownName: string | undefined;
   readonly uses: Uses;
+  /** Of a class. */
+  readonly privateMembers: readonly PrivateMember[];
+  readonly hasParent: boolean;
   // In a unit that was made from a summary, asking for any of the rest parses the text.
   readonly tree: Tree;
   readonly scopes: Scopes;
   readonly node: FunctionNode | NodeOf<'ClassExpression'>;
   /** What travels. A class's public methods are units of their own, and its static fields are data. */
   readonly parts: readonly Node[];
+}
+
+export interface PrivateMember {
+  /** With its `#`. */
+  readonly name: string;
+  readonly isStatic: boolean;
+  readonly isField: boolean;
 }
 
 export interface Uses {
@@ -69,30 +79,41 @@ export function unitAt(
   const usesItself = declared ? uses.variables.has(declared.name) : !!named?.references.length;
   const ownName = usesItself ? node.id?.name : undefined;
   const variables = new Map([...uses.variables].filter(([name]) => name !== declared?.name));
-  return { source, isMethod, isClass, ownName, uses: { ...uses, variables }, tree, scopes, node, parts };
+  const privateMembers = 'params' in node ? [] : privateMembersOf(node);
+  const facts = { isMethod, isClass, ownName, privateMembers, hasParent: 'superClass' in node && !!node.superClass };
+  return { source, ...facts, uses: { ...uses, variables }, tree, scopes, node, parts };
 }
 
+function privateMembersOf({ body }: NodeOf<'ClassExpression'>): PrivateMember[] {
+  return body.body.flatMap((member) =>
+    member.type !== 'StaticBlock' && member.key.type === 'PrivateIdentifier'
+      ? [{ name: `#${member.key.name}`, isStatic: member.static, isField: member.type === 'PropertyDefinition' }]
+      : [],
+  );
+}
+
+type Facts = Pick<Unit, 'isMethod' | 'isClass' | 'ownName' | 'privateMembers' | 'hasParent'>;
+
 /** What is known of a unit without its tree, as JSON. */
-export interface Summary extends Pick<Unit, 'isMethod' | 'isClass' | 'ownName'>, Pick<Uses, 'usesSuper' | 'refusal'> {
+export interface Summary extends Facts, Pick<Uses, 'usesSuper' | 'refusal'> {
   readonly variables: readonly (readonly [name: string, isAssigned: boolean])[];
   readonly names: readonly string[];
   readonly modules: readonly string[];
 }
 
-export function summarise({ isMethod, isClass, ownName, uses }: Unit): Summary {
+export function summarise({ isMethod, isClass, ownName, privateMembers, hasParent, uses }: Unit): Summary {
   const lists = { variables: [...uses.variables], names: [...uses.names], modules: [...uses.modules] };
-  return { isMethod, isClass, ownName, ...uses, ...lists };
+  return { isMethod, isClass, ownName, privateMembers, hasParent, ...uses, ...lists };
 }
 
-export function unitFrom(source: string, { isMethod, isClass, ownName, ...uses }: Summary): Unit {
+export function unitFrom(source: string, summary: Summary): Unit {
+  const { variables, names, modules, usesSuper, refusal, ...facts } = summary;
   let parsed: Unit | undefined;
   const whole = (): Unit => (parsed ??= parseUnit(source)!);
   return {
     source,
-    isMethod,
-    isClass,
-    ownName,
-    uses: { ...uses, variables: new Map(uses.variables), names: new Set(uses.names), modules: new Set(uses.modules) },
+    ...facts,
+    uses: { variables: new Map(variables), names: new Set(names), modules: new Set(modules), usesSuper, refusal },
     get tree() {
       return whole().tree;
     },
@@ -194,14 +215,4 @@ function refusalOf({ tree, node: root }: Code, node: Node, outer: string | undef
   if (needsOwner && !contains(root, thisOwnerOf(tree, node))) return "uses an outer function's super or new.target";
   const isOwnField = node.type === 'PropertyDefinition' && tree.parentOf(tree.parentOf(node)!) === root;
   return isOwnField && node.computed ? 'has a field with a computed name' : undefined;
-}
-
-/** The private fields that a class declares for its instances, or for itself. */
-export function privateFieldsOf(unit: Unit, isStatic: boolean): string[] {
-  const node = unit.isClass && unit.source.includes('#') ? unit.node : undefined;
-  if (node?.type !== 'ClassExpression') return [];
-  return node.body.body.flatMap((member) => {
-    const isField = member.type === 'PropertyDefinition' && member.static === isStatic;
-    return isField && member.key.type === 'PrivateIdentifier' ? [`#${member.key.name}`] : [];
-  });
 }

@@ -27,8 +27,13 @@ export type OutlineAnswer = readonly [id: number, json: string];
 
 /** An outline is being made. What threw it can be tried again later, and loses nothing that it had learnt. */
 export class CodeNotReady extends Error {
-  constructor() {
+  constructor(private readonly source: string) {
     super('The code is still being analysed.');
+  }
+
+  /** Whether this outline is there now. The rest of its package may take much longer. */
+  get hasPassed(): boolean {
+    return isCodeReady() || typeof asked.get(this.source) !== 'number';
   }
 }
 
@@ -84,7 +89,7 @@ function answerFor(source: string): string {
   const answer = asked.get(source)!;
   if (typeof answer === 'string') return answer;
   if (mayWait) return outlineAsJson(source);
-  if (performance.now() - answer < GIVE_UP_MS) throw new CodeNotReady();
+  if (performance.now() - answer < GIVE_UP_MS) throw new CodeNotReady(source);
   return 'null';
 }
 
@@ -93,7 +98,7 @@ function firstAttempt(source: string): string {
   if (stored !== undefined) return stored;
   if (!mayWait && charactersParsed + source.length > CHARACTERS_WITHOUT_THREAD && ask(source)) {
     askForRestOfPackage(source);
-    throw new CodeNotReady();
+    throw new CodeNotReady(source);
   }
   charactersParsed += source.length;
   return outlineAsJson(source);
@@ -187,6 +192,11 @@ class OutlineThread {
 }
 
 let thread: OutlineThread | undefined;
+
+/** Whether the cache lacked outlines that this run needed, so that the next will get to the workers sooner. */
+export function hasAnalysedCode(): boolean {
+  return thread !== undefined;
+}
 
 /** Whether trying again after CodeNotReady would get further. */
 export function isCodeReady(): boolean {

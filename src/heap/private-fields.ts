@@ -2,7 +2,7 @@
 import { types } from 'node:util';
 import { hasInertConstructor } from '../compiler/constructors.js';
 import { CLASS_SUFFIX, type PrivateAccess } from '../compiler/site.js';
-import { privateFieldsOf, type Unit } from '../compiler/unit.js';
+import type { Unit } from '../compiler/unit.js';
 import { hostPathOf, sourceOf } from './hosts.js';
 import { assignPrivateField, inspectPrivateFields } from './inspector.js';
 import { classPrivates, privateAccess } from './privates.js';
@@ -22,14 +22,9 @@ export function classOf(prototype: object): { Class: object; unit: Unit } | unde
   return unit?.isClass ? { Class, unit } : undefined;
 }
 
-/** The private members that a class declares. Most classes have none, and need not be parsed to show it. */
-function privateMembersOf(unit: Unit | undefined): { name: string; isStatic: boolean }[] {
-  const node = unit?.source.includes('#') ? unit.node : undefined;
-  return (node?.type === 'ClassExpression' ? node.body.body : []).flatMap((member) =>
-    member.type !== 'StaticBlock' && member.key.type === 'PrivateIdentifier'
-      ? [{ name: member.key.name, isStatic: member.static }]
-      : [],
-  );
+/** The private fields that a class declares for its instances, or for itself. */
+function privateFieldsOf({ privateMembers }: Unit, isStatic: boolean): string[] {
+  return privateMembers.filter((member) => member.isField && member.isStatic === isStatic).map(({ name }) => name);
 }
 
 /** Those that an object with this prototype has, from all its classes. */
@@ -51,7 +46,7 @@ export function hasClashingPrivates(prototype: object): boolean {
     const own = classOf(each);
     if (own) chain.push(own);
   }
-  const declared = chain.map(({ Class, unit }) => ({ Class, members: privateMembersOf(unit) }));
+  const declared = chain.map(({ Class, unit }) => ({ Class, members: unit.privateMembers }));
   // The inspector shows the fields of a class that was not rewritten under their names as written.
   const isInspected = declared.some(({ Class, members }) => members.length > 0 && !classPrivates.has(Class));
   const names = declared.flatMap(({ members }) =>
@@ -123,11 +118,8 @@ export function classesWithPrivates(prototype: object | null): readonly ClassWit
   if (!classes) {
     classes = classesWithPrivates(Object.getPrototypeOf(prototype));
     const own = classOf(prototype);
-    if (own && privateMembersOf(own.unit).some(({ isStatic }) => !isStatic))
-      classes = [
-        ...classes,
-        { Class: own.Class, extends: 'superClass' in own.unit.node && !!own.unit.node.superClass },
-      ];
+    if (own?.unit.privateMembers.some(({ isStatic }) => !isStatic))
+      classes = [...classes, { Class: own.Class, extends: own.unit.hasParent }];
     classesByPrototype.set(prototype, classes);
   }
   return classes;

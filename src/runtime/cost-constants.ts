@@ -38,10 +38,14 @@ export const KNOWN_GAIN_SHARE = 0.25;
 export const CHOSEN = { share: 0.4, leastMs: 500, mostMs: 60_000 };
 /** A capture that ran out of time is tried again when this many times as much may be spent. */
 export const BUDGET_GROWTH = 2;
-/** The next run does not repeat a capture that ran out of its budget. That fades, since the data may have shrunk. */
-export const MEMORY_OF_BUDGET = 0.9;
-/** A busy machine can use up a smaller budget, which says nothing of the next run. */
-export const LEAST_REMEMBERED_BUDGET_MS = 300;
+/** A loop that ran serially after losing this much in trying is not tried in the next runs. */
+export const REMEMBERED_LOSS = { share: 0.015, leastMs: 60 };
+/** Nor is one that took this many times as long with workers as in its last serial run. */
+export const SLOWER_FACTOR = 1.05;
+/** So many runs go without, more each time that it fails again. The first failure may have been a busy machine's. */
+export const UNTRIED_RUNS = [2, 8, 32];
+/** A run whose loop takes this many times as long, or as short, has other data, and the next one tries again. */
+export const OTHER_DATA_FACTOR = 2;
 /** A snapshot costs the main thread and a worker each a copy. Both together may take this much beside the program. */
 export const MEMORY = { share: 1.2, bytes: 80e6 };
 /** A round must save this many times what its comparisons cost. */

@@ -27,8 +27,6 @@ export interface EarlierRun {
   readonly hasGained: boolean;
   /** Its code had yet to be analysed, which is now in the cache. */
   readonly waitedForCode?: boolean;
-  /** A budget that its capture ran out of. */
-  readonly overBudgetMs?: number;
 }
 
 export interface ChunkTerms {
@@ -102,15 +100,9 @@ export class CostModel {
     return true;
   }
 
-  noteEarlierRun(earlierRun: EarlierRun | undefined): void {
-    this.earlierRun = earlierRun;
-    this.#overBudgetMs = earlierRun?.overBudgetMs ?? 0;
-  }
-
-  forNextRun(waitedForCode: boolean): EarlierRun {
-    const isTelling = !waitedForCode && this.#overBudgetMs > COST.LEAST_REMEMBERED_BUDGET_MS;
-    const overBudgetMs = isTelling ? COST.MEMORY_OF_BUDGET * this.#overBudgetMs : 0;
-    return { totalMs: this.serialMs, hasGained: this.gainMs > 0, waitedForCode, overBudgetMs };
+  /** Whether the attempts to use workers have cost enough for the next runs to be spared them. */
+  get hasLostMuch(): boolean {
+    return -this.gainMs > Math.max(COST.REMEMBERED_LOSS.leastMs, COST.REMEMBERED_LOSS.share * this.serialMs);
   }
 
   noteOwnIterations(count: number, ms: number): void {

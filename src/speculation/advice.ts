@@ -69,13 +69,13 @@ export function suspecting(
 
 /**
  * For a diagnostic that is about to be shown: has an idle worker test the clause that could help. Where the main thread
- * may wait, the advice is in the diagnostic that is returned. Otherwise it is printed when it is known. `input` is what
- * a chunk of the first iterations brings.
+ * may wait, the advice is in the diagnostic that is returned. Otherwise it is printed when it is known, and given to
+ * `onLater`.
  */
 export function withTestedAdvice(
   diagnostic: Diagnostic<Code>,
   pool: Pool,
-  input: unknown = UNCHANGED,
+  onLater?: (advice: string) => void,
 ): Diagnostic<Code> {
   const suspect = suspects.get(diagnostic);
   const { strict, quiet } = settings();
@@ -86,15 +86,19 @@ export function withTestedAdvice(
   if (triedLoops.has(place) || terms.unchecked) return diagnostic;
   triedLoops.add(place);
   // Advice is never worth ending the program for.
-  const advised = orUnreadable(() => advise(diagnostic, suspect, place, startTrial(suspect, pool, place, input)));
+  const print = (advice: string): void => {
+    writeMessage(`${printable(`parfor: ${place}: ${advice}`)}\n`);
+    onLater?.(advice);
+  };
+  const advised = orUnreadable(() => advise(diagnostic, suspect, startTrial(suspect, pool, place), print));
   return advised === UNREADABLE ? diagnostic : (advised as Diagnostic<Code>);
 }
 
 function advise(
   diagnostic: Diagnostic<Code>,
   suspect: Suspect,
-  place: string,
   verdictWithin: VerdictWithin,
+  print: (advice: string) => void,
 ): Diagnostic<Code> {
   const { force, strict } = settings();
   if (force || strict) {
@@ -108,18 +112,19 @@ function advise(
     clearInterval(timer);
     process.off('exit', lookAtExit);
     const advice = verdict?.differs ? undefined : adviceOn(suspect, verdict);
-    if (advice) writeMessage(`${printable(`parfor: ${place}: ${advice}`)}\n`);
+    if (advice) print(advice);
   };
   const lookAtExit = (): unknown => orUnreadable(() => look(EXIT_SHARE * performance.now(), true));
   const timer = setInterval(() => orUnreadable(() => look(0, false)), LOOK_MS).unref();
-  process.once('exit', lookAtExit);
+  // Before the loop's history is stored.
+  process.prependOnceListener('exit', lookAtExit);
   return diagnostic;
 }
 
 /** Gives the verdict, or undefined while there is none. The trial ends with its verdict, or with the last look. */
 type VerdictWithin = (waitMs: number, isLast: boolean) => TrialVerdict | undefined;
 
-function startTrial(suspect: Suspect, pool: Pool, name: string, input: unknown): VerdictWithin {
+function startTrial(suspect: Suspect, pool: Pool, name: string): VerdictWithin {
   const broadcast = pool.broadcast('transaction', trialPayload(suspect));
   const job = pool.start<TrialVerdict>({
     name,
@@ -127,7 +132,7 @@ function startTrial(suspect: Suspect, pool: Pool, name: string, input: unknown):
     range: { start: 0, end: MOST_ITERATIONS },
     bounds: [MOST_ITERATIONS],
     schedule: { name: 'static' },
-    inputFor: () => ({ input }),
+    inputFor: () => ({ input: UNCHANGED }),
     maxWorkers: 1,
     retries: 0,
     race: false,

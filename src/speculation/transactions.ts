@@ -96,8 +96,6 @@ export interface RoundStart {
 }
 
 export class Transactions {
-  /** Whether a capture has been put off because another thread was still analysing its code. */
-  hasWaitedForCode = false;
   #speculation: Speculation | undefined;
   #sent: Sent | undefined;
 
@@ -135,7 +133,6 @@ export class Transactions {
     } catch (error) {
       const wasUpdating = this.#speculation !== undefined;
       this.release();
-      this.hasWaitedForCode ||= error instanceof CodeNotReady;
       if (error instanceof CodeNotReady) return undefined;
       if (error instanceof Outdated && wasUpdating) return this.catchUp(batchOf, request, given);
       throw error;

@@ -105,26 +105,12 @@ test('the main thread turns to committing alone only where many workers would ma
   expect([few.prefersToCommitOnly, many.prefersToCommitOnly]).toEqual([false, true]);
 });
 
-test('a capture that ran out of its budget is not repeated in the next run, but is in some later one', () => {
-  const runAfter = (earlierRun) => {
+test('a loss is worth remembering only where it is a noticeable part of the loop', () => {
+  const hasLostMuch = (serialMs, lostMs) => {
     const model = new CostModel(false);
-    model.noteEarlierRun(earlierRun);
-    model.noteOwnIterations(100, 1000);
-    return model;
+    model.noteOwnIterations(100, serialMs);
+    model.noteVainCapture(lostMs);
+    return model.hasLostMuch;
   };
-  let model = runAfter(undefined);
-  expect(model.wantsRound(900, 2, true)).toBe(true);
-  const stalled = runAfter(undefined);
-  stalled.noteVainCapture(250, 250);
-  expect(runAfter(stalled.forNextRun(false)).wantsRound(900, 2, true)).toBe(true);
-  const budgetMs = model.budgetMs(900, true);
-  model.noteVainCapture(budgetMs, budgetMs);
-  expect(runAfter(model.forNextRun(true)).wantsRound(900, 2, true)).toBe(true);
-
-  const tries = [];
-  for (let run = 0; run < 10; run++) {
-    model = runAfter(model.forNextRun(false));
-    tries.push(model.wantsRound(900, 2, true));
-  }
-  expect([tries[0], tries.at(-1)]).toEqual([false, true]);
+  expect([hasLostMuch(3000, 300), hasLostMuch(300, 30), hasLostMuch(100_000, 300)]).toEqual([true, false, false]);
 });

@@ -11,7 +11,7 @@ import type { Pool } from '../../runtime/pool/index.js';
 export interface KernelBinding {
   readonly value: unknown;
   readonly identity: object;
-  set?(value: unknown): void;
+  readonly set?: ((value: unknown) => void) | undefined;
 }
 
 export interface KernelScope {

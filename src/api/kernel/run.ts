@@ -1,5 +1,6 @@
 // Takes one entry of a loop from the program's state to committed iterations, in the best tier that is ready.
 import { warn } from '../../diagnostics/index.js';
+import { CodeNotReady } from '../../heap/outlines.js';
 import { decline, Declined } from '../../kernels/declined.js';
 import { ELEMENT_BYTES } from '../../kernels/ir.js';
 import type { Kernel } from '../../kernels/kernel.js';
@@ -35,7 +36,7 @@ interface Ready {
   run(context: KernelContext): RunEnd;
 }
 
-/** Runs as many of a loop's next iterations as it can in a compiled kernel, and commits them. */
+/** Runs as many of a loop's next iterations as it can in a compiled kernel, and commits them. It may throw CodeNotReady. */
 export function runKernel(request: KernelRequest): KernelRun {
   const { site, force, count, figures = new RangeFigures() } = request;
   if (count === 0) return { committed: 0, figures };
@@ -45,6 +46,7 @@ export function runKernel(request: KernelRequest): KernelRun {
   try {
     ready = prepare(request, costs);
   } catch (error) {
+    if (error instanceof CodeNotReady) throw error;
     // Nothing has been changed yet, so even a fault of the compiler's costs only speed.
     const isDeclined = error instanceof Declined;
     costs.isNeverCompiled ||= !isDeclined || error.always;

@@ -1,5 +1,4 @@
 // Finds the values of a kernel's places in the running program, and says what shape they have.
-import { fileURLToPath } from 'node:url';
 import type { PrivateAccess } from '../../compiler/site.js';
 import { displayPath } from '../../diagnostics/index.js';
 import { sharesText } from '../../heap/privates.js';
@@ -339,9 +338,7 @@ export class Survey implements Environment {
 }
 
 function fileOf(fn: object): string | undefined {
-  const { scriptIdOf, urlOfScript } = require('../../heap/inspector.js') as typeof import('../../heap/inspector.js');
-  const url = urlOfScript(scriptIdOf(fn) ?? '');
-  return url?.startsWith('file:') ? fileURLToPath(url) : url;
+  return (require('../../heap/scripts.js') as typeof import('../../heap/scripts.js')).scriptOf(fn).file;
 }
 
 function isSameShape(a: DataShape, b: DataShape): boolean {

@@ -24,6 +24,7 @@ import { withProgramStack } from './program-stack.js';
 import type { Quiet } from './quiet.js';
 import type { SeededEntry } from './seeding.js';
 import { ENDLESS, type LoopState } from './state.js';
+import { reasonToRepeat } from './verdict.js';
 
 /** A loop that awaits gets this many iterations for other work to finish. */
 const MOST_RESTLESS_ITERATIONS = 32;
@@ -111,10 +112,14 @@ export class DrivenEntry implements Workload<ChunkValue> {
   }
 
   runInPlace(left: number): number | undefined {
-    return this.entry.state.descriptor.perWorker ? undefined : this.#kernel.run(this.iterations, left);
+    const { descriptor, figures } = this.entry.state;
+    const notCompiled = this.#history.verdict?.notCompiled;
+    if (notCompiled) figures.notCompiled = notCompiled;
+    return descriptor.perWorker || notCompiled ? undefined : this.#kernel.run(this.iterations, left);
   }
 
   isReady(): boolean {
+    if (this.#history.verdict) throw new Refusal(reasonToRepeat(this.#history.verdict));
     if (this.#isQuiet) return this.#history.isFreeFor(this);
     this.#quiet ??= new (require('./quiet.js') as typeof import('./quiet.js')).Quiet(!!this.iterations.waitsForItems);
     if (++this.#restlessIterations <= MOST_RESTLESS_ITERATIONS) return false;
@@ -154,7 +159,10 @@ export class DrivenEntry implements Workload<ChunkValue> {
   #fallBack(reason: Diagnostic<Code>): void {
     const advice =
       this.#pool && (require('../../speculation/advice.js') as typeof import('../../speculation/advice.js'));
-    this.entry.state.fallBack(advice?.withTestedAdvice(reason, this.#pool!) ?? reason);
+    const history = this.#history;
+    history.reason ??= reason;
+    const noteAdvice = (text: string): void => void (history.reason = { ...reason, advice: text });
+    this.entry.state.fallBack(advice?.withTestedAdvice(reason, this.#pool!, noteAdvice) ?? reason);
   }
 
   #restlessness(): Setback {

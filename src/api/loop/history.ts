@@ -4,12 +4,17 @@ import { cacheKey, readCache, writeCache } from '../../cache/index.js';
 import type { Code, Diagnostic } from '../../diagnostics/index.js';
 import type { EarlierRun } from '../../runtime/cost-model.js';
 import { SeededModel } from '../../runtime/seeded-model.js';
+import { settings } from '../../settings/index.js';
 import type { StoredKnowledge } from '../../speculation/knowledge.js';
 import type { Transactions } from '../../speculation/transactions.js';
 import type { LoopState } from './state.js';
+import { afterRun, checksumOfProgram, type Experience, type Verdict } from './verdict.js';
 
 interface Stored extends EarlierRun {
   readonly knowledge?: StoredKnowledge | undefined;
+  /** It holds for the program that has this checksum. */
+  readonly experience: Experience;
+  readonly program: number;
 }
 
 /** So many loops keep their snapshots, as the steps of one simulation may. */
@@ -26,6 +31,11 @@ export function historyOf(state: LoopState): LoopHistory {
 }
 
 export class LoopHistory {
+  /** An earlier run's, where this one is not to try again. */
+  readonly verdict: Verdict | undefined;
+  /** Why this run has fallen back. */
+  reason: Diagnostic<Code> | undefined;
+  readonly #program: number = 0;
   readonly #key: string | undefined;
   readonly #stored: Stored | undefined;
   #transactions: Transactions | undefined;
@@ -38,7 +48,14 @@ export class LoopHistory {
     if (model.isForced || model instanceof SeededModel) return;
     this.#key = cacheKey('loop', JSON.stringify([descriptor.file, descriptor.source, descriptor.clauses]));
     this.#stored = JSON.parse(readCache(this.#key)?.toString() ?? 'null') ?? undefined;
-    model.noteEarlierRun(this.#stored);
+    model.earlierRun = this.#stored;
+    this.#program = checksumOfProgram();
+    const { verdict } = this.#experience;
+    if (verdict?.untriedRuns && !settings().strict) this.verdict = verdict;
+  }
+
+  get #experience(): Experience {
+    return this.#stored?.program === this.#program ? this.#stored.experience : {};
   }
 
   isFreeFor(entry: object): boolean {
@@ -81,8 +98,26 @@ export class LoopHistory {
     const { model, figures } = this.state;
     // What was learnt on the way to a fallback is better learnt again, as the data may be different.
     const knowledge = figures.reason ? undefined : (this.#transactions?.knowledge.toJSON() ?? this.#stored?.knowledge);
-    const waitedForCode = !!this.#transactions?.hasWaitedForCode && !model.hasSnapshot;
-    const stored: Stored = { ...model.forNextRun(waitedForCode), knowledge };
+    const outlines =
+      this.#transactions && (require('../../heap/outlines.js') as typeof import('../../heap/outlines.js'));
+    const waitedForCode = !!outlines?.hasAnalysedCode() && !model.hasSnapshot;
+    const experience = afterRun(this.#experience, {
+      iterations: this.state.iterations,
+      workerIterations: figures.workerIterations,
+      ownMs: figures.costs.serialMs,
+      totalMs: figures.totalMs,
+      hasTried: !this.verdict,
+      failure: model.hasLostMuch && !waitedForCode ? this.reason : undefined,
+      notCompiled: figures.notCompiled,
+    });
+    const stored: Stored = {
+      totalMs: model.serialMs,
+      hasGained: model.gainMs > 0,
+      waitedForCode,
+      knowledge,
+      experience: figures.engine === 'compiled' ? {} : experience,
+      program: this.#program,
+    };
     writeCache(this.#key, JSON.stringify(stored));
   }
 }

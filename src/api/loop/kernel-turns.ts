@@ -1,8 +1,10 @@
 // Offers the rest of one entry to a compiled kernel at each pause of the serial loop, for as long as that pays.
+import { CodeNotReady, withoutWaiting } from '../../heap/outlines.js';
 import { KernelCosts, type LoopTimes } from '../../runtime/kernel-costs.js';
 import type { Pool } from '../../runtime/pool/index.js';
 import { settings } from '../../settings/index.js';
 import type { Schedule } from '../../settings/schedule.js';
+import type { KernelRequest, KernelRun } from '../kernel/index.js';
 import type { Iterations } from './iterations.js';
 import type { LoopState } from './state.js';
 
@@ -27,6 +29,8 @@ export class KernelTurns {
   #declinedAtMs = 0;
   #bailOuts = 0;
   #window = 1;
+  /** The kernel calls into a package, which another thread is parsing. */
+  #wait: CodeNotReady | undefined;
 
   constructor(
     private readonly context: Context,
@@ -46,6 +50,7 @@ export class KernelTurns {
     const { name, figures, model } = state;
     const { force, cluster } = settings();
     const { msPerIteration } = model;
+    if (this.#wait?.hasPassed === false) return this.#goOnAlone(count);
     const costs = KernelCosts.of(state, force);
     const times = this.#timesFor(count);
     const effort = costs.effortFor(times);
@@ -55,10 +60,9 @@ export class KernelTurns {
     costs.expectedMs = Math.max(times.pastMs + (times.restMs ?? 0), times.earlierRunMs ?? 0);
     // A cluster has no size until it is joined.
     if (cluster && costs.needsWorkersSoon()) pool.warm();
-    kernels ??= require('../kernel/index.js') as typeof import('../kernel/index.js');
     const { source, yields = 'values', counters, scope, scopeOf } = loop;
     const { isRepeated } = this;
-    const run = kernels.runKernel({
+    const run = this.#offer({
       site: state,
       name,
       source,
@@ -77,6 +81,7 @@ export class KernelTurns {
       figures,
       msPerIteration,
     });
+    if (!run) return this.#goOnAlone(count);
     const { committed, stopped, suspects = 0 } = run;
     if (committed > 0) {
       loop.advance(committed);
@@ -96,12 +101,28 @@ export class KernelTurns {
     return committed > 0 ? 0 : this.#untilWarm(costs, times, count);
   }
 
-  /** The serial loop goes on alone, since workers that were started now would be in the way of a kernel. */
-  #untilWarm(costs: KernelCosts, times: LoopTimes, count: number): number | undefined {
-    const { model, descriptor } = this.context.entry.state;
-    if (!settings().compile || descriptor.awaits || this.#declinedAtMs > 0 || !costs.awaitsWarmUp(times))
+  /** Undefined where it must be offered again. Few helpers of a package compile, so the loop does not wait to find out. */
+  #offer(request: KernelRequest): KernelRun | undefined {
+    const { runKernel } = (kernels ??= require('../kernel/index.js') as typeof import('../kernel/index.js'));
+    this.#wait = undefined;
+    if (request.force || request.msPerIteration === undefined) return runKernel(request);
+    try {
+      return withoutWaiting(() => runKernel(request));
+    } catch (error) {
+      if (!(error instanceof CodeNotReady)) throw error;
+      this.#wait = error;
       return undefined;
-    return (this.#window = model.window(this.#window, count));
+    }
+  }
+
+  #untilWarm(costs: KernelCosts, times: LoopTimes, count: number): number | undefined {
+    const mayCompile = settings().compile && !this.context.entry.state.descriptor.awaits && this.#declinedAtMs === 0;
+    return mayCompile && costs.awaitsWarmUp(times) ? this.#goOnAlone(count) : undefined;
+  }
+
+  /** Workers that were started now would be in the way of a kernel. */
+  #goOnAlone(count: number): number {
+    return (this.#window = this.context.entry.state.model.window(this.#window, count));
   }
 
   #timesFor(count: number): LoopTimes {

@@ -30,7 +30,13 @@ function bindingIn(scope: Scope, name: string): KernelBinding | undefined {
   const variable = scope.variable(name);
   const value = variable.read();
   if (value === ABSENT || value === UNREADABLE) return undefined;
-  // An exported variable may be the same as an imported one, which has another identity.
-  const set = variable.isExported ? undefined : variable.write;
-  return { value, identity: variable, ...(set && { set }) };
+  return {
+    value,
+    identity: variable,
+    // Getting a package's variable a setter takes the debugger, so that waits until a kernel wants to assign it.
+    get set() {
+      // An exported variable may be the same as an imported one, which has another identity.
+      return variable.isExported ? undefined : variable.write;
+    },
+  };
 }
