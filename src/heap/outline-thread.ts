@@ -1,6 +1,6 @@
 // The thread that makes outlines. It leaves when it is idle, since parsing leaves it with a large heap.
-import { constants, getPriority, setPriority } from 'node:os';
 import { workerData } from 'node:worker_threads';
+import { yieldToMainThread } from '../protocol/priority.js';
 import {
   outlineAsJson,
   storedOutline,
@@ -13,12 +13,7 @@ import {
 /** A capture finds scripts one import at a time, so more questions tend to follow soon. */
 const IDLE_MS = 500;
 
-// The main thread and the workers come first. Elsewhere than on Linux, this would apply to the whole process.
-try {
-  if (process.platform === 'linux') setPriority(Math.min(getPriority() + 5, constants.priority.PRIORITY_LOW));
-} catch {
-  // A sandbox may forbid it.
-}
+yieldToMainThread();
 
 const { port, openRequests } = workerData as OutlineThreadData;
 

@@ -1,5 +1,6 @@
 // Runs the chunks of a marked loop or a library call. Each is a transaction, which leaves the heap as it found it.
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { yieldToMainThread } from '../../protocol/priority.js';
 import type { ChunkContext, ChunkResult, Range, Runner } from '../../protocol/work.js';
 import { wrapBuiltIns } from '../builtins/index.js';
 import { PatchedBuiltIns } from '../builtins/patched.js';
@@ -68,6 +69,8 @@ class TransactionRunner implements Runner<TransactionInput, ChunkValue> {
       final: true,
       value: { stop },
     });
+    // Only the chunks of a shared round have a limit.
+    if (Number.isFinite(limitMs)) yieldToMainThread();
     if (this.#spoiled) return stopped(this.#spoiled);
     if (!enterTimeZone(this.payload.ambient))
       return stopped(refusal("uses dates, and the workers cannot follow the program's change of time zone"));
