@@ -15,6 +15,12 @@ export const PACKAGES: readonly Workload[] = PACKAGE_NAMES.map((name) => ({
   atLeast: 0.97,
 }));
 
+/** Packages whose state keeps a loop without a clause serial. They show what finding that out costs. */
+export const REFUSED_PACKAGES: readonly Workload[] = ['fflate', 'handlebars', 'highlight'].map((name) => ({
+  name,
+  file: join(ROOT, 'bench/packages', `${name}.mjs`),
+}));
+
 /** For work that grows as the size to this power. */
 function sized(size: number, power: number): (scale: number) => number[] {
   return (scale) => [Math.ceil(size * scale ** (1 / power))];

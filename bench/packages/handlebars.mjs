@@ -1,7 +1,7 @@
-// handlebars: renders a monthly statement for each customer.
+// Renders a monthly statement for each customer. The template keeps new functions in a shared object.
 import { createHash } from 'node:crypto';
 import Handlebars from 'handlebars';
-import { between, list, phrase, scale } from './sample.mjs';
+import { below, scaled, times, words } from './inputs.mjs';
 
 Handlebars.registerHelper('money', (cents) => `$${(cents / 100).toFixed(2)}`);
 Handlebars.registerPartial(
@@ -10,8 +10,8 @@ Handlebars.registerPartial(
 );
 const render = Handlebars.compile('<h1>{{name}} & co</h1><table>{{#each lines}}{{> line}}{{/each}}</table>');
 
-const charges = list(2000, () => ({ what: `<${phrase(3)}>`, cents: between(1, 99_999), late: between(0, 9) === 0 }));
-const customers = list(12_000 * scale, () => ({ name: phrase(2), from: between(0, 1800) }));
+const charges = times(2000, () => ({ what: `<${words(3)}>`, cents: 1 + below(99999), late: below(10) === 0 }));
+const customers = times(scaled(12_000), () => ({ name: words(2), from: below(1801) }));
 
 const etags = [];
 // @parallel

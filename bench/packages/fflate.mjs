@@ -1,10 +1,10 @@
-// fflate: compresses rotated log files, and checks that each comes back whole.
+// Compresses log files, and checks that each comes back whole. The package keeps a TextDecoder that has streamed.
 import { gunzipSync, gzipSync, strFromU8, strToU8 } from 'fflate';
-import { between, list, phrase, scale } from './sample.mjs';
+import { below, scaled, times, words } from './inputs.mjs';
 
-const line = (n) => `${1700000000 + n} ${between(200, 504)} /${phrase(3).replaceAll(' ', '/')} ${between(1, 900)}ms`;
-const texts = list(12, () => list(6000, line).join('\n'));
-const count = Math.ceil(170 * scale);
+const line = (n) => `${1700000000 + n} ${200 + below(305)} /${words(3).replaceAll(' ', '/')} ${1 + below(900)}ms`;
+const texts = times(12, () => times(6000, line).join('\n'));
+const count = scaled(170);
 
 let before = 0;
 let after = 0;

@@ -1,21 +1,21 @@
-// highlight.js: colours the code samples of a documentation site.
+// Colours code samples. Each call rewrites a table that the next one reads.
 import hljs from 'highlight.js/lib/core';
 import javascript from 'highlight.js/lib/languages/javascript';
 import python from 'highlight.js/lib/languages/python';
-import { between, list, phrase, scale } from './sample.mjs';
+import { below, scaled, times, words } from './inputs.mjs';
 
 hljs.registerLanguage('javascript', javascript);
 hljs.registerLanguage('python', python);
 
 const writers = {
   javascript: () =>
-    `// ${phrase(5)}\nconst ${phrase(1)} = async (x) => await load(\`${phrase(2)} \${x}\`, ${between(1, 99)});`,
+    `// ${words(5)}\nconst ${words(1)} = async (x) => await load(\`${words(2)} \${x}\`, ${1 + below(99)});`,
   python: () =>
-    `def ${phrase(1)}(x, y=${between(1, 99)}):\n    """${phrase(5)}"""\n    return [k for k in range(x) if k > y]`,
+    `def ${words(1)}(x, y=${1 + below(99)}):\n    """${words(5)}"""\n    return [k for k in range(x) if k > y]`,
 };
-const snippets = list(2600 * scale, (n) => {
+const snippets = times(scaled(2600), (n) => {
   const language = n % 3 ? 'javascript' : 'python';
-  return { language, code: list(40, writers[language]).join('\n') };
+  return { language, code: times(40, writers[language]).join('\n') };
 });
 
 // @parallel
