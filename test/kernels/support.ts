@@ -22,12 +22,17 @@ export const { runKernel, explainKernel } = built('./kernel/index.js') as typeof
 export const { poolFor } = built('../runtime/pool/index.js') as typeof Pools;
 
 const { withoutEdits } = built('../compiler/site.js') as typeof Sites;
-const { addClassPrivates, construction } = built('../heap/privates.js') as typeof Privates;
+const { classPrivates, construction } = built('../heap/privates.js') as typeof Privates;
 
 /** What a class that the loader has rewritten expects of parfor. */
 const RUNTIME = Object.assign(construction, {
-  privates(Class, ofInstances, ofClass, parameters, checksum) {
-    addClassPrivates(Class, { ofInstances, ofClass, parameters, checksum });
+  privates(
+    Class: object,
+    ofInstances: Sites.PrivateAccess[],
+    ofClass: Sites.PrivateAccess[],
+    parameters: number,
+  ): void {
+    classPrivates.set(Class, { ofInstances, ofClass, parameters });
   },
 });
 
