@@ -24,7 +24,7 @@ export function rewriteModule(module: ModuleToRewrite): {
   const edits = new Edits(module.code);
   const handles = new Handles(tree, scopes, isWhole);
   for (const [index, each] of marked.entries()) {
-    writeSerialLoop({ tree, scopes, handles, edits, file: module.file }, each, index);
+    writeSerialLoop({ tree, scopes, handles, edits, file: module.file, avoidsTry: !!module.avoidsTry }, each, index);
   }
   announceMatchReads(tree, edits);
   exposePrivateFields(tree, edits);

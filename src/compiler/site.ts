@@ -92,6 +92,8 @@ export interface SiteDescriptor {
   readonly gathers?: Gathering | undefined;
   /** False where the text shows that no iteration can take long. */
   readonly mayBeLong: boolean;
+  /** Given where the loop does not tell when an exception leaves it: its lines in the code that runs. */
+  readonly linesWithoutFinally?: { readonly first: number; readonly last: number } | undefined;
   readonly variables: readonly SiteVariable[];
   /** `tapped` are the texts of the calls whose values the site is shown. */
   readonly perWorker?: { readonly setUp: SetUp; readonly tapped: readonly string[] } | undefined;

@@ -1,8 +1,8 @@
 // The scopes of the running program. The inspector shows them only as copies, without identity, and each question
 // copies all the scopes around one function. Outlines tell when a copy that is already at hand serves another function.
-import { fileURLToPath } from 'node:url';
 import { OUTSIDE, UNRESOLVED, type Binding, type ScopeOutline } from '../compiler/outline.js';
 import { HANDLE_PREFIX, type ScopeHandle } from '../compiler/site.js';
+import { callSites, pathOfFrame } from './call-sites.js';
 import { compiledFiles } from './compiled.js';
 import { isObject } from './graph.js';
 import { scopesOf, type ScopeCopy } from './inspector.js';
@@ -60,25 +60,7 @@ function mayBeRunning({ source }: Script): boolean {
 
 /** It has `undefined` where the program keeps the stack from being seen. */
 function filesOnStack(): Set<unknown> {
-  const saved = ['stackTraceLimit', 'prepareStackTrace'].map(
-    (key) => [key, Object.getOwnPropertyDescriptor(Error, key)] as const,
-  );
-  const holder: { stack?: unknown } = {};
-  const canSee =
-    Reflect.defineProperty(Error, 'stackTraceLimit', { value: Infinity, configurable: true }) &&
-    Reflect.defineProperty(Error, 'prepareStackTrace', {
-      value: (_: Error, frames: unknown) => frames,
-      configurable: true,
-    });
-  Error.captureStackTrace(holder);
-  const { stack } = holder;
-  for (const [key, property] of saved) {
-    if (property) Reflect.defineProperty(Error, key, property);
-    else Reflect.deleteProperty(Error, key);
-  }
-  if (!canSee || !Array.isArray(stack)) return new Set([undefined]);
-  const names = (stack as NodeJS.CallSite[]).map((frame) => frame.getFileName() ?? '');
-  return new Set(names.map((name) => (name.startsWith('file:') ? fileURLToPath(name) : name)));
+  return new Set(callSites()?.map(pathOfFrame) ?? [undefined]);
 }
 
 /** Newer engines throw even here for a variable whose declaration has not run yet. */

@@ -5,7 +5,7 @@ import { fail } from '../diagnostics/index.js';
 import { isSameFile } from '../diagnostics/paths.js';
 import { noteCompiled } from '../heap/compiled.js';
 import { withOriginalBuiltIns } from '../heap/originals.js';
-import type { Mark } from '../settings/index.js';
+import { settings, type Mark } from '../settings/index.js';
 import type { AutoPlan } from './auto.js';
 import { cached } from './cached.js';
 import { detectFormat, isInstalled, type Format } from './files.js';
@@ -47,6 +47,14 @@ interface Rewritten {
  * packages never are, and the program's other files only up to this many characters in all: about 30 ms of parsing.
  */
 const UNMARKED_CHARACTERS = 32_000;
+
+/**
+ * Before V8 12, a loop in a function that is inlined inside a `try` runs up to 2.6 times slower. A seeded run must know at
+ * once when a loop is left, whatever that costs.
+ */
+function avoidsTry(): boolean {
+  return parseInt(process.versions.v8) < 12 && settings().seed === undefined;
+}
 
 // A program's tests may replace the clock.
 const now = performance.now.bind(performance);
@@ -110,13 +118,13 @@ export class Preparer {
     const rewrite = (): Rewritten => {
       const { rewriteModule } =
         require('../compiler/rewrite-module.js') as typeof import('../compiler/rewrite-module.js');
-      const input = { code, file, marks, auto, format: format ?? detectFormat(code, file) };
+      const input = { code, file, marks, auto, avoidsTry: avoidsTry(), format: format ?? detectFormat(code, file) };
       const output = orFail(() => rewriteModule({ ...input, originalPosition: transpiled?.originalPosition }));
       return { ...output, code: output.code === code ? null : output.code, format: input.format };
     };
     let rewritten: Rewritten;
     try {
-      const inputs = ['rewrite', file, format, marks, auto, transpiled?.sourceMapComment];
+      const inputs = ['rewrite', file, format, marks, auto, avoidsTry(), transpiled?.sourceMapComment];
       rewritten = withOriginalBuiltIns(() => cached(inputs, code, rewrite));
     } catch (error) {
       // Whether parfor cannot parse the file or has a fault of its own, Node may run it, and reports a syntax error best.

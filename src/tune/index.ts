@@ -10,7 +10,7 @@ import { duration, times } from '../report/figures.js';
 import type { FallbackReason } from '../report/report.js';
 import { markOf } from './markers.js';
 import { differenceFrom, printedDifference, steadyPartOf, type Output } from './output.js';
-import { Runs, type ParallelRun, type TunedProgram, type ProgramRun } from './runs.js';
+import { Runs, type ParallelRun, type TunedProgram, type ObservedRun } from './runs.js';
 import { search, type TunedLoop, type TuneFindings, type Trial, type Trials } from './search.js';
 
 export interface Tuning extends TuneFindings {
@@ -37,7 +37,7 @@ const STDERR_LINES_SHOWN = 12;
 export async function tune(program: TunedProgram, folder: string, showStep: ShowStep): Promise<Tuning> {
   const runs = new Runs(program, folder);
   const cores = availableParallelism();
-  const serialStep = async <Result extends ProgramRun>(step: string, run: () => Promise<Result>): Promise<Result> => {
+  const serialStep = async <Result extends ObservedRun>(step: string, run: () => Promise<Result>): Promise<Result> => {
     const showEnd = showStep(step);
     const result = await run();
     showEnd(duration(result.ms));
@@ -80,7 +80,7 @@ export async function tune(program: TunedProgram, folder: string, showStep: Show
   return { ...findings, serialMs, cores };
 }
 
-function checked<Result extends ProgramRun>(run: Result): Result {
+function checked<Result extends ObservedRun>(run: Result): Result {
   if (run.hasReadStdin) {
     throw new ParforError({
       code: 'program-reads-stdin',

@@ -14,7 +14,7 @@ export interface TunedProgram {
   readonly commandLine: readonly string[];
 }
 
-export interface ProgramRun {
+export interface ObservedRun {
   readonly ms: number;
   /** The exit code, or the name of a signal. */
   readonly status: number | string;
@@ -22,7 +22,7 @@ export interface ProgramRun {
   readonly hasReadStdin: boolean;
 }
 
-export interface ParallelRun extends ProgramRun {
+export interface ParallelRun extends ObservedRun {
   readonly loops: readonly LoopReport[];
 }
 
@@ -47,12 +47,12 @@ export class Runs {
   ) {}
 
   /** Plain Node, where it can run the program. */
-  serial(): Promise<ProgramRun> {
+  serial(): Promise<ObservedRun> {
     const { file, commandLine } = this.program;
     return this.#run([...(isTypeScript(file) ? [COMMAND, 'run'] : []), '--', ...commandLine], { PARFOR: 'off' });
   }
 
-  async profiled(): Promise<ProgramRun & { samples: [stack: string, ms: number][] }> {
+  async profiled(): Promise<ObservedRun & { samples: [stack: string, ms: number][] }> {
     const { file, commandLine } = this.program;
     const path = join(this.folder, 'samples');
     writeFileSync(path, '');
@@ -70,7 +70,7 @@ export class Runs {
     return { ...run, loops: hasReport ? (JSON.parse(readFileSync(report, 'utf8')) as Report).loops : [] };
   }
 
-  async #run(words: readonly string[], variables: NodeJS.ProcessEnv, limitMs?: number): Promise<ProgramRun> {
+  async #run(words: readonly string[], variables: NodeJS.ProcessEnv, limitMs?: number): Promise<ObservedRun> {
     const [stdin, stdout, stderr] = ['stdin', 'stdout', 'stderr'].map((name) =>
       join(this.folder, `${this.#count}.${name}`),
     ) as [string, string, string];

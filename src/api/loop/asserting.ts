@@ -1,4 +1,5 @@
 // Makes a failing call of Node's `assert` from the place that it has in the file. See `compiler/load/assertions.ts`.
+import { callSites } from '../../heap/call-sites.js';
 
 type Assert = (this: unknown, ...values: unknown[]) => unknown;
 
@@ -10,7 +11,8 @@ export function asserting(assert: Assert, receiver: unknown, line: number, colum
   return function call(...values: unknown[]): unknown {
     if (values[0] || !isNodeAssert(assert)) return apply(assert, receiver, values);
     const { compileFunction } = require('node:vm') as typeof import('node:vm');
-    const options = { filename: fileOfCaller(call), lineOffset: line - 1, columnOffset: column };
+    const filename = callSites(call, 1)?.[0]?.getFileName() ?? '';
+    const options = { filename, lineOffset: line - 1, columnOffset: column };
     return compileFunction('assert(...values)', ['assert', 'values'], options)(assert, values);
   };
 }
@@ -18,17 +20,4 @@ export function asserting(assert: Assert, receiver: unknown, line: number, colum
 function isNodeAssert(fn: Assert): boolean {
   const assert = require('node:assert') as typeof import('node:assert');
   return fn === assert.ok || fn === (assert.strict as unknown);
-}
-
-function fileOfCaller(callee: Assert): string {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  const holder: { stack?: NodeJS.CallSite[] } = {};
-  try {
-    Error.prepareStackTrace = (_error, frames) => frames;
-    Error.stackTraceLimit = 1;
-    Error.captureStackTrace(holder, callee);
-    return holder.stack![0]?.getFileName() ?? '';
-  } finally {
-    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  }
 }

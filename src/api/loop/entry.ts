@@ -6,6 +6,7 @@ import { tracer } from '../../report/index.js';
 import { settings } from '../../settings/index.js';
 import type { DrivenEntry } from './driven-entry.js';
 import type { Iterations } from './iterations.js';
+import { enterOuter, isInsideLoop, leaveOuter } from './nesting.js';
 import type { SeededEntry } from './seeding.js';
 import type { Frame } from './site-scope.js';
 import { ENDLESS, type LoopState } from './state.js';
@@ -16,13 +17,6 @@ const now = performance.now.bind(performance);
 const MOST_UNTIMED_ENTRIES = 20_000;
 /** The trace joins shorter windows to the one before. */
 const SHORTEST_SPAN_MS = 0.2;
-
-/** The marked loops that this thread is inside. */
-let depth = 0;
-
-export function isInsideLoop(): boolean {
-  return depth > 0;
-}
 
 export class Entry {
   /** Iterations that have run, on either side. */
@@ -40,8 +34,8 @@ export class Entry {
   #passed = 0;
   #isSerial: boolean;
   #driven: DrivenEntry | undefined;
-  readonly #isNested = depth > 0;
-  #holdsDepth: boolean;
+  readonly #isNested: boolean;
+  #hasEnded = false;
   readonly #iterationsBefore: number;
 
   /** `done` iterations have run already, untimed. */
@@ -50,14 +44,14 @@ export class Entry {
     done: number,
   ) {
     const isSeeded = settings().seed !== undefined;
+    this.#isNested = isInsideLoop(state);
     this.done = done;
     this.#iterationsBefore = state.iterations + done;
     this.#isSerial = this.#isNested || state.entries < state.serialUntil;
     if (isSeeded && !this.#isNested)
       this.seeded = new (require('./seeding.js') as typeof import('./seeding.js')).SeededEntry();
     // Other code runs while a loop awaits, and is not inside it. Only a seeded run must not depend on that.
-    this.#holdsDepth = !state.descriptor.awaits || isSeeded;
-    if (this.#holdsDepth) depth++;
+    if (!this.#isNested && (!state.descriptor.awaits || isSeeded)) enterOuter(this);
     this.#letInnerLoopsRun();
   }
 
@@ -84,17 +78,25 @@ export class Entry {
   }
 
   leave(): void {
-    if (this.#driven) tryWithOriginalBuiltIns(() => this.#leave());
-    else this.#leave();
+    if (this.#driven) tryWithOriginalBuiltIns(() => this.#end(now()));
+    else this.#end(now());
   }
 
-  #leave(): void {
+  /** An exception has left the loop some time ago. Should it be running after all, it goes on serially. */
+  endAfterThrow(): void {
+    this.#end(this.#isSerial ? now() : this.#windowAtMs);
+    this.#isSerial = true;
+    this.#driven = undefined;
+    this.#owed = 0;
+  }
+
+  #end(atMs: number): void {
     const { state } = this;
     const { model, figures } = state;
-    if (this.#holdsDepth) depth--;
+    if (this.#isNested || this.#hasEnded) return;
+    this.#hasEnded = true;
+    leaveOuter(this);
     this.seeded?.leave();
-    if (this.#isNested) return;
-    const atMs = now();
     const iterations = Math.max(0, state.iterations - this.#iterationsBefore);
     if (this.window > 0) this.#noteWindow(this.#isSerial ? Math.max(0, iterations - this.done) : 0, atMs);
     this.#traceWindows(atMs);
@@ -120,9 +122,7 @@ export class Entry {
 
   /** A loop that `--auto` chose, and that has turned out serial, must not keep the loops inside it serial too. */
   #letInnerLoopsRun(): void {
-    if (!this.#isSerial || !this.#holdsDepth || this.seeded || !this.state.descriptor.clauses.auto) return;
-    this.#holdsDepth = false;
-    depth--;
+    if (this.#isSerial && !this.seeded && this.state.descriptor.clauses.auto) leaveOuter(this);
   }
 
   #nextWindow(iterations: () => Iterations, previous: number): number {

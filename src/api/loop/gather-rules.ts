@@ -6,6 +6,7 @@ import { types } from 'node:util';
 import { isLastBeforeWaiting } from '../../compiler/continuation.js';
 import { isFunction, textOf, type Node } from '../../compiler/syntax.js';
 import { displayPath, type Code, type Diagnostic } from '../../diagnostics/index.js';
+import { callSites } from '../../heap/call-sites.js';
 import { compiledFiles } from '../../heap/compiled.js';
 import { reasonOfReplaced, replacedCoreBuiltIn } from '../../heap/originals.js';
 import { unitOf } from '../../heap/units.js';
@@ -74,7 +75,9 @@ function cannotThrow({ callback, list }: GatherCall): boolean {
 
 /** An `await` returns to the function's caller, which may run any code before the callbacks have their next turn. */
 function callerThatGoesOn(caller: object): string | undefined {
-  for (const site of callSites(caller)) {
+  const sites = callSites(caller);
+  if (!sites) return 'a caller that the program hides';
+  for (const site of sites) {
     if (site.isAsync()) break;
     const name = site.getFileName() ?? 'a built-in function';
     const file = name.startsWith('file:') ? fileURLToPath(name) : name;
@@ -94,20 +97,5 @@ function waitsAt(file: string, position: number, isModule: boolean): boolean {
     return isLastBeforeWaiting(code, isModule ? 'module' : 'commonjs', position, endsAtTopLevel);
   } catch {
     return false;
-  }
-}
-
-function callSites(caller: object): NodeJS.CallSite[] {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  try {
-    Object.assign(Error, {
-      prepareStackTrace: (_: Error, sites: NodeJS.CallSite[]) => sites,
-      stackTraceLimit: Infinity,
-    });
-    const holder = {} as { stack: NodeJS.CallSite[] };
-    Error.captureStackTrace(holder, caller as () => void);
-    return holder.stack;
-  } finally {
-    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
   }
 }

@@ -3,7 +3,7 @@
 import { AsyncResource } from 'node:async_hooks';
 import { types } from 'node:util';
 import { settings } from '../../settings/index.js';
-import { isInsideLoop } from './entry.js';
+import { isInsideLoop } from './nesting.js';
 import { historyOf } from './history.js';
 import { beforeNextJob } from './jobs.js';
 import { hasTickThatMayCallProgram, pendingResource } from './pending-work.js';
@@ -36,7 +36,7 @@ export function gather(state: LoopState, call: GatherCall, caller: object): unkn
 /** A first entry cannot be timed, so it goes by its text and by the program's last run. */
 function isWorthTrying(state: LoopState, count: number): boolean {
   const { model, descriptor, entries, serialUntil } = state;
-  if (count === 0 || entries < serialUntil || isInsideLoop()) return false;
+  if (count === 0 || entries < serialUntil || isInsideLoop(state)) return false;
   historyOf(state);
   if (!model.wantsWholeEntry(count, descriptor.mayBeLong && descriptor.clauses.auto !== 'guessed')) return false;
   const { placementOf } = require('./placement.js') as typeof import('./placement.js');
@@ -47,7 +47,7 @@ function isWorthTrying(state: LoopState, count: number): boolean {
 
 function runHere(state: LoopState, { list, callback, thisValue }: GatherCall): unknown[] {
   const startedAtMs = now();
-  const promises = mapWithSeeds(list, callback, thisValue);
+  const promises = mapWithSeeds(state, list, callback, thisValue);
   const noteEnd = (): void => {
     state.model.noteOwnIterations(list.length, now() - startedAtMs);
     state.model.noteEntryEnd();
@@ -58,8 +58,13 @@ function runHere(state: LoopState, { list, callback, thisValue }: GatherCall): u
   return promises;
 }
 
-function mapWithSeeds(list: unknown[], callback: GatherCall['callback'], thisValue: unknown): unknown[] {
-  if (settings().seed === undefined || isInsideLoop()) return map.call(list, callback, thisValue);
+function mapWithSeeds(
+  state: LoopState,
+  list: unknown[],
+  callback: GatherCall['callback'],
+  thisValue: unknown,
+): unknown[] {
+  if (settings().seed === undefined || isInsideLoop(state)) return map.call(list, callback, thisValue);
   const seeded = new (require('./seeding.js') as typeof import('./seeding.js')).SeededEntry();
   try {
     return map.call(list, (item, index) => {

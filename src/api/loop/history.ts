@@ -8,7 +8,7 @@ import { settings } from '../../settings/index.js';
 import type { StoredKnowledge } from '../../speculation/knowledge.js';
 import type { Transactions } from '../../speculation/transactions.js';
 import type { LoopState } from './state.js';
-import { afterRun, checksumOfProgram, type Experience, type Verdict } from './verdict.js';
+import { afterRun, checksumOfProgram, type Experience, type SerialVerdict } from './verdict.js';
 
 interface Stored extends EarlierRun {
   readonly knowledge?: StoredKnowledge | undefined;
@@ -32,7 +32,7 @@ export function historyOf(state: LoopState): LoopHistory {
 
 export class LoopHistory {
   /** An earlier run's, where this one is not to try again. */
-  readonly verdict: Verdict | undefined;
+  readonly verdict: SerialVerdict | undefined;
   /** Why this run has fallen back. */
   reason: Diagnostic<Code> | undefined;
   readonly #program: number = 0;

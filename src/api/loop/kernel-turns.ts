@@ -8,13 +8,13 @@ import type { KernelRequest, KernelRun } from '../kernel/index.js';
 import type { Iterations } from './iterations.js';
 import type { LoopState } from './state.js';
 
-export interface KernelEntry {
+export interface EntryProgress {
   readonly state: LoopState;
   done: number;
 }
 
 interface Context {
-  readonly entry: KernelEntry;
+  readonly entry: EntryProgress;
   readonly pool: Pool;
   readonly schedule: Schedule;
   readonly maxWorkers: number | undefined;
@@ -38,7 +38,7 @@ export class KernelTurns {
   ) {}
 
   /** For a later entry of a loop whose kernel has run. */
-  static again(entry: KernelEntry): KernelTurns {
+  static again(entry: EntryProgress): KernelTurns {
     const { pool, schedule, maxWorkers } = placements.get(entry.state)!;
     return new KernelTurns({ entry, pool, schedule, maxWorkers }, true);
   }

@@ -7,7 +7,7 @@ import { peekMember, peekVariable } from '../../speculation/peek.js';
 import type { Counter } from '../kernel/index.js';
 import type { KernelLoop } from './iterations.js';
 import { kernelScopes } from './kernel.js';
-import { KernelTurns, type KernelEntry } from './kernel-turns.js';
+import { KernelTurns, type EntryProgress } from './kernel-turns.js';
 import { codeOfLoop, type Frame, type LoopCode } from './site-scope.js';
 import type { LoopState } from './state.js';
 
@@ -23,7 +23,7 @@ interface Head {
 const repeated = new WeakMap<LoopState, RepeatedEntries>();
 
 /** At an entry's first pause. Returns how many iterations the serial loop is to run next; undefined if no kernel has run. */
-export function runAgain(entry: KernelEntry, frame: Frame): number | undefined {
+export function runAgain(entry: EntryProgress, frame: Frame): number | undefined {
   const { state } = entry;
   let entries = repeated.get(state);
   if (!entries?.isFor(frame)) repeated.set(state, (entries = new RepeatedEntries(state, frame)));
@@ -60,7 +60,7 @@ class RepeatedEntries {
     return this.#handles.every(({ slot, handle }) => getter(slot) === handle);
   }
 
-  run(entry: KernelEntry, { values, getter }: Frame): number | undefined {
+  run(entry: EntryProgress, { values, getter }: Frame): number | undefined {
     const frame = this.#frame;
     frame.values = values;
     frame.getter = getter;

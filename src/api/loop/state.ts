@@ -8,6 +8,7 @@ import { tracer } from '../../report/index.js';
 import { addLoopRecord, type LoopRecord } from '../../report/report.js';
 import { CostModel } from '../../runtime/cost-model.js';
 import { RangeFigures } from '../../runtime/figures.js';
+import type { InnerLoop } from './nesting.js';
 
 /** The serial loop counts its window down in 32 bits. */
 export const ENDLESS = 2 ** 30 - 1;
@@ -47,6 +48,7 @@ export class LoopState {
   serialUntil = 0;
   /** Made for the first round of a loop that has the clause. */
   perWorker: PerWorker | undefined;
+  seenNested: InnerLoop['seenNested'];
   readers: Readonly<Record<string, () => unknown>> = {};
   #fallbacks = 0;
 

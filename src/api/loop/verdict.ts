@@ -5,7 +5,7 @@ import type { Code, Diagnostic } from '../../diagnostics/index.js';
 import { compiledFiles } from '../../heap/compiled.js';
 import { OTHER_DATA_FACTOR, SLOWER_FACTOR, UNTRIED_RUNS } from '../../runtime/cost-constants.js';
 
-export interface Verdict {
+export interface SerialVerdict {
   /** Why the loop is to run serially, and why it was not compiled. */
   readonly reason: Diagnostic<Code>;
   readonly notCompiled: string | undefined;
@@ -18,7 +18,7 @@ export interface Verdict {
 export interface Experience {
   /** The last run in which the main thread ran every iteration. */
   readonly serialRun?: { readonly iterations: number; readonly ms: number } | undefined;
-  readonly verdict?: Verdict | undefined;
+  readonly verdict?: SerialVerdict | undefined;
 }
 
 export interface Run {
@@ -64,7 +64,7 @@ function slowerThan(serialRun: Experience['serialRun'], run: Run): Diagnostic<Co
   return { code: 'not-worth-it', message };
 }
 
-export function reasonToRepeat({ reason }: Verdict): Diagnostic<Code> {
+export function reasonToRepeat({ reason }: SerialVerdict): Diagnostic<Code> {
   return {
     ...reason,
     message: `${reason.message}\nAn earlier run of the same code found this, so this one has not tried.`,

@@ -1,6 +1,6 @@
-import { fileURLToPath } from 'node:url';
 import { MODEL_VERSION, type TaskModel } from '../../tasks/model.js';
 import { ParforError } from '../../diagnostics/error.js';
+import { callSites, pathOfFrame } from '../../heap/call-sites.js';
 import { waysIn } from '../../heap/wrappers.js';
 import type { DeclaredTask } from './task.js';
 
@@ -10,7 +10,8 @@ export function declareTask<Master>(model: TaskModel): Master {
     const message = `${model.name} was generated in format ${model.version}; this parfor reads up to ${MODEL_VERSION}.`;
     throw new ParforError({ code: 'newer-generated-code', message });
   }
-  const generatedFile = callerOf(declareTask);
+  // Generated code cannot say where it is: `import.meta` and `__filename` each compile in only one kind of module.
+  const generatedFile = pathOfFrame(callSites(declareTask, 1)?.[0]);
   let task: DeclaredTask | undefined;
   const master = async (input: unknown, options?: object): Promise<unknown> => {
     task ??= new (require('./task.js') as typeof import('./task.js')).DeclaredTask(model, generatedFile);
@@ -18,18 +19,4 @@ export function declareTask<Master>(model: TaskModel): Master {
   };
   waysIn.add(master);
   return master as Master;
-}
-
-/** Generated code cannot say where it is: `import.meta` and `__filename` each compile in only one kind of module. */
-function callerOf(callee: (...args: never[]) => unknown): string {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  try {
-    Object.assign(Error, { stackTraceLimit: 1, prepareStackTrace: (_: Error, sites: unknown) => sites });
-    const holder: { stack?: NodeJS.CallSite[] } = {};
-    Error.captureStackTrace(holder, callee);
-    const file = holder.stack?.[0]?.getFileName() ?? '';
-    return file.startsWith('file:') ? fileURLToPath(file) : file;
-  } finally {
-    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  }
 }

@@ -13,6 +13,8 @@ export interface ModuleToRewrite {
   /** Loops marked from the command line, by their original lines. */
   readonly marks: readonly { line: number; clauses: string }[];
   readonly auto?: AutoMarks | undefined;
+  /** The code is for an engine on which a `try` slows the functions that a loop calls. */
+  readonly avoidsTry?: boolean;
   readonly originalPosition?:
     ((line: number, column: number) => { line: number; column: number } | undefined) | undefined;
 }

@@ -6,6 +6,7 @@ import type { SiteDescriptor } from '../site.js';
 import { isCaptured, onlyValueOf } from '../scopes.js';
 import { ancestorsOf, findNode, isFunction, memberName, textOf, type Node, type NodeOf, type Tree } from '../syntax.js';
 import { literal, type Edits } from './edits.js';
+import { linesIfWithoutFinally } from './finally.js';
 import { LAST_MATCH_REFUSAL, readsEarlierMatch } from './last-match.js';
 import { mayTakeLong } from './length.js';
 import type { Marked } from './marked.js';
@@ -15,12 +16,15 @@ import { siteAccess, type FileContext, type SiteAccess } from './site-variables.
 export interface LoopContext extends FileContext {
   readonly file: string;
   readonly edits: Edits;
+  readonly avoidsTry: boolean;
 }
 
 export function writeSerialLoop(context: LoopContext, marked: Marked, index: number): void {
   const { tree, edits } = context;
   let site = `(__pf_site${index}??=__parfor.site(__pf_describe${index}()))`;
-  const { descriptor, access } = describeSite(context, marked);
+  const { descriptor: described, access } = describeSite(context, marked);
+  const linesWithoutFinally = context.avoidsTry ? linesIfWithoutFinally(context, marked) : undefined;
+  const descriptor = { ...described, linesWithoutFinally };
   if (descriptor.perWorker)
     site = perWorkerCode().writePerWorker(context, marked, descriptor.perWorker, site, `__pf_site${index}`);
   const describe = `function __pf_describe${index}(){return${literal(descriptor)}}`;
@@ -42,7 +46,7 @@ export function writeSerialLoop(context: LoopContext, marked: Marked, index: num
     edits.wrap(marked.statement, `{${refuse};`, '}');
     edits.wrap(marked.loop.body, `{__pf_site${index}.iterations++;`, '}');
   } else if (marked.loop.type === 'ForStatement')
-    countedSerialLoop(context, marked.statement, marked.loop, site, access!);
+    countedSerialLoop(context, marked.statement, marked.loop, site, access!, !linesWithoutFinally);
   else iteratedSerialLoop(context, marked.statement, marked.loop, site, access!);
 }
 
@@ -185,17 +189,20 @@ function countedSerialLoop(
   loop: NodeOf<'ForStatement'>,
   site: string,
   access: SiteAccess,
+  hasFinally: boolean,
 ): void {
   const { edits, scopes } = context;
   const { init, test } = loop;
   const head = scopes.scopeOpenedBy(loop)?.variables.map(({ name }) => name) ?? [];
   const enter = `__pf_n=++__pf_s.entries<__pf_s.due?__pf_s.window:0`;
-  const resume = `__pf_h=__pf_v;__pf_s.iterations+=__pf_g;__pf_g=__pf_n=__pf_e.window`;
+  // Iterations are counted by the window, unless an exception would lose the last one.
+  const tally = (count: string): string => (hasFinally ? `__pf_s.iterations+=${count};` : '');
+  const resume = `__pf_h=__pf_v;${tally('__pf_g')}__pf_g=__pf_n=__pf_e.window`;
   edits.wrap(
     statement,
-    `{const __pf_s=${site};let ${enter},__pf_g=__pf_n,__pf_e,__pf_h,__pf_p;try{for(;;){__pf_p=false;`,
+    `{const __pf_s=${site};let ${enter},__pf_g=__pf_n,__pf_e,__pf_h,__pf_p;${hasFinally ? 'try' : ''}{for(;;){__pf_p=false;`,
     `;if(!__pf_p)break;${pauseCode(access, '(__pf_e??=__pf_s.enter())')}${resume}}}` +
-      `finally{__pf_s.iterations+=__pf_g-__pf_n;__pf_e?.leave()}}`,
+      `${hasFinally ? 'finally' : ''}{${tally('__pf_g-__pf_n')}__pf_e?.leave()}}`,
   );
   if (init?.type === 'VariableDeclaration') {
     for (const declarator of init.declarations) {
@@ -207,7 +214,7 @@ function countedSerialLoop(
   } else if (init) edits.wrap(init, '__pf_e||(', ')');
 
   const guard = `(__pf_n>0||(__pf_h=[${head}],__pf_p=true,false))`;
-  const count = '(__pf_n=__pf_n-1|0,true)';
+  const count = `(__pf_n=__pf_n-1|0,${hasFinally ? '' : '__pf_s.iterations++,'}true)`;
   if (test) edits.wrap(test, `${guard}&&(`, `)&&${count}`);
   else edits.insert(indexOfCode(context, ';', init?.end ?? loop.start) + 1, `${guard}&&${count}`);
 }
