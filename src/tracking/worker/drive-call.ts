@@ -29,8 +29,10 @@ export function driveCall(
   const { list, first } = brought ?? { list: nodes[items!] as unknown[], first: 0 };
   const numbers: number[] = [];
   let hasAwaited = false;
+  let item: unknown;
+  let isInCallback = false;
 
-  const call = (item: unknown, index: number): unknown => {
+  const call = (index: number): unknown => {
     if (method === 'prepare') return callback(...(item as unknown[]));
     if (method === 'stream') return callback(item, index);
     return method === 'reduce' ? callback(undefined, item, index, list) : callback(item, index, list);
@@ -50,33 +52,44 @@ export function driveCall(
     return { numbers, hasAwaited, threw: true };
   };
 
+  const finishItem = (result: unknown): void => {
+    isInCallback = false;
+    checkTimers();
+    if (method === 'forEach' || method === 'reduce') return;
+    underPerWorker.runner?.recorder?.noteResult(result);
+    if (method !== 'filter') keep(result);
+    else if (result) transaction.result(cursor.at, item);
+  };
+  // It has no `try`, inside which Node 20 would run the callback's loops at half their speed.
+  const runUntilPending = (): PromiseLike<unknown> | undefined => {
+    while (cursor.next()) {
+      const index = offset + skipped + cursor.at;
+      if (index - first >= (read(list, 'length') as number)) transaction.leave();
+      item = read(list, index - first);
+      isInCallback = true;
+      const result = call(index);
+      if (isThenable(result)) return result;
+      finishItem(result);
+    }
+    return undefined;
+  };
+
   // It settles no promise of its own, as a reaction to that would be taken for the callback's.
   const run = async (resolve: (end: CallEnd) => void, reject: (thrown: unknown) => void): Promise<void> => {
     timers.onThrow = reject;
     try {
-      while (cursor.next()) {
-        const index = offset + skipped + cursor.at;
-        if (index - first >= (read(list, 'length') as number)) transaction.leave();
-        const item = read(list, index - first);
-        let result: unknown;
-        try {
-          result = call(item, index);
-          if (isThenable(result)) {
-            hasAwaited = true;
-            result = await result;
-          }
-        } catch (thrown) {
-          return resolve(keepThrown(thrown));
-        }
-        checkTimers();
-        if (method === 'forEach' || method === 'reduce') continue;
-        underPerWorker.runner?.recorder?.noteResult(result);
-        if (method !== 'filter') keep(result);
-        else if (result) transaction.result(cursor.at, item);
+      for (let pending = runUntilPending(); pending; pending = runUntilPending()) {
+        hasAwaited = true;
+        finishItem(await pending);
       }
       resolve({ numbers, hasAwaited, threw: false });
     } catch (thrown) {
-      reject(thrown);
+      try {
+        if (isInCallback) resolve(keepThrown(thrown));
+        else reject(thrown);
+      } catch (stop) {
+        reject(stop);
+      }
     }
   };
   return new Promise((resolve, reject) => void run(resolve, reject));
