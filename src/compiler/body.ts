@@ -23,6 +23,8 @@ export interface Body extends ParsedBody {
   readonly uncaptured: readonly SiteVariable[];
   /** A callback's parameter for the item's index. */
   readonly indexName?: string | undefined;
+  /** For `reduce`: the name that `ACCUMULATOR` has replaced. */
+  readonly accumulatorName?: string | undefined;
   /** Whether nothing looks at what the callback returns. */
   readonly dropsResult?: boolean;
   /** Whether the caller waits for it all the same, if it is a promise. */
@@ -182,6 +184,7 @@ export function callbackBody(callback: Unit, method: MarkableMethod, isAwaited =
     ...functionBody(unit),
     key: `${method} ${isAwaited} ${unit.tree.text}`,
     indexName: index?.type === 'Identifier' ? index.name : undefined,
+    accumulatorName: method === 'reduce' ? textOf(tree, node.params[0]!) : undefined,
     dropsResult: method === 'forEach',
     awaitsResult: isAwaited,
   };

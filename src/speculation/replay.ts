@@ -1,5 +1,6 @@
 // Runs the ordered statements of a chunk's log on the main thread.
 import { compileFunction } from 'node:vm';
+import { ACCUMULATOR } from '../compiler/body.js';
 import type { SplitBody } from '../compiler/ordered/split.js';
 import { accessOf } from '../heap/private-fields.js';
 import type { TapeReader } from '../heap/tape.js';
@@ -55,13 +56,15 @@ export function joined(byStatement: readonly LogReplay[]): LogReplay {
 }
 
 /** The engine quotes the code that failed. */
-function asWritten({ statements, replay }: SplitBody, message: string): string {
-  const holes = statements.length === 1 ? statements[0]!.holes : [];
-  const nameAt = (_: string, slot: string): string => replay.variables[Number(slot)]!;
+function asWritten({ replay }: SplitBody, message: string): string {
+  const nameAt = (_: string, slot: string): string => {
+    const name = replay.variables[Number(slot)]!;
+    return name === ACCUMULATOR ? replay.accumulatorName! : name;
+  };
   return message
     .replace(/__pfCall(\d+)\(\.\.\.\)/g, nameAt)
     .replace(/__pf[VL](\d+)(?:\.v\b)?/g, nameAt)
-    .replace(/__pfH(\d+)/g, (all, at: string) => holes[Number(at)] ?? all);
+    .replace(/__pfH(\d+)/g, (_, at: string) => replay.quotes[Number(at)]!);
 }
 
 export function privateFieldOf(owner: object, name: string): { v: unknown } {

@@ -9,7 +9,32 @@ const loop = (before: string, body: string, after: string): string => `${HEAVY} 
     for (let i = 0; i < 60; i++) { ${body} }
     show(${after});`;
 
+/** Its ordered statement throws at iteration 50, with a message that quotes the code. */
+const failing = (statement: string): Sample => [
+  'parallel',
+  `const tools = { list: (i) => (i === 50 ? 3 : [i]) }, groups = { 0: [], 1: [] };
+  let all = [], count = 0;
+  try {
+    // @parallel
+    for (let i = 0; i < 60; i++) {
+      const row = tools.list(i), keys = { of: [i === 50 ? 'toString' : i % 2] };
+      count += i;
+      ${statement}
+    }
+  } catch (error) { show(String(error), count); }`,
+];
+
 const SAMPLES: Record<string, Sample> = {
+  'an error that quotes a variable': failing('all = [...all, ...row];'),
+  'an error that quotes a call': failing('all = [...all, ...tools.list(i)];'),
+  'an error that quotes a path': failing(`groups[ keys['of'][i * 0] ].push(row);`),
+  'an error that quotes the accumulator': [
+    'parallel',
+    `try {
+      // @parallel
+      range(60).reduce((all, i) => { if (i === 50) return 4; return [...all, i % 5]; }, []);
+    } catch (error) { show(String(error)); }`,
+  ],
   'a push in the callback of a function that ignores its result': [
     'parallel',
     loop(

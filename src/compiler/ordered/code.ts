@@ -5,6 +5,7 @@ import { variableOf } from '../paths.js';
 import { childrenOf, textOf, type FunctionNode, type Node, type Tree } from '../syntax.js';
 import { outerNameOf } from '../unit.js';
 import type { Hole, OrderedStatement } from './holes.js';
+import { isIteratedCall } from './quote.js';
 import { isStatement } from './sections.js';
 
 /** A node's text, with other text for some of the nodes in it. */
@@ -109,10 +110,12 @@ export function replayCode(
   const { unit } = body;
   const { tree } = unit;
   const variables = replayVariables(statements);
+  const allHoles = statements.flatMap((statement) => statement.holes);
+  const nameOf = (hole: Hole): string => `__pfH${allHoles.indexOf(hole)}`;
   let holes: readonly Hole[] = [];
   const replace = (node: Node): string | undefined => {
-    const hole = holes.findIndex((each) => each.node === node);
-    if (hole >= 0) return `__pfH${hole}`;
+    const hole = holes.find((each) => each.node === node);
+    if (hole) return isIteratedCall(tree, node) ? `${nameOf(hole)}()` : nameOf(hole);
     if (node.type === 'MemberExpression' && node.property.type === 'PrivateIdentifier')
       return `__pfPrivate(${rewritten(tree, node.object, replace)},${JSON.stringify(textOf(tree, node.property))}).v`;
     const slot = variables.indexOf(outerNameOf(unit, node) ?? '');
@@ -124,12 +127,17 @@ export function replayCode(
     return isCalled && parent.type !== 'NewExpression' ? `__pfCall${slot}()` : `__pfV${slot}.v`;
   };
 
+  const readOf = (hole: Hole): string => {
+    const value = isIteratedCall(tree, hole.node) ? '((value)=>()=>value)(__pfLog.value())' : '__pfLog.value()';
+    return `const ${nameOf(hole)}=${value};`;
+  };
+
   let cases = '';
   for (const [index, { section, holes: own }] of statements.entries()) {
     holes = own;
     // Each statement keeps its line, for the stack of an error that it throws.
     const linesBefore = tree.text.slice(0, section.start).split('\n').length - cases.split('\n').length;
-    const reads = own.map((_, at) => `const __pfH${at}=__pfLog.value();`).join('');
+    const reads = own.map(readOf).join('');
     const parts = section.nodes.map((node) => {
       const code = rewritten(tree, node, replace);
       return isStatement(node) ? code : `(${code})`;

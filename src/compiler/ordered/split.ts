@@ -11,6 +11,7 @@ import { replayCode, replayVariables, workerSource } from './code.js';
 import { isOnMainThread, splitStatements, type OrderedStatement } from './holes.js';
 import { inferOrdering, isKnownTaker, leavesWork, promotableRoots, takerOf } from './infer.js';
 import type { CallbackTaker, Hints, OrderingFault } from './infer.js';
+import { quoteOfHole } from './quote.js';
 import { around, forEachReceiver, isStatement } from './sections.js';
 
 export { ignoresResultOf } from '../flow.js';
@@ -57,6 +58,10 @@ export interface SplitBody {
     readonly hasWork: boolean;
   };
   readonly replay: {
+    /** By the number in a hole's name: how the engine would have quoted the hole in an error's message. */
+    readonly quotes: readonly string[];
+    /** For `reduce`: what the callback calls its accumulator. */
+    readonly accumulatorName: string | undefined;
     readonly variables: readonly string[];
     readonly code: string;
     /** Quicker, and right where no other code can run meanwhile. */
@@ -152,6 +157,8 @@ export function splitBody(body: Body, hints: Hints): SplitBody {
       hasWork: leavesWork(body, statements),
     },
     replay: {
+      quotes: holes.map((hole) => quoteOfHole(unit.tree, hole)),
+      accumulatorName: body.accumulatorName,
       variables,
       code: replayCode(
         body,
