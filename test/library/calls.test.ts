@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { describe, expect, test } from 'vitest';
 import { ROOT, runNode } from '../support/programs.js';
-import { projectWith, RANGE, runWithLibrary } from './support.js';
+import { expectSerialOutput, projectWith, RANGE, runWithLibrary } from './support.js';
 
 async function linesOf(program: string, env?: Record<string, string | undefined>) {
   const { stdout, stderr, status } = await runWithLibrary(RANGE + program, env);
@@ -64,6 +64,20 @@ describe('a library call', () => {
     expect((await runWithLibrary(RANGE + program)).stderr).toMatch(
       /^parfor: main.mjs:6 ran serially \[cannot-capture\]/,
     );
+  });
+
+  test('undoes a change to a prototype on a worker whose last chunk has handed on an instance', async () => {
+    const program = `
+      class Point { constructor(x) { this.x = x; } move(by) { this.x += by; return this; } }
+      const index = new Map([['seen', [new Set()]]]);
+      const step = (all, i) => {
+        const { x } = new Point(i).move(1);
+        index.get('seen')[0].add(x);
+        if (i === 7) Point.prototype.move = function () { this.x = -1; return this; };
+        return [...all, x, new Point(1)];
+      };
+      console.log(await reduce(range(10), step, []), index);`;
+    await expectSerialOutput(RANGE + program, { PARFOR_WORKERS: '1', PARFOR_SCHEDULE: 'dynamic,size=5' });
   });
 
   test('of a prepared function goes back to the workers after a fallback, and keeps its copy after an error', async () => {

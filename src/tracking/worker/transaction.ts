@@ -228,9 +228,10 @@ export class Transaction implements Chunk, Effects {
   rollBack(): void {
     for (const cleanUp of this.#cleanUps) cleanUp();
     this.#escapes?.end();
-    for (const tracker of this.#touched) if (!this.#isOfNewObject(tracker)) tracker.rollBack();
     this.heap.regexps.rollBack();
     this.#writer.unseal();
+    // These come last, since any wrapped built-in may touch one again. It would then not tell the next chunk of its use.
+    for (const tracker of this.#touched) if (!this.#isOfNewObject(tracker)) tracker.rollBack();
   }
 
   #accesses(): { reads: TapeWriter; changes: TapeWriter } {
