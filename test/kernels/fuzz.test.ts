@@ -1,6 +1,7 @@
 // Compares kernels with plain JavaScript, bit for bit, on generated loops.
 // `npm run fuzz:kernels` runs 20,000. KERNEL_CASES and KERNEL_SEED choose others.
-import { afterAll, describe, expect, test } from 'vitest';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { afterAll, afterEach, describe, expect, test } from 'vitest';
 import { generateIdioms } from './generate-idioms.js';
 import { generate } from './generate.js';
 import { ownCache, poolFor, serially, withKernel, type Settings } from './support.js';
@@ -19,6 +20,8 @@ const WAYS: readonly Settings[] = [
 ];
 
 afterAll(ownCache());
+// Only the event loop reaps the C compilers that have ended.
+afterEach(() => nextTurn());
 
 describe.each([
   ['arithmetic', generate, Math.ceil],

@@ -12,6 +12,8 @@ import { Transfer } from './transfer.js';
 const SPARE_WORKSPACES = 5;
 /** Between entries, memories are kept up to this size in all. The least recently used go first. */
 const MAX_IDLE_BYTES = 512 * 2 ** 20;
+/** However small it is, each takes 10 GB of address space. */
+const MAX_IDLE_MEMORIES = 64;
 
 const modules = new WeakMap<WasmKernel, WebAssembly.Module>();
 const idle = new Map<WasmKernel, WasmMemory>();
@@ -67,8 +69,8 @@ export class WasmMemory {
   keep(): void {
     idle.set(this.kernel, this);
     let bytes = 0;
-    for (const [kernel, memory] of [...idle].reverse()) {
-      if (bytes + kernel.dataBytes <= MAX_IDLE_BYTES) bytes += kernel.dataBytes;
+    for (const [age, [kernel, memory]] of [...idle].reverse().entries()) {
+      if (age < MAX_IDLE_MEMORIES && bytes + kernel.dataBytes <= MAX_IDLE_BYTES) bytes += kernel.dataBytes;
       else memory.discard();
     }
   }
