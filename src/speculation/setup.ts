@@ -12,6 +12,7 @@ import { canBeWatched } from './watching.js';
 
 /** Their entries are read through methods, and so need no guards on computed keys. */
 const COLLECTIONS = new Set([Kind.Map, Kind.Set, Kind.WeakMap, Kind.WeakSet]);
+const ALWAYS_TRACKED = new Set([Kind.Variable, Kind.RegExp]);
 
 export interface SetupFacts {
   readonly capture: Capture;
@@ -42,6 +43,7 @@ export class Setup {
     const guarded = (this.guarded = new Set([...knowledge.guarded, ...(escapedWrites?.names ?? [])]));
     this.watched = watched;
     this.outputs = outputs;
+    const isTracked = (id: number): boolean => watched.has(id) || ALWAYS_TRACKED.has(capture.kinds[id]!);
     // An ordered statement that writes by key may write any name that the body reads.
     let changesAnyName =
       !!escapedWrites && (escapedWrites.anyObject || [...escapedWrites.holders.values()].includes('anyObject'));
@@ -50,13 +52,12 @@ export class Setup {
       const node = capture.nodes[id];
       if (node instanceof Variable && written.length > 0) this.cells.add(node);
       if (written.length > 0 && id !== FILES && canBeWatched(capture.kinds[id]!)) watched.add(id);
-      if (watched.has(id) || node instanceof Variable) this.pinned.add(id);
+      if (isTracked(id)) this.pinned.add(id);
       for (const { part } of written)
         if (typeof part === 'object') for (const name of part) guarded.add(name as string);
       changesAnyName ||= capture.kinds[id] === Kind.Object && written.some(({ part }) => part === 'whole');
     }
-    if (pinsAll)
-      capture.kinds.forEach((kind, id) => (kind === Kind.Variable || watched.has(id)) && this.pinned.add(id));
+    if (pinsAll) capture.kinds.forEach((_, id) => isTracked(id) && this.pinned.add(id));
     if (changesAnyName) for (const name of capture.names) guarded.add(name);
     for (const id of watched) if (!outputs.has(id)) this.readKinds.add(capture.kinds[id]!);
     this.watchesUnknown = !!escapedWrites || knowledge.watchesItems;

@@ -18,6 +18,20 @@ const ORDERED: Record<string, Sample> = {
     }
     show(seen, scratch);`,
   ],
+  'an ordered statement moves a RegExp that the body sets before and uses after it': [
+    'same',
+    `
+    const pattern = /a(\\d)/y, index = new Map([['key', [pattern]]]), seen = [];
+    // @parallel
+    for (let i = 0; i < 24; i++) {
+      pattern.lastIndex = i % 3 ? 1 : 0;
+      // @ordered
+      index.get('key')[0].test('a1a2a3');
+      seen[i] = 'a1a2'.replace(pattern, '-');
+      pattern.lastIndex = 0;
+    }
+    show(seen);`,
+  ],
   'an ordered statement throws half-way through a chunk': [
     'same',
     `

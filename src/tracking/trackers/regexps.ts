@@ -11,6 +11,8 @@ interface Position {
   readonly standIn: { valueOf(): unknown };
   /** Its other properties, which must stay as they are. */
   others: readonly unknown[];
+  /** An ordered statement may move it between a write and a read, though the chunk leaves it as it was. */
+  readonly isPinned: boolean;
   wasRead: boolean;
 }
 
@@ -19,7 +21,7 @@ export class RegExps {
   /** Those whose `lastIndex` the engine moves. A write to another's stops the chunk. */
   readonly #moving = new Map<RegExp, Position>();
 
-  add(pattern: RegExp, id: number): void {
+  add(pattern: RegExp, id: number, isPinned: boolean): void {
     if (!Object.getOwnPropertyDescriptor(pattern, 'lastIndex')!.writable) return;
     const valueOf = (): unknown => {
       position.wasRead = true;
@@ -30,6 +32,7 @@ export class RegExps {
       original: pattern.lastIndex,
       standIn: { valueOf },
       others: othersOf(pattern),
+      isPinned,
       wasRead: false,
     };
     this.#positions.set(pattern, position);
@@ -69,7 +72,7 @@ export class RegExps {
   }
 
   report(reads: TapeWriter, changes: TapeWriter): void {
-    for (const [pattern, { id, standIn, original, wasRead, others }] of this.#positions) {
+    for (const [pattern, { id, standIn, original, isPinned, wasRead, others }] of this.#positions) {
       const index: unknown = pattern.lastIndex;
       const hasMoved = index !== standIn && index !== original;
       const now = othersOf(pattern);
@@ -77,7 +80,9 @@ export class RegExps {
       if (hasOthers || (hasMoved && !this.#moving.has(pattern))) {
         chunk().refuse('untracked-effect', 'sets a property of the RegExp', NO_SITE, id);
       }
-      if (wasRead) writeKeyAccess(reads, id, NO_SITE, 'lastIndex');
+      // Every `replace` puts it back to 0. As a read, that conflicts only with code that may move it.
+      const wasReset = isPinned && this.#moving.has(pattern) && index !== standIn;
+      if (wasRead || wasReset) writeKeyAccess(reads, id, NO_SITE, 'lastIndex');
       if (hasMoved) writeKeyAccess(changes, id, NO_SITE, 'lastIndex');
     }
   }

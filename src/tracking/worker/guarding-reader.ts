@@ -83,7 +83,7 @@ export class GuardingReader extends GraphReader {
     const care = this.guarding.careOf(id);
     const heapId = id + this.shift;
     if (kind === Kind.RegExp) {
-      if (care !== Care.Private) this.heap.regexps.add(target as RegExp, heapId);
+      if (care !== Care.Private) this.heap.regexps.add(target as RegExp, heapId, care === Care.Pinned);
     } else if (kind === Kind.Buffer) {
       const guard = this.#guardOfBuffer(target);
       setGuard(target, guard, guard instanceof BufferTracker);
