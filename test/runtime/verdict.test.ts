@@ -27,6 +27,11 @@ test('a run of quite another length ends the verdict', () => {
   expect(triesOf([FAILED, { ...FAILED, ownMs: 5000 }, FAILED])).toEqual([true, false, true]);
 });
 
+test('a failure of the workers is not held against the loop', () => {
+  const run = { ...SERIAL, failure: { code: 'workers-failed', message: 'No agent is there.' } };
+  expect(triesOf([run, run])).toEqual([true, true]);
+});
+
 test('workers that made the same iterations slower than a serial run are left out', () => {
   const shared = { ...SERIAL, workerIterations: 30 };
   const isTriedAfter = (run) => triesOf([SERIAL, run, run]).at(-1);

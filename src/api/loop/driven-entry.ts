@@ -40,6 +40,8 @@ export interface EntryPlace {
 export class DrivenEntry implements Workload<ChunkValue> {
   readonly kind = 'transaction';
   readonly name: string;
+  /** True while the driver runs, as when an ordered statement has called the program's code. */
+  isAtWork = false;
   readonly #placement: Placement;
   readonly #driver: RangeDriver<ChunkValue>;
   readonly #steps: Steps;
@@ -68,6 +70,7 @@ export class DrivenEntry implements Workload<ChunkValue> {
 
   /** Returns how many iterations the serial loop is to run next. It throws what an ordered statement throws. */
   nextWindow(passed: number): number {
+    this.isAtWork = true;
     try {
       for (let reply: unknown = passed; ;) {
         const { done, value: step } = this.#steps.next(reply);
@@ -87,6 +90,8 @@ export class DrivenEntry implements Workload<ChunkValue> {
         this.#fallBack(this.#history.giveUp(this, replaced ? reasonOfReplaced(replaced) : reasonOf(error)));
       });
       return ENDLESS;
+    } finally {
+      this.isAtWork = false;
     }
   }
 

@@ -84,6 +84,7 @@ export class Entry {
 
   /** An exception has left the loop some time ago. Should it be running after all, it goes on serially. */
   endAfterThrow(): void {
+    if (this.#driven?.isAtWork) return;
     this.#end(this.#isSerial ? now() : this.#windowAtMs);
     this.#isSerial = true;
     this.#driven = undefined;

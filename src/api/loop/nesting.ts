@@ -13,8 +13,8 @@ export interface OuterEntry {
 
 export interface InnerLoop {
   readonly descriptor: SiteDescriptor;
-  /** When it last looked for an outer loop on the stack. */
-  seenNested: { readonly outer: OuterEntry; readonly atMs: number } | undefined;
+  /** When it last looked for an outer loop on the stack, and the number of that entry. */
+  seenNested: { readonly outerNumber: number; readonly atMs: number } | undefined;
 }
 
 /** Reading the stack takes as long as hundreds of short inner loops, so each of those does it only this often. */
@@ -23,10 +23,12 @@ const LOOK_MS = 20;
 const now = performance.now.bind(performance);
 
 let outer: OuterEntry | undefined;
+let outerNumber = 0;
 let watchesExit = false;
 
 export function enterOuter(entry: OuterEntry): void {
   outer = entry;
+  outerNumber++;
   if (watchesExit || !entry.state.descriptor.linesWithoutFinally) return;
   watchesExit = true;
   // Before the report is written.
@@ -41,8 +43,8 @@ export function leaveOuter(entry: OuterEntry): void {
 export function isInsideLoop(inner: InnerLoop): boolean {
   if (!outer?.state.descriptor.linesWithoutFinally) return outer !== undefined;
   const atMs = now();
-  if (atMs - (inner.seenNested?.outer === outer ? inner.seenNested.atMs : -Infinity) < LOOK_MS) return true;
-  inner.seenNested = { outer, atMs };
+  if (atMs - (inner.seenNested?.outerNumber === outerNumber ? inner.seenNested.atMs : -Infinity) < LOOK_MS) return true;
+  inner.seenNested = { outerNumber, atMs };
   endIfLeft(inner.descriptor);
   return outer !== undefined;
 }

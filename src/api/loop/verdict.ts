@@ -4,6 +4,7 @@ import { crc32 } from 'node:zlib';
 import type { Code, Diagnostic } from '../../diagnostics/index.js';
 import { compiledFiles } from '../../heap/compiled.js';
 import { OTHER_DATA_FACTOR, SLOWER_FACTOR, UNTRIED_RUNS } from '../../runtime/cost-constants.js';
+import { settings } from '../../settings/index.js';
 
 export interface SerialVerdict {
   /** Why the loop is to run serially, and why it was not compiled. */
@@ -33,9 +34,10 @@ export interface Run {
   readonly notCompiled: string | undefined;
 }
 
-/** Of the arguments and all the code that has been loaded so far. */
+/** Of the arguments, the settings and all the code that has been loaded so far. */
 export function checksumOfProgram(): number {
-  let checksum = crc32(String(process.argv));
+  const { workers, schedule, backend, cluster, nodes, compile } = settings();
+  let checksum = crc32(`${process.argv} ${workers} ${schedule} ${backend} ${cluster} ${nodes} ${compile}`);
   // A sum, since modules load in any order. A package seldom changes, and not without changing its length.
   for (const [code, { file }] of compiledFiles)
     checksum += crc32(file.includes('node_modules') ? `${file} ${code.length}` : code);
@@ -51,7 +53,9 @@ export function afterRun(earlier: Experience, run: Run): Experience {
     const hasOtherData = Math.max(ownMs / earlierMs, earlierMs / ownMs) > OTHER_DATA_FACTOR;
     return { serialRun, verdict: hasOtherData ? undefined : { ...verdict, untriedRuns: verdict.untriedRuns - 1 } };
   }
-  const reason = run.failure ?? slowerThan(earlier.serialRun, run);
+  // Workers that were missing may be there next time.
+  const failure = run.failure?.code === 'workers-failed' ? undefined : run.failure;
+  const reason = failure ?? slowerThan(earlier.serialRun, run);
   const failures = Math.min((verdict?.failures ?? 0) + 1, UNTRIED_RUNS.length);
   return { serialRun, verdict: reason && { reason, notCompiled, failures, untriedRuns: UNTRIED_RUNS[failures - 1]! } };
 }
