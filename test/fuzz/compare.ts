@@ -74,7 +74,10 @@ export async function compare(programs: readonly Program[], mode: Mode): Promise
 
 /** What each program printed. The last one to start also answers for the exit code. */
 function outputsOf({ stdout, stderr, status }: Run): string[] {
-  const [printed, complained] = [stdout, stderr].map((text) => text.split(`${DIVIDER}\n`).slice(1));
+  // Node's own warnings name the process.
+  const [printed, complained] = [stdout, stderr.replaceAll(/^\(node:\d+\)/gm, '(node)')].map((text) =>
+    text.split(`${DIVIDER}\n`).slice(1),
+  );
   return printed!.map((text, index) => {
     const ending = index === printed!.length - 1 && status !== 0 ? `exit ${status}` : '';
     return `stderr: ${complained![index] ?? ''}\nstdout: ${text}${ending}`;

@@ -66,6 +66,14 @@ describe('a library call', () => {
     );
   });
 
+  test('words its warning without a built-in that the callback has replaced', async () => {
+    const program = `
+      const seen = [];
+      await map(range(9), (n) => { String.prototype.trimEnd = function () { return seen.push(n); }; return eval('n'); });
+      console.log(seen);`;
+    expect(await expectSerialOutput(RANGE + program)).toContain('ran serially');
+  });
+
   test('undoes a change to a prototype on a worker whose last chunk has handed on an instance', async () => {
     const program = `
       class Point { constructor(x) { this.x = x; } move(by) { this.x += by; return this; } }

@@ -52,10 +52,13 @@ export class CallSite {
 
   /** Says why items run on the calling thread. Under `strict` it throws instead, unless that is only for speed. */
   fallBack(reason: Diagnostic<Code>, strict: boolean): void {
-    const diagnostic = inLibraryWords(reason, this.origin);
-    this.figures.reason ??= diagnostic;
-    if (strict && reason.code !== 'not-worth-it') throw new ParforError(diagnostic);
-    warn(diagnostic, 'ran serially');
+    // The items that have run here may have replaced a built-in.
+    withOriginalBuiltIns(() => {
+      const diagnostic = inLibraryWords(reason, this.origin);
+      this.figures.reason ??= diagnostic;
+      if (strict && reason.code !== 'not-worth-it') throw new ParforError(diagnostic);
+      warn(diagnostic, 'ran serially');
+    });
   }
 }
 
