@@ -1,5 +1,6 @@
 // Turns what stopped a chunk or a round into a setback: what can be learnt from it, and how it is put to the user.
 import type { Code, Diagnostic } from '../diagnostics/index.js';
+import { withOriginalBuiltIns } from '../heap/originals.js';
 import { Refusal } from '../runtime/refusal.js';
 import type { Setback } from '../runtime/workload.js';
 import type { Conflict } from '../tracking/commit/validator.js';
@@ -28,7 +29,8 @@ export function setbackOfStop(speculation: Speculation, stop: Exclude<Stop, { ki
         cause: `${stop.code} ${stop.site} ${speculation.capture.origins.groups[stop.id ?? -1]}`,
         extent: stop.spoilsHeap ? 'round' : 'iteration',
         learn: () => stop.id !== undefined && SINK.test(stop.what) && promoteFor(speculation, stop.id),
-        explain: () => explainStop(speculation, stop),
+        // The iterations that the main thread has run since may have replaced a built-in.
+        explain: () => withOriginalBuiltIns(() => explainStop(speculation, stop)),
       };
   }
 }
@@ -37,7 +39,7 @@ export function setbackOfStop(speculation: Speculation, stop: Exclude<Stop, { ki
 export function setbackOfConflict(speculation: Speculation, conflict: Conflict, iteration: number): Setback {
   const { knowledge, capture, plan } = speculation;
   const { reservation, access } = conflict;
-  const explain = (): Diagnostic<Code> => explainConflict(speculation, conflict, iteration);
+  const explain = (): Diagnostic<Code> => withOriginalBuiltIns(() => explainConflict(speculation, conflict, iteration));
   const learn = (): boolean => {
     if (!reservation) {
       const isPromoted = promoteFor(speculation, access.id);
