@@ -4,6 +4,7 @@ import type { Debugger, Runtime, Session } from 'node:inspector';
 import { clearImmediate, setImmediate } from 'node:timers';
 import { runInThisContext } from 'node:vm';
 import { withPlainJson } from '../cache/plain-json.js';
+import { sampling } from '../protocol/sampling.js';
 
 /** One of a closure's scopes, as a copy. */
 export interface ScopeCopy {
@@ -117,13 +118,15 @@ export function evaluateInside(fn: object, count: number, expression: string): {
   // A pause would wait for whoever is attached.
   if (count < 0 || inspector().url() !== undefined) return undefined;
   enableDebugger();
-  post('Debugger.setSkipAllPauses', { skip: false });
-  try {
-    canStep ??= passesTrial();
-    return canStep ? stepInto(fn, count, expression) : undefined;
-  } finally {
-    post('Debugger.setSkipAllPauses', { skip: true });
-  }
+  return sampling.without(() => {
+    post('Debugger.setSkipAllPauses', { skip: false });
+    try {
+      canStep ??= passesTrial();
+      return canStep ? stepInto(fn, count, expression) : undefined;
+    } finally {
+      post('Debugger.setSkipAllPauses', { skip: true });
+    }
+  });
 }
 
 const urlsById = new Map<string, string>();

@@ -2,6 +2,7 @@
 // places in them, so it cannot tell which loop made a call. A stack trace can.
 import { runInNewContext } from 'node:vm';
 import { MessageChannel, Worker, type MessagePort } from 'node:worker_threads';
+import { sampling } from '../protocol/sampling.js';
 import { SamplerState, SEND_STACK, type SamplerData, type Stack } from './channel.js';
 
 /** Deeper recursion hides the loops around it, and each frame costs about a microsecond. */
@@ -28,15 +29,24 @@ export function startSampling<Job>(threadFile: string, job: Job): MessagePort {
   const readStack = runInNewContext(STACK_READER) as () => Stack;
   const send = here.postMessage.bind(here);
   Object.defineProperty(globalThis, SEND_STACK, { value: () => send(readStack()) });
+  // Node prints "Waiting for the debugger to disconnect" if the process ends in the middle of a sample.
   process.prependListener('exit', () => stop(state));
+  sampling.without = (work) => {
+    const wasStopped = Atomics.load(state, 0) === SamplerState.Stopped;
+    stop(state);
+    try {
+      return work();
+    } finally {
+      if (!wasStopped) Atomics.store(state, 0, SamplerState.Idle);
+    }
+  };
   return here;
 }
 
-/** Node prints "Waiting for the debugger to disconnect" if the process ends in the middle of a sample. */
 function stop(state: Int32Array): void {
-  if (Atomics.compareExchange(state, 0, SamplerState.Idle, SamplerState.Stopped) === SamplerState.Connected) {
-    Atomics.wait(state, 0, SamplerState.Connected, STOP_TIMEOUT_MS);
-    Atomics.store(state, 0, SamplerState.Stopped);
+  while (Atomics.compareExchange(state, 0, SamplerState.Idle, SamplerState.Stopped) === SamplerState.Connected) {
+    if (Atomics.wait(state, 0, SamplerState.Connected, STOP_TIMEOUT_MS) === 'timed-out')
+      Atomics.store(state, 0, SamplerState.Stopped);
   }
   // A wait, however short, lets the inspector handle the messages that are under way.
   Atomics.wait(state, 0, SamplerState.Stopped, 0.01);
