@@ -9,4 +9,7 @@ const routes = list(100 * scale, () => lineString(list(40, stop)));
 
 // @parallel
 const areas = routes.map((route) => area(buffer(route, 400, { units: 'meters' })));
-console.log(areas.reduce((total, each) => total + each, 0), Math.max(...areas));
+console.log(
+  areas.reduce((total, each) => total + each, 0),
+  Math.max(...areas),
+);
