@@ -136,8 +136,17 @@ async function tryLoop(loop: HotLoop, trials: Trials, bounds: Bounds): Promise<A
   return { ...plain, finding: { ...plain.finding, reason: remarked } };
 }
 
+/** A first run pays for compiling the loop and for analysing its packages, which may be all that it would have gained. */
+function mayGainWhenCached({ speedup = 0, figures, difference }: Trial, leastSpeedup: number): boolean {
+  if (!figures || difference !== undefined) return false;
+  const wasCut = figures.reason?.code === 'snapshot-too-large';
+  const wasHelped = figures.workerIterations > 0 || figures.engine === 'compiled';
+  return (wasHelped || wasCut) && speedup < leastSpeedup;
+}
+
 async function attempt(choice: TunedLoop, trials: Trials, { leastSpeedup, hasTime }: Bounds): Promise<Attempt> {
-  const trial = await trials.run([choice]);
+  const first = await trials.run([choice]);
+  const trial = mayGainWhenCached(first, leastSpeedup) && hasTime('trial') ? await trials.run([choice]) : first;
   const { speedup, figures, difference } = trial;
   const ending = (reason: FallbackReason | null): Attempt => ({ trial, finding: { ...choice, speedup, reason } });
   if (difference !== undefined) return ending(changedResult(difference));

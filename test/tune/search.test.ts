@@ -49,6 +49,11 @@ test('the outermost loop that gains well is taken, and tried twice', async () =>
   expect(found.speedup).toBeCloseTo(1.69, 2);
 });
 
+test('a loop that gains only once the cache is filled is taken', async () => {
+  const found = await searched([loop(1, 0.95)], { 1: [gains(0.95), gains(2.3), gains(2.3)] });
+  expect(found).toMatchObject({ chosen: ['1'], speedup: expect.closeTo(2.3, 2) });
+});
+
 test('a refused loop and a while loop give way to the next level', async () => {
   const nest = [loop(1, 0.95, [loop(2, 0.9, [loop(3, 0.85)], 'while')])];
   const found = await searched(nest, { 1: refused(), 3: gains(1.5) });
@@ -101,7 +106,7 @@ test('a loop that was left serial is forced, to learn its obstacle and the claus
 
 test('a loop must add to the gain of the markers that are there', async () => {
   const found = await searched([loop(1, 0.5), loop(9, 0.4, [], 'marked')], { 1: gains(1.25), 9: gains(1.24) });
-  expect(found).toMatchObject({ tried: ['9', '1', '9'], chosen: ['9'] });
+  expect(found).toMatchObject({ tried: ['9', '1', '1', '9'], chosen: ['9'] });
 });
 
 test('the search ends when its time is spent', async () => {
