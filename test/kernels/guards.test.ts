@@ -90,8 +90,10 @@ describe('a short entry that the main thread shares with one worker', () => {
 
   test('gives the serial result, entry after entry', () => {
     poolFor({ workers: 2 }).waitForWorkersSync(2, 30_000);
-    const runs = runsOf('', `${work} out[i] += x; total += x;`, { entries }, settings);
-    expect(runs.map((run) => run.committed)).toEqual(Array(entries).fill(5000));
+    // On a busy machine a slow round keeps the worker away for some dozens of entries.
+    const many = 120;
+    const runs = runsOf('', `${work} out[i] += x; total += x;`, { entries: many }, settings);
+    expect(runs.map((run) => run.committed)).toEqual(Array(many).fill(5000));
     const shared = runs.filter((run) => run.figures.chunks === 1 && run.figures.workerIterations < 4600);
     expect(shared.length).toBeGreaterThan(1);
   });
