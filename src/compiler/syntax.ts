@@ -95,6 +95,12 @@ export function* ancestorsOf(tree: Tree, node: Node): Generator<Node> {
   for (let parent = tree.parentOf(node); parent; parent = tree.parentOf(parent)) yield parent;
 }
 
+/** Innermost first, and without the function that the node stands in. */
+export function ancestorsInFunction(tree: Tree, node: Node): Node[] {
+  const around = [...ancestorsOf(tree, node)];
+  return around.some(isFunction) ? around.slice(0, around.findIndex(isFunction)) : around;
+}
+
 export function textOf(tree: Tree, node: { start: number; end: number }): string {
   return tree.text.slice(node.start, node.end);
 }

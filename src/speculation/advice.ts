@@ -85,11 +85,11 @@ export function withTestedAdvice(
   // Effects that are unchecked must not be repeated for a test.
   if (triedLoops.has(place) || terms.unchecked) return diagnostic;
   triedLoops.add(place);
-  // Advice is never worth ending the program for.
   const print = (advice: string): void => {
     writeMessage(`${printable(`parfor: ${place}: ${advice}`)}\n`);
     onLater?.(advice);
   };
+  // Advice is never worth ending the program for.
   const advised = orUnreadable(() => advise(diagnostic, suspect, startTrial(suspect, pool, place), print));
   return advised === UNREADABLE ? diagnostic : (advised as Diagnostic<Code>);
 }

@@ -1,7 +1,7 @@
 // Which serial loops go without their `finally`, on an engine where it would slow the functions that they call.
 import { getLineInfo } from 'acorn';
 import type { SiteDescriptor } from '../site.js';
-import { ancestorsOf, contains, findNode, isFunction, type Node } from '../syntax.js';
+import { ancestorsInFunction, contains, findNode, type Node } from '../syntax.js';
 import { mayTakeLong } from './length.js';
 import type { Marked } from './marked.js';
 import type { FileContext } from './site-variables.js';
@@ -13,8 +13,7 @@ export function linesIfWithoutFinally(
 ): SiteDescriptor['linesWithoutFinally'] {
   if ('call' in marked || marked.loop.type !== 'ForStatement') return undefined;
   const { statement, loop } = marked;
-  const around = [...ancestorsOf(tree, statement)];
-  const inFunction = around.some(isFunction) ? around.slice(0, around.findIndex(isFunction)) : around;
+  const inFunction = ancestorsInFunction(tree, statement);
   const outerLabels = inFunction.flatMap((node) => (node.type === 'LabeledStatement' ? [node.label.name] : []));
   const leavesOrWaits = (node: Node): boolean => {
     if (node.type === 'BreakStatement' || node.type === 'ContinueStatement')

@@ -4,7 +4,16 @@
 import { markableAt, type MarkableLoop } from '../markers.js';
 import type { SiteDescriptor } from '../site.js';
 import { isCaptured, onlyValueOf } from '../scopes.js';
-import { ancestorsOf, findNode, isFunction, memberName, textOf, type Node, type NodeOf, type Tree } from '../syntax.js';
+import {
+  ancestorsInFunction,
+  ancestorsOf,
+  findNode,
+  memberName,
+  textOf,
+  type Node,
+  type NodeOf,
+  type Tree,
+} from '../syntax.js';
 import { literal, type Edits } from './edits.js';
 import { linesIfWithoutFinally } from './finally.js';
 import { LAST_MATCH_REFUSAL, readsEarlierMatch } from './last-match.js';
@@ -122,7 +131,7 @@ export function describeSite(
   const { loop } = marked;
   const named = (marked.clauses.private ?? []).map((path) => path.split('.')[0]!);
   const access = siteAccess(context, loop, named);
-  const inFunction = around.some(isFunction) ? around.slice(0, around.findIndex(isFunction)) : around;
+  const inFunction = ancestorsInFunction(tree, marked.statement);
   const repeated = loop.type === 'ForStatement' ? [loop.test, loop.update, loop.body] : [loop.left, loop.body];
   const descriptor: SiteDescriptor = {
     ...common,

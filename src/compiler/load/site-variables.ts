@@ -2,7 +2,7 @@
 import type { MarkableLoop } from '../markers.js';
 import { blockOf, identifierOf, isCaptured, isConstant, keywordOf, type Scopes, type Variable } from '../scopes.js';
 import type { SiteVariable } from '../site.js';
-import { ancestorsOf, contains, isFunction, findNode, thisOwnerOf, walk, type Node, type Tree } from '../syntax.js';
+import { ancestorsInFunction, contains, findNode, thisOwnerOf, walk, type Node, type Tree } from '../syntax.js';
 import type { Handles } from './handles.js';
 
 export interface SiteAccess {
@@ -24,9 +24,7 @@ export interface FileContext {
 export function siteAccess(context: FileContext, loop: MarkableLoop, named: readonly string[]): SiteAccess {
   const { tree, scopes, handles } = context;
   const access: SiteAccess = { variables: [], values: [], getters: [], assigned: [] };
-  const around = [...ancestorsOf(tree, loop)];
-  const inFunction = around.some(isFunction) ? around.slice(0, around.findIndex(isFunction)) : around;
-  const mayCatch = inFunction.some(({ type }) => type === 'TryStatement');
+  const mayCatch = ancestorsInFunction(tree, loop).some(({ type }) => type === 'TryStatement');
   const add = (name: string, by: SiteVariable['by'], expression: string, constant = false): number => {
     const slot = by === 'global' ? -1 : (by === 'value' ? access.values : access.getters).push(expression) - 1;
     access.variables.push({ name, by, slot, constant, ...(by === 'value' && !mayCatch && { unseenAfterThrow: true }) });
